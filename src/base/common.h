@@ -1,0 +1,30 @@
+/* The few types and macros that every file uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SL_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define SL_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define SL_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define SL_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define SL_EXPORT __attribute__((visibility("default")))
+
+/* Bytes that someone else owns. */
+typedef struct {
+    const void *data;
+    size_t size;
+} sl_span;
+
+static inline uint64_t sl_div_up(uint64_t value, uint64_t divisor) {
+    return value / divisor + (value % divisor != 0);
+}
+
+static inline uint64_t sl_round_up(uint64_t value, uint64_t multiple) {
+    return sl_div_up(value, multiple) * multiple;
+}
+
+static inline bool sl_is_power_of_two(uint64_t value) {
+    return value != 0 && (value & (value - 1)) == 0;
+}

@@ -1,0 +1,16 @@
+# LLVM is linked statically and hidden, so that it cannot meet another copy in the process.
+execute_process(COMMAND ${SL_LLVM}/bin/llvm-config --link-static --libfiles
+                        x86codegen x86asmparser nvptxcodegen passes linker bitreader bitwriter irreader
+                OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_archives)
+list(FILTER llvm_archives EXCLUDE REGEX Polly)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(sl_compiler OBJECT ${sources})
+target_include_directories(sl_compiler SYSTEM PUBLIC ${SL_LLVM}/include)
+target_link_libraries(sl_compiler PUBLIC sl_base ${llvm_archives} -l:libstdc++.so.6 z zstd m)
+
+add_library(sealevel-compiler SHARED)
+target_link_libraries(sealevel-compiler PRIVATE sl_compiler)
+target_link_options(sealevel-compiler PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+                    -Wl,-z,defs -Wl,-z,nodelete -Wl,-z,pack-relative-relocs)

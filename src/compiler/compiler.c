@@ -1,0 +1,49 @@
+#include "compiler/compiler.h"
+
+#include "compiler/stages.h"
+
+#include <llvm-c/BitWriter.h>
+
+typedef struct {
+    const sl_source *source;
+    sl_arena *arena;
+    sl_program *out;
+} sl_read_call;
+
+typedef struct {
+    const sl_request *request;
+    sl_arena *arena;
+    sl_code *out;
+} sl_compile_call;
+
+static sl_status read_in_job(sl_job *job, void *data) {
+    const sl_read_call *call = data;
+    SL_TRY(sl_read_spirv(job, call->source, call->arena, call->out));
+    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(job->module);
+    sl_span *bitcode = &call->out->bitcode;
+    bitcode->size = LLVMGetBufferSize(buffer);
+    bitcode->data = sl_arena_copy(call->arena, LLVMGetBufferStart(buffer), bitcode->size);
+    LLVMDisposeMemoryBuffer(buffer);
+    return SL_OK;
+}
+
+static sl_status compile_in_job(sl_job *job, void *data) {
+    const sl_compile_call *call = data;
+    job->request = call->request;
+    LLVMContextSetDiscardValueNames(job->context, !call->request->observer.show);
+    SL_TRY(sl_load_kernel(job));
+    sl_job_show(job, "input");
+    return (call->request->target.isa == SL_ISA_PTX ? sl_compile_ptx : sl_compile_x86)(job, call->arena, call->out);
+}
+
+static sl_status read_module(const sl_source *source, sl_arena *arena, sl_program *out) {
+    *out = (sl_program){0};
+    return sl_job_run(read_in_job, &(sl_read_call){source, arena, out}, arena);
+}
+
+static sl_status compile_kernel(const sl_request *request, sl_arena *arena, sl_code *out) {
+    *out = (sl_code){0};
+    return sl_job_run(compile_in_job, &(sl_compile_call){request, arena, out}, arena);
+}
+
+const sl_compiler sealevel_compiler = {.read = read_module, .compile = compile_kernel, .message = sl_message};

@@ -1,0 +1,122 @@
+/* The compiler as the runtime sees it. It is a library of its own, so that a process loads LLVM only when it has
+ * something to compile. Every function may be called from many threads at once, with any stack size and any
+ * floating-point mode. Results live in the arena that the caller passes, and hold no reference to the compiler. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/status.h"
+#include "compiler/launch.h"
+
+typedef enum {
+    SL_ARG_VALUE,    /* `size` bytes, copied. */
+    SL_ARG_GLOBAL,   /* A 64-bit address. */
+    SL_ARG_CONSTANT, /* The same, to memory that the kernel only reads. */
+    SL_ARG_LOCAL,    /* A 64-bit byte offset from the start of the local-memory arguments. */
+} sl_arg_kind;
+
+typedef struct {
+    sl_arg_kind kind;
+    uint32_t size, offset; /* In the launch block. */
+    const char *name;      /* Empty if the module gives none. */
+    const char *type;      /* As OpenCL C would spell it, without signedness: "float4", "int*", "struct". */
+} sl_arg_info;
+
+typedef struct {
+    const char *name;
+    const char *symbol; /* Of its function in the bitcode. */
+    const sl_arg_info *args;
+    uint32_t arg_count;
+    uint32_t launch_bytes;           /* The header and all arguments. */
+    uint32_t required_group_size[3]; /* Zero where the kernel takes any. */
+    uint32_t hinted_group_size[3];
+    uint64_t local_bytes;   /* Of its own local variables, without arguments. */
+    uint64_t private_bytes; /* For each work-item, before optimisation. */
+    bool uses_barriers;
+} sl_kernel_info;
+
+/* The block of a module's program-scope variables, which the runtime keeps in device memory. */
+typedef struct {
+    sl_span initial;          /* Its first bytes; the rest start as zero. */
+    uint64_t size, alignment; /* The size is zero if there are no variables. */
+    const uint64_t *pointers; /* Offsets of the 64-bit words to which the block's own address must be added. */
+    uint32_t pointer_count;
+} sl_variables;
+
+/* A checked module in the scalar form of docs/compiler.md, fit for any device. */
+typedef struct {
+    sl_span bitcode;
+    const sl_kernel_info *kernels;
+    uint32_t kernel_count;
+    sl_variables variables;
+} sl_program;
+
+typedef struct {
+    uint32_t id;
+    const void *value; /* As many bytes as the constant's type has; one for a boolean. */
+} sl_spec_constant;
+
+typedef struct {
+    sl_span spirv;
+    const sl_spec_constant *constants;
+    uint32_t constant_count;
+} sl_source;
+
+typedef enum { SL_ISA_SSE2, SL_ISA_AVX2, SL_ISA_AVX512, SL_ISA_PTX } sl_isa;
+
+typedef struct {
+    sl_isa isa;           /* The x86 ones are x86-64 levels 1, 3 and 4. */
+    uint32_t sm;          /* PTX: the compute capability, as in 90. */
+    uint32_t ptx_version; /* PTX: the newest that the driver reads, as in 87. */
+} sl_target;
+
+typedef struct {
+    bool unoptimized;       /* Run only the passes that code generation needs. */
+    bool exact_divide_sqrt; /* Float division and square root are correctly rounded. */
+} sl_build_options;
+
+/* All that one compiled form of a kernel may take for granted. */
+typedef struct {
+    uint32_t group_size[3];
+    /* The rest is for the CPU. */
+    uint16_t lanes, rows; /* A gang shape to use as far as the kernel allows; zero leaves the choice to the compiler. */
+    bool compact;         /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
+    bool merge[2];        /* The range is large enough in x, or in y, for a gang to span several groups. */
+} sl_variant;
+
+/* Hears of each stage's result as text: "scalar", "gang" and so on, "assembly" last, and "shape" for the reasons
+ * behind the gang shape. It is called on another thread while the caller waits. */
+typedef struct {
+    void (*show)(void *user, const char *stage, const char *text);
+    void *user;
+} sl_observer;
+
+typedef struct {
+    const sl_program *program;
+    const sl_kernel_info *kernel;
+    sl_target target;
+    sl_build_options options;
+    sl_variant variant;
+    sl_observer observer; /* May be zero. */
+} sl_request;
+
+typedef struct {
+    sl_span image;      /* An x86-64 ELF relocatable object, or PTX text whose last byte is NUL. */
+    const char *symbol; /* Of the entry point: an sl_cpu_entry, or a PTX kernel whose parameter is the launch block. */
+    /* The rest is for the CPU. */
+    uint32_t tile[3];
+    uint64_t scratch_bytes; /* A multiple of SL_MAX_ALIGNMENT. */
+    uint16_t lanes, rows;
+    bool bounded; /* The kernel has no loop, so a launch ends in a time that follows from its size. */
+} sl_code;
+
+typedef struct {
+    /* Reads and checks a module. Whatever is wrong with it is found here. */
+    sl_status (*read)(const sl_source *source, sl_arena *arena, sl_program *out);
+    /* Compiles one kernel. */
+    sl_status (*compile)(const sl_request *request, sl_arena *arena, sl_code *out);
+    /* The cause of this thread's last failure, fit for a build log. */
+    const char *(*message)(void);
+} sl_compiler;
+
+/* The library's one export. */
+SL_EXPORT extern const sl_compiler sealevel_compiler;

@@ -1,0 +1,49 @@
+/* The vocabulary of the scalar form: its address spaces and its sl.* operations. docs/compiler.md has the rules. */
+#pragma once
+
+#include "compiler/job.h"
+
+/* These are NVPTX's numbers, which x86 treats as one flat space. Private pointers are generic, and constant ones are
+ * global. */
+enum { SL_SPACE_GENERIC = 0, SL_SPACE_GLOBAL = 1, SL_SPACE_LOCAL = 3 };
+
+/* Every type that a kernel can store has the same size and alignment in this layout and in both targets'. */
+#define SL_DATA_LAYOUT "e-i64:64-i128:128-v16:16-v32:32-n8:16:32:64"
+
+typedef enum {
+    SL_OP_NONE,
+    /* i64 (i32 dimension), where the dimension is a constant from 0 to 2. */
+    SL_OP_GLOBAL_ID, /* Includes the global offset. */
+    SL_OP_LOCAL_ID,
+    SL_OP_GROUP_ID,
+    SL_OP_GROUP_SIZE,
+    SL_OP_GROUP_COUNT,
+    SL_OP_GLOBAL_SIZE,
+    SL_OP_GLOBAL_OFFSET,
+
+    SL_OP_WORK_DIM,   /* i32 () */
+    SL_OP_VARIABLES,  /* global ptr (): the module's block of program-scope variables. */
+    SL_OP_BARRIER,    /* void (): all work-items of the group meet, and see each other's earlier accesses. */
+    SL_OP_EXIT,       /* void (): the work-item ends here, in whatever function it is. `unreachable` follows. */
+    SL_OP_IS_LOCAL,   /* i1 (ptr) */
+    SL_OP_IS_PRIVATE, /* i1 (ptr) */
+
+    /* Made by sl_bind_launch. */
+    SL_OP_LAUNCH,     /* ptr (): the launch block. */
+    SL_OP_LOCAL_ARGS, /* local ptr (): the start of the local-memory arguments. */
+
+    SL_OP_COUNT
+} sl_op;
+
+/* The operation that `value` calls, or SL_OP_NONE for any other value. */
+sl_op sl_op_of(LLVMValueRef value);
+
+/* The dimension that a call asks about. */
+unsigned sl_op_dimension(LLVMValueRef call);
+
+/* Build a call at the job's builder. `args` has as many values as the operation takes. */
+LLVMValueRef sl_build_op(sl_job *job, sl_op op, LLVMValueRef *args);
+LLVMValueRef sl_build_query(sl_job *job, sl_op op, unsigned dimension);
+
+/* Some call of `op` in the job's module, or NULL. Replace it and ask again to visit them all. */
+LLVMValueRef sl_any_call(sl_job *job, sl_op op);

@@ -1,0 +1,31 @@
+/* What compiled code expects from whoever launches it. Plain data: the runtime includes this without LLVM. */
+#pragma once
+
+#include "base/common.h"
+
+/* The start of a launch block. The kernel's arguments follow it, each at its sl_arg_info.offset. */
+typedef struct {
+    uint64_t global_offset[3];
+    uint64_t group_count[3];
+    uint64_t variables; /* The device address of the module's program-scope variables. */
+    uint32_t work_dim;
+    uint32_t reserved;
+} sl_launch_header;
+
+enum {
+    SL_MAX_ALIGNMENT = 128,    /* Of double16. Launch blocks, CPU scratch memory and local arguments all have it. */
+    SL_MAX_GROUP_ITEMS = 1024, /* Work-items in a group. */
+    SL_MAX_LAUNCH_BYTES = 4096 /* A header and all arguments. */
+};
+
+/* A kernel may use 32-bit offsets within allocations up to this size. The gap below 2 GiB leaves room for the
+ * addresses of switched-off lanes and for constant displacements. */
+#define SL_COMPACT_BYTES (UINT64_C(15) << 27)
+
+/* The entry point of x86-64 code. It runs tiles [first, first + count) of the range, numbered with x fastest. A tile
+ * is a block of sl_code.tile work-items, so a dimension has ceil(global size / tile) of them. `scratch` belongs to
+ * the calling thread and holds sl_code.scratch_bytes followed by the local-memory arguments. */
+typedef void sl_cpu_entry(const sl_launch_header *launch, void *scratch, uint64_t first, uint64_t count);
+
+/* The stack that x86-64 code may use for spilled registers. Private arrays are in the scratch memory instead. */
+#define SL_CPU_STACK_BYTES (UINT64_C(64) << 20)
