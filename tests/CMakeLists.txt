@@ -1,3 +1,5 @@
+include(support/functions.cmake)
+
 # Each folder holds one suite and registers it with CTest.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})

@@ -1,0 +1,94 @@
+#include "base/settings.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct sl_setting {
+    const char *name;
+    /* Leaves the value alone if the text is bad. */
+    bool (*parse)(const struct sl_setting *setting, const char *text);
+    uint32_t *value;
+    const char *expected; /* For a choice, its words in the order of their values. */
+    uint32_t limit;       /* The largest number, or the value of a choice's first word. */
+} sl_setting;
+
+/* The position of a word among those that `|` separates, or -1. */
+static int find_word(const char *words, const char *word, size_t length) {
+    for (int index = 0; *words; index++) {
+        size_t span = strcspn(words, "|");
+        if (span == length && strncasecmp(words, word, length) == 0)
+            return index;
+        words += span + (words[span] != '\0');
+    }
+    return -1;
+}
+
+static bool parse_choice(const sl_setting *setting, const char *text) {
+    int index = find_word(setting->expected, text, strlen(text));
+    if (index >= 0)
+        *setting->value = setting->limit + (uint32_t)index;
+    return index >= 0;
+}
+
+/* Any number of the choices, with commas between them. */
+static bool parse_mask(const sl_setting *setting, const char *text) {
+    uint32_t mask = 0;
+    while (*text) {
+        size_t length = strcspn(text, ",");
+        int index = find_word(setting->expected, text, length);
+        if (index < 0)
+            return false;
+        mask |= 1U << index;
+        text += length + (text[length] != '\0');
+    }
+    *setting->value = mask;
+    return true;
+}
+
+static bool parse_number(const sl_setting *setting, const char *text) {
+    char *end;
+    unsigned long number = strtoul(text, &end, 0);
+    if (*end || number == 0 || number > setting->limit)
+        return false;
+    *setting->value = (uint32_t)number;
+    return true;
+}
+
+static bool parse_shape(const sl_setting *setting, const char *text) {
+    char *end;
+    unsigned long lanes = strtoul(text, &end, 10);
+    unsigned long rows = *end == 'x' ? strtoul(end + 1, &end, 10) : 0;
+    if (*end || !sl_is_power_of_two(lanes) || !sl_is_power_of_two(rows) || SL_MAX(lanes, rows) > setting->limit)
+        return false;
+    setting->value[0] = (uint32_t)lanes;
+    setting->value[1] = (uint32_t)rows;
+    return true;
+}
+
+static sl_setting_values values = {.devices = SL_DEVICES_CPU | SL_DEVICES_CUDA};
+
+static const sl_setting table[] = {
+    {"SEALEVEL_LOG", parse_choice, &values.log, "off|error|info", 0},
+    {"SEALEVEL_DEVICES", parse_mask, &values.devices, "cpu|cuda", 0},
+    {"SEALEVEL_THREADS", parse_number, &values.threads, "a number from 1 to 1024", SL_MAX_THREADS},
+    {"SEALEVEL_CPU_ISA", parse_choice, &values.cpu_isa, "sse2|avx2|avx512", 1},
+    {"SEALEVEL_GANG", parse_shape, values.gang, "LANESxROWS, powers of two up to 256, such as 64x4", 256},
+    {"SEALEVEL_ZE_CPU_TYPE", parse_choice, &values.ze_as_cpu, "gpu|cpu", 0},
+    {"SEALEVEL_VENDOR_ID", parse_number, &values.vendor_id, "a PCI vendor id, such as 0x8086", UINT16_MAX},
+};
+
+static void read_environment(void) {
+    for (const sl_setting *setting = table; setting < table + SL_COUNT(table); setting++) {
+        const char *text = secure_getenv(setting->name);
+        if (text && *text && !setting->parse(setting, text))
+            (void)fprintf(stderr, "sealevel: ignoring %s=%s: expected %s\n", setting->name, text, setting->expected);
+    }
+}
+
+const sl_setting_values *sl_settings(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_environment);
+    return &values;
+}

@@ -1,0 +1,21 @@
+/* The SEALEVEL_* environment variables, which docs/settings.md describes. */
+#pragma once
+
+#include "base/common.h"
+
+enum { SL_DEVICES_CPU = 1, SL_DEVICES_CUDA = 2 };
+enum { SL_MAX_THREADS = 1024 };
+
+/* A number that is zero leaves the choice to the driver. */
+typedef struct {
+    uint32_t log;       /* An sl_log_level. */
+    uint32_t devices;   /* A mask of SL_DEVICES_*. */
+    uint32_t threads;   /* Of the CPU device. */
+    uint32_t cpu_isa;   /* One more than an sl_isa. */
+    uint32_t gang[2];   /* Lanes and rows. */
+    uint32_t ze_as_cpu; /* Level Zero reports the CPU device as a CPU. */
+    uint32_t vendor_id; /* To report for every device. */
+} sl_setting_values;
+
+/* The first call reads the environment. A bad value is reported on standard error and ignored. */
+const sl_setting_values *sl_settings(void);

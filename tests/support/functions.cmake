@@ -1,0 +1,24 @@
+# sl_device_program(NAME SOURCE...) builds build/bin/NAME with the harness of harness.h.
+function(sl_device_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE sl_test_support)
+  # A path relative to the program keeps a copy of the build tree working.
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/loader" BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
+# sl_device_run(TEST PROGRAM [ARGS argument...] [ENV variable=value...]) registers one run of such a program.
+function(sl_device_run test program)
+  cmake_parse_arguments(PARSE_ARGV 2 run "" "" "ARGS;ENV")
+  add_test(NAME ${test} COMMAND ${program} ${run_ARGS})
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT "${run_ENV}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+# sl_device_test(NAME SOURCE...) builds a program and registers NAME.sse2, NAME.avx2, NAME.avx512 and NAME.cuda.
+# A run is skipped where the machine lacks the instruction set or the GPU.
+function(sl_device_test name)
+  sl_device_program(${name} ${ARGN})
+  foreach(isa sse2 avx2 avx512)
+    sl_device_run(${name}.${isa} ${name} ENV SEALEVEL_DEVICES=cpu SEALEVEL_CPU_ISA=${isa})
+  endforeach()
+  sl_device_run(${name}.cuda ${name} ENV SEALEVEL_DEVICES=cuda)
+endfunction()
