@@ -1,0 +1,98 @@
+/* What a back end gives the core: its capabilities and one table of operations.
+ *
+ * A device runs batches of commands on streams, each in order, and reports how far each stream has come. It never
+ * sees an event. The core holds a queue's work back, on no thread, until the events before it are set, so a stream
+ * never waits for the host or for another device. Only a dependency on work that the same device already has reaches
+ * it, through `follow`. */
+#pragma once
+
+#include "core/command.h"
+
+typedef struct {
+    char name[128];
+    uint8_t uuid[16];
+    uint32_t vendor_id; /* As on PCI. */
+    bool is_cpu;        /* For reporting only. */
+    bool host_memory;   /* All its memory is the host's, and kernels may use any host address. */
+    bool ecc;
+    struct {
+        uint32_t domain, bus, device, function;
+    } pci; /* Zero for a device that is not on the bus. */
+
+    sl_target target;
+    bool gangs;                     /* Its code uses the CPU fields of sl_variant. */
+    uint16_t gang_lanes, gang_rows; /* A shape to force, or zero. */
+    bool fp16, fp64, int64_atomics;
+
+    uint32_t compute_units; /* Workers, or multiprocessors. */
+    uint32_t threads_per_unit;
+    uint32_t simd_width; /* In 32-bit lanes. */
+    uint32_t clock_mhz;  /* Zero if unknown. */
+    uint32_t max_group_items, max_group_size[3], max_group_count[3];
+    uint32_t local_bytes; /* For one group: variables and arguments together. */
+
+    uint64_t memory_bytes, max_allocation_bytes;
+    uint32_t memory_clock_mhz, memory_bus_bits; /* Zero if unknown. */
+    uint64_t cache_bytes;                       /* Of the last level. */
+} sl_caps;
+
+/* A back end puts each of these two first in a struct of its own. */
+typedef struct sl_device {
+    const struct sl_device_ops *ops;
+    sl_caps caps;
+} sl_device;
+
+typedef struct {
+    sl_device *device; /* The core sets both, once `open` has returned. */
+    struct sl_queue *queue;
+} sl_stream;
+
+typedef struct {
+    sl_device *device; /* That allocated it. */
+    sl_memory_kind kind;
+    uint64_t size;      /* Not zero. */
+    uint64_t alignment; /* A power of two, at least SL_MAX_ALIGNMENT. */
+    /* The device's `alloc` sets these. */
+    void *address;
+    sl_span backing; /* For its own use. */
+} sl_memory;
+
+/* Any thread may call any operation, also from within sl_stream_reached. Devices live as long as the process. */
+typedef struct sl_device_ops {
+    sl_status (*alloc)(sl_memory *memory);
+    void (*free)(const sl_memory *memory);
+
+    /* Makes binary->code ready to launch. */
+    sl_status (*load)(sl_device *device, sl_binary *binary);
+    void (*unload)(sl_device *device, sl_binary *binary);
+
+    sl_status (*open)(sl_device *device, sl_stream **out);
+    /* The stream is idle, and no `poll` or `help` of the core's is under way. Never called from within
+     * sl_stream_reached, so it may wait for a thread that is in there. */
+    void (*close)(sl_stream *stream);
+
+    /* The next two run under the queue's lock: one at a time for a stream, and they must not report. */
+
+    /* Starts a batch and does not wait for earlier ones. Gives SL_NOT_READY if its end will be reported, and SL_OK if
+     * it and all before it have ended already. After any other status the device holds on to nothing of the batch. */
+    sl_status (*submit)(sl_stream *stream, sl_batch *batch);
+    /* Optional. Makes later batches wait until `other`, a stream of the same device, has run batch `number`. That one
+     * is observed and was submitted, but may have ended and been reported since. */
+    sl_status (*follow)(sl_stream *stream, sl_stream *other, uint64_t number);
+
+    /* Optional. Looks without blocking, and then always reports the last batch known to have ended, even if another
+     * thread saw it first. A waiting caller spins on this for a moment before it sleeps. */
+    void (*poll)(sl_stream *stream);
+    /* Optional. Lends the calling thread to the batches up to `number`. Gives whether it found work. */
+    bool (*help)(sl_stream *stream, uint64_t number);
+    /* Optional. Frees what `submit` left in a replay slot. */
+    void (*forget)(sl_device *device, void *recording);
+} sl_device_ops;
+
+/* Reports that all batches up to `number` have ended. Reports may repeat, overlap and come out of order. This sets
+ * events and submits the work that waited for them, so the caller must hold no lock that an operation takes. */
+void sl_stream_reached(sl_stream *stream, uint64_t number);
+
+/* Records a fault with this thread's message, as in sl_stream_fail(stream, sl_fail(...)). The queue takes no more
+ * work, and its events carry the fault. The device must still report its batches as ended. Locks are as above. */
+void sl_stream_fail(sl_stream *stream, sl_status status);
