@@ -1,0 +1,15 @@
+"""Installs a conda-forge package in a folder, on a machine with no conda client: conda_create.py FOLDER SPEC."""
+
+import asyncio
+import sys
+
+from rattler import VirtualPackage, install, solve
+
+
+async def create(folder: str, spec: str) -> None:
+    records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
+    await install(records, folder, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(create(*sys.argv[1:]))
