@@ -18,8 +18,11 @@ add_link_options(-fuse-ld=lld -Wl,--gc-sections)
 include_directories(src)
 include_directories(SYSTEM ${SL_DEPS}/usr/include)
 
+include(cmake/clients.cmake)
+
 add_subdirectory(src/base)
 add_subdirectory(src/compiler)
+add_subdirectory(bench)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,0 +1,94 @@
+/* The runner's API on OpenCL, with kernels as OpenCL C. */
+#include "api.h"
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl.h>
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+
+#define CHECK(call) check((call), #call)
+static void check(cl_int status, const char *what) {
+    if (status != CL_SUCCESS)
+        errx(1, "%s: OpenCL error %d", what, status);
+}
+
+static cl_device_id device;
+static cl_context context;
+static cl_command_queue queue;
+static cl_kernel kernel;
+static api_range sizes;
+
+void api_open(const char *kind) {
+    cl_platform_id platform;
+    cl_uint platforms;
+    CHECK(clGetPlatformIDs(1, &platform, &platforms));
+    if (platforms != 1)
+        errx(1, "%u OpenCL platforms are visible, not one", platforms);
+    CHECK(clGetDeviceIDs(platform, strcmp(kind, "gpu") ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU, 1, &device, NULL));
+    cl_int status;
+    context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+    check(status, "clCreateContext");
+    queue = clCreateCommandQueueWithProperties(context, device, NULL, &status);
+    check(status, "clCreateCommandQueueWithProperties");
+}
+
+const char *api_device_name(void) {
+    static char name[1024];
+    CHECK(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL));
+    return name;
+}
+
+/* A constant with the time in it keeps every driver's disk cache cold. */
+void api_build(const char *code, size_t size) {
+    char salt[96];
+    snprintf(salt, sizeof salt, "\n__constant long salt = %ldL;\n", (long)(now_ms() * 1e3));
+    const char *parts[] = {code, salt};
+    const size_t lengths[] = {size, strlen(salt)};
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(context, 2, parts, lengths, &status);
+    check(status, "clCreateProgramWithSource");
+    if (clBuildProgram(program, 1, &device, "", NULL, NULL) != CL_SUCCESS) {
+        static char log[1 << 16];
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
+        errx(1, "build failed:\n%s", log);
+    }
+    kernel = clCreateKernel(program, "k", &status);
+    check(status, "clCreateKernel");
+}
+
+void api_set_arg(unsigned index, const void *value, size_t size) {
+    CHECK(clSetKernelArg(kernel, index, size, value));
+}
+
+void api_set_range(const api_range *range) {
+    sizes = *range;
+}
+
+void *api_new_buffer(size_t bytes) {
+    cl_int status;
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, &status);
+    check(status, "clCreateBuffer");
+    return buffer;
+}
+
+void api_free_buffer(void *buffer) {
+    CHECK(clReleaseMemObject(buffer));
+}
+
+void api_write(void *buffer, const void *data, size_t bytes) {
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, bytes, data, 0, NULL, NULL));
+}
+
+void api_read(void *buffer, void *data, size_t bytes) {
+    CHECK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, data, 0, NULL, NULL));
+}
+
+void api_launch(void) {
+    const size_t *local = sizes.local[0] ? sizes.local : NULL;
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, sizes.dims, NULL, sizes.global, local, 0, NULL, NULL));
+}
+
+void api_finish(void) {
+    CHECK(clFinish(queue));
+}
