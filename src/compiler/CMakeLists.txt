@@ -9,6 +9,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(sl_compiler OBJECT ${sources})
 target_include_directories(sl_compiler SYSTEM PUBLIC ${SL_LLVM}/include)
 target_link_libraries(sl_compiler PUBLIC sl_base ${llvm_archives} -l:libstdc++.so.6 z zstd m)
+add_subdirectory(builtins)
 
 add_library(sealevel-compiler SHARED)
 target_link_libraries(sealevel-compiler PRIVATE sl_compiler)
