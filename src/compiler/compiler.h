@@ -77,6 +77,7 @@ typedef struct {
 /* All that one compiled form of a kernel may take for granted. */
 typedef struct {
     uint32_t group_size[3];
+    bool zero_offset; /* The global offset is zero in every dimension. */
     /* The rest is for the CPU. */
     uint16_t lanes, rows; /* A gang shape to use as far as the kernel allows; zero leaves the choice to the compiler. */
     bool compact;         /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */

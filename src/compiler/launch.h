@@ -9,7 +9,7 @@ typedef struct {
     uint64_t group_count[3];
     uint64_t variables; /* The device address of the module's program-scope variables. */
     uint32_t work_dim;
-    uint32_t reserved;
+    uint32_t local_args_bytes; /* The size of all local-memory arguments together. */
 } sl_launch_header;
 
 enum {

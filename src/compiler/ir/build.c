@@ -52,6 +52,23 @@ void sl_add_string_attribute(LLVMValueRef function, const char *name, const char
                             LLVMCreateStringAttribute(context, name, strlen(name), value, strlen(value)));
 }
 
+unsigned sl_metadata_kind(const sl_job *job, const char *name) {
+    return LLVMGetMDKindIDInContext(job->context, name, strlen(name));
+}
+
+void sl_mark_invariant(sl_job *job, LLVMValueRef load) {
+    LLVMValueRef empty = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, NULL, 0));
+    LLVMSetMetadata(load, sl_metadata_kind(job, "invariant.load"), empty);
+}
+
+LLVMValueRef sl_bound(sl_job *job, LLVMValueRef call, uint64_t limit) {
+    unsigned kind = LLVMGetEnumAttributeKindForName("range", strlen("range"));
+    unsigned bits = LLVMGetIntTypeWidth(LLVMTypeOf(call));
+    LLVMAddCallSiteAttribute(call, LLVMAttributeReturnIndex,
+                             LLVMCreateConstantRangeAttribute(job->context, kind, bits, &(uint64_t){0}, &limit));
+    return call;
+}
+
 void sl_before(sl_job *job, LLVMValueRef inst) {
     LLVMPositionBuilderBefore(job->builder, inst);
 }

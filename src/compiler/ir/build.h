@@ -46,6 +46,21 @@ static inline LLVMOpcode sl_opcode(LLVMValueRef value) {
     return LLVMGetInstructionOpcode(value);
 }
 
+static inline bool sl_is_division(LLVMValueRef value) {
+    LLVMOpcode opcode = sl_opcode(value);
+    return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
+}
+
+/* A vector's element type, or any other type itself. */
+static inline LLVMTypeRef sl_element_type(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
+}
+
+/* What is known of an address that lies `offset` bytes past one with this alignment. */
+static inline uint64_t sl_alignment_at(uint64_t alignment, uint64_t offset) {
+    return (alignment | offset) & -(alignment | offset);
+}
+
 const char *sl_name(LLVMValueRef value);
 
 /* The distance between two elements of an array of `type`. */
@@ -57,6 +72,14 @@ bool sl_is_intrinsic(LLVMValueRef value, const char *name);
 /* Adds an attribute that LLVM knows by name to a function, or to one of its parameters (from index 1). */
 void sl_add_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name, uint64_t value);
 void sl_add_string_attribute(LLVMValueRef function, const char *name, const char *value);
+
+unsigned sl_metadata_kind(const sl_job *job, const char *name);
+
+/* Promises that what a load reads never changes. */
+void sl_mark_invariant(sl_job *job, LLVMValueRef load);
+
+/* Promises that a call's integer result is below `limit`, and returns the call. */
+LLVMValueRef sl_bound(sl_job *job, LLVMValueRef call, uint64_t limit);
 
 /* Makes the builder insert ahead of `inst`. */
 void sl_before(sl_job *job, LLVMValueRef inst);

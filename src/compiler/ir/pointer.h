@@ -1,0 +1,29 @@
+/* Questions about pointers and the instructions that use them. */
+#pragma once
+
+#include "compiler/job.h"
+
+/* The address operand of a load, a store or an atomic instruction; NULL for any other. */
+LLVMValueRef sl_accessed_pointer(LLVMValueRef inst);
+
+/* The type that such an instruction reads or writes. */
+LLVMTypeRef sl_accessed_type(LLVMValueRef inst);
+
+/* What `pointer` was derived from by offsets and casts. */
+LLVMValueRef sl_pointer_root(LLVMValueRef pointer);
+
+/* The address space that `pointer` is known to point into, else the generic one. */
+unsigned sl_space_of(LLVMValueRef pointer);
+
+/* One index of a getelementptr instruction: it adds `value` times `bytes`. A struct's field has a null value and
+ * adds `bytes`. */
+typedef struct {
+    LLVMValueRef value;
+    uint64_t bytes;
+} sl_gep_step;
+
+/* The steps of a getelementptr instruction, one for each operand after the first, in the job's arena. */
+sl_gep_step *sl_gep_steps(sl_job *job, LLVMValueRef gep);
+
+/* Builds the number of bytes that a scalar getelementptr instruction adds, as an i64. */
+LLVMValueRef sl_build_gep_offset(sl_job *job, LLVMValueRef gep);

@@ -1,0 +1,74 @@
+/* contract: settles once which multiplications and additions are fused, and then takes away every floating-point
+ * liberty. Whatever happens to the kernel afterwards, in any lane or gang shape, it computes the same bits.
+ * Keeps: the CFG. Leaves: no llvm.fmuladd and no fast-math flag. */
+#include "compiler/ir/build.h"
+#include "compiler/ir/elementwise.h"
+#include "compiler/passes/passes.h"
+
+static bool may_contract(LLVMValueRef inst) {
+    return LLVMGetFastMathFlags(inst) & LLVMFastMathAllowContract;
+}
+
+/* A product with other uses would be rounded for some and not for others, and one from another block may have been
+ * hoisted out of a loop. */
+static bool is_fusable_product(LLVMValueRef value, LLVMValueRef sum) {
+    return sl_opcode(value) == LLVMFMul && may_contract(value) && !LLVMGetNextUse(LLVMGetFirstUse(value)) &&
+           LLVMGetInstructionParent(value) == LLVMGetInstructionParent(sum);
+}
+
+static void fuse(sl_job *job, LLVMValueRef sum) {
+    for (unsigned side = 0; side < 2; side++) {
+        LLVMValueRef product = LLVMGetOperand(sum, side), addend = LLVMGetOperand(sum, 1 - side);
+        if (!is_fusable_product(product, sum))
+            continue;
+        LLVMValueRef factor = LLVMGetOperand(product, 0);
+        sl_before(job, sum);
+        if (sl_opcode(sum) == LLVMFSub && side == 0)
+            addend = LLVMBuildFNeg(job->builder, addend, "");
+        else if (sl_opcode(sum) == LLVMFSub)
+            factor = LLVMBuildFNeg(job->builder, factor, "");
+        sl_replace(sum, SL_CALL(job, "llvm.fma", factor, LLVMGetOperand(product, 1), addend));
+        sl_replace(product, NULL);
+        return;
+    }
+}
+
+static void settle_mad(sl_job *job, LLVMValueRef mad, bool has_fma) {
+    LLVMValueRef a = LLVMGetOperand(mad, 0), b = LLVMGetOperand(mad, 1), c = LLVMGetOperand(mad, 2);
+    sl_before(job, mad);
+    sl_replace(mad, has_fma ? SL_CALL(job, "llvm.fma", a, b, c)
+                            : LLVMBuildFAdd(job->builder, LLVMBuildFMul(job->builder, a, b, ""), c, ""));
+}
+
+/* x86 has no half arithmetic, and emulates a fused one slowly. */
+static bool has_fma(const sl_job *job, LLVMValueRef inst) {
+    sl_isa isa = job->request->target.isa;
+    return isa == SL_ISA_PTX ||
+           (isa != SL_ISA_SSE2 && LLVMGetTypeKind(sl_element_type(LLVMTypeOf(inst))) != LLVMHalfTypeKind);
+}
+
+/* LLVM-C can only add flags, so the instruction is built again. */
+static void strip_flags(sl_job *job, LLVMValueRef inst) {
+    if (!LLVMCanValueUseFastMathFlags(inst) || !LLVMGetFastMathFlags(inst) || !sl_is_elementwise(inst))
+        return;
+    LLVMValueRef operands[SL_MAX_ELEMENTWISE_OPERANDS];
+    for (unsigned i = 0; i < sl_data_operand_count(inst); i++)
+        operands[i] = LLVMGetOperand(inst, i);
+    sl_before(job, inst);
+    sl_replace(inst, sl_build_like(job, inst, operands));
+}
+
+void sl_contract(sl_job *job) {
+    sl_values insts = sl_instructions(job, job->kernel);
+    for (uint32_t i = 0; i < insts.count; i++) {
+        LLVMValueRef inst = insts.items[i];
+        if (sl_is_intrinsic(inst, "llvm.fmuladd"))
+            settle_mad(job, inst, has_fma(job, inst));
+        else if ((sl_opcode(inst) == LLVMFAdd || sl_opcode(inst) == LLVMFSub) && may_contract(inst) &&
+                 has_fma(job, inst))
+            fuse(job, inst);
+    }
+    insts = sl_instructions(job, job->kernel);
+    for (uint32_t i = 0; i < insts.count; i++)
+        strip_flags(job, insts.items[i]);
+}

@@ -1,0 +1,73 @@
+/* The part of the pipeline that both targets share. */
+#include "compiler/ir/build.h"
+#include "compiler/ir/ops.h"
+#include "compiler/passes/passes.h"
+#include "compiler/stages.h"
+
+#include <string.h>
+
+/* Not LLVM's default<O2>: jump threading, unswitching and the widening of loop counters all make code worse once it
+ * runs in lanes. */
+static const char first_cleanup[] = "function(sroa,early-cse,simplifycfg," SL_INSTCOMBINE ")";
+static const char optimise[] =
+    "function(simplifycfg,reassociate,loop-mssa(loop-rotate,licm),simplifycfg," SL_INSTCOMBINE
+    ",loop(loop-deletion,loop-unroll-full),sroa,gvn,sccp," SL_INSTCOMBINE
+    ",dse,loop-mssa(licm),adce,simplifycfg),globaldce";
+static const char bare_cleanup[] = "function(sroa,instsimplify,simplifycfg,adce),globaldce";
+
+static void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name) {
+    LLVMRemoveEnumAttributeAtIndex(function, index, LLVMGetEnumAttributeKindForName(name, strlen(name)));
+}
+
+/* `restrict` speaks for one work-item, and would let LLVM carry a value over a barrier at which another changes it. */
+static void drop_restrict(sl_job *job) {
+    SL_EACH_FUNCTION (function, job->module)
+        for (unsigned i = 1; i <= LLVMCountParams(function) && !LLVMIsDeclaration(function); i++)
+            remove_attribute(function, i, "noalias");
+}
+
+static sl_status inline_all(sl_job *job) {
+    SL_EACH_FUNCTION (function, job->module) {
+        if (function == job->kernel || LLVMIsDeclaration(function))
+            continue;
+        LLVMSetLinkage(function, LLVMInternalLinkage);
+        sl_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
+    }
+    SL_EACH_GLOBAL (global, job->module)
+        if (!LLVMIsDeclaration(global))
+            LLVMSetLinkage(global, LLVMInternalLinkage);
+    return sl_job_passes(job, "function(sroa),always-inline,globaldce");
+}
+
+/* With everything inlined, a work-item ends by returning. */
+static void lower_exits(sl_job *job) {
+    for (LLVMValueRef call; (call = sl_any_call(job, SL_OP_EXIT));) {
+        LLVMBasicBlockRef rest = LLVMGetInstructionParent(call);
+        sl_split_before(job, call);
+        LLVMBuildRetVoid(job->builder);
+        LLVMMoveBasicBlockAfter(rest, LLVMGetLastBasicBlock(job->kernel));
+        sl_replace(call, NULL);
+    }
+}
+
+sl_status sl_prepare_kernel(sl_job *job) {
+    SL_TRY(sl_link_builtins(job));
+    sl_guard_division(job);
+    if (sl_any_call(job, SL_OP_BARRIER))
+        drop_restrict(job);
+    sl_bind_launch(job);
+    SL_TRY(inline_all(job));
+    lower_exits(job);
+    sl_lower_queries(job);
+    if (job->request->options.unoptimized) {
+        SL_TRY(sl_job_passes(job, bare_cleanup));
+    } else {
+        SL_TRY(sl_job_passes(job, first_cleanup));
+        sl_tag_spaces(job);
+        SL_TRY(sl_job_passes(job, optimise));
+    }
+    sl_contract(job);
+    sl_hide_launch(job);
+    sl_job_show(job, "scalar");
+    return SL_OK;
+}
