@@ -22,6 +22,8 @@ include(cmake/clients.cmake)
 
 add_subdirectory(src/base)
 add_subdirectory(src/compiler)
+add_subdirectory(src/cli)
+add_subdirectory(examples)
 add_subdirectory(bench)
 
 enable_testing()

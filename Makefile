@@ -14,7 +14,7 @@ all:
 
 demo: all
 	build/bin/sealevel devices
-	build/bin/sealevel exec -- build/bin/example-blur build/examples/blur.spv
+	build/bin/sealevel exec -- build/bin/example-matmul build/examples/matmul.spv
 
 test:
 	$(call build,test)

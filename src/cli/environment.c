@@ -1,0 +1,120 @@
+/* The commands `exec` and `env`: the variables under which an unmodified program finds Sealevel. */
+#include "cli/environment.h"
+
+#include "cli/cli.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* What the loader looks for by itself, until ZE_ENABLE_ALT_DRIVERS replaces its list. It skips those that are absent.
+ */
+#define USUAL_DRIVERS "libze_intel_gpu.so.1,libze_intel_gpu_legacy1.so.1,libze_intel_vpu.so.1,libze_intel_npu.so.1"
+
+typedef struct {
+    const char *name, *value;
+} variable;
+
+typedef SL_LIST(variable) variable_list;
+
+const char *cli_driver_path(void) {
+    const char *path = cli_library_path("libsealevel.so");
+    if (access(path, R_OK))
+        err(CLI_FAILED, "cannot read the driver, %s", path);
+    if (strpbrk(path, ",:;"))
+        errx(CLI_FAILED, "%s: a comma, colon or semicolon would split this path in two; move Sealevel elsewhere", path);
+    return path;
+}
+
+/* A loader's links end at a file that is named for its release, such as libze_loader.so.1.8.12. */
+static const char *release_name(const char *path) {
+    char target[PATH_MAX];
+    return realpath(path, target) ? cli_format("%s", basename(target)) : "";
+}
+
+static const char *system_loader_release(void) {
+    void *loader = dlopen(CLI_LOADER_NAME, RTLD_LAZY);
+    if (!loader)
+        return "";
+    const struct link_map *map;
+    const char *release = dlinfo(loader, RTLD_DI_LINKMAP, &map) ? "" : release_name(map->l_name);
+    dlclose(loader);
+    return release;
+}
+
+const char *cli_newer_loader_folder(void) {
+    const char *ours = release_name(cli_library_path("loader/" CLI_LOADER_NAME));
+    return strverscmp(ours, system_loader_release()) > 0 ? cli_library_path("loader") : NULL;
+}
+
+/* Puts an item at the head of a variable's list, unless the user's own list has it. */
+static variable with_item(const char *name, const char *item, char separator, const char *unset) {
+    const char *list = getenv(name);
+    if (!list || !*list)
+        list = unset;
+    if (!list)
+        return (variable){name, item};
+    return (variable){name, cli_list_has(list, separator, item) ? list : cli_format("%s%c%s", item, separator, list)};
+}
+
+static variable_list variables(void) {
+    variable_list list = {0};
+    SL_PUSH(&cli_arena, &list, with_item("ZE_ENABLE_ALT_DRIVERS", cli_driver_path(), ',', USUAL_DRIVERS));
+    /* Intel's SYCL ships an allow list that hides other vendors' devices, and any value here replaces it. */
+    const char *allowed = getenv("SYCL_DEVICE_ALLOWLIST");
+    SL_PUSH(&cli_arena, &list, (variable){"SYCL_DEVICE_ALLOWLIST", allowed ? allowed : ""});
+    const char *loader = cli_newer_loader_folder();
+    if (loader)
+        SL_PUSH(&cli_arena, &list, with_item("LD_LIBRARY_PATH", loader, ':', NULL));
+    return list;
+}
+
+static error_t parse_exec_option(int key, [[maybe_unused]] char *text, struct argp_state *state) {
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_error(state, "name a program to run");
+    return ARGP_ERR_UNKNOWN;
+}
+
+int cli_exec(int argc, char **argv) {
+    const struct argp parser = {
+        .parser = parse_exec_option,
+        .args_doc = "-- PROGRAM [ARGUMENT...]",
+        .doc = "Run a Level Zero program with Sealevel as its first driver.\vOther drivers stay visible. "
+               "'sealevel env' shows what is set. The exit status is the program's, or 127 if it is not found, "
+               "or 126 if it cannot be run.",
+    };
+    int first;
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, &first, NULL);
+    const variable_list list = variables();
+    for (uint32_t i = 0; i < list.count; i++)
+        if (setenv(list.items[i].name, list.items[i].value, true))
+            err(CLI_FAILED, "setting %s", list.items[i].name);
+    execvp(argv[first], argv + first);
+    err(errno == ENOENT ? 127 : 126, "%s", argv[first]);
+}
+
+static void print_export(variable v) {
+    printf("export %s='", v.name);
+    for (const char *c = v.value; *c; c++)
+        if (*c == '\'')
+            fputs("'\\''", stdout);
+        else
+            putchar(*c);
+    puts("'");
+}
+
+int cli_env(int argc, char **argv) {
+    const struct argp parser = {
+        .doc = "Print the variables that 'sealevel exec' sets, as commands for a POSIX shell.\v"
+               "To give them to every program in this shell: eval \"$(sealevel env)\"",
+    };
+    argp_parse(&parser, argc, argv, 0, NULL, NULL);
+    const variable_list list = variables();
+    for (uint32_t i = 0; i < list.count; i++)
+        print_export(list.items[i]);
+    return 0;
+}

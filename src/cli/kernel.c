@@ -1,0 +1,116 @@
+#include "cli/kernel.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OPTION_STD = 0x200, OPTION_UNOPTIMIZED, OPTION_EXACT };
+
+static const struct argp_option options[] = {
+    {"kernel", 'k', "NAME", .doc = "The kernel, if the file has several"},
+    {"local", 'l', "X[,Y[,Z]]", .doc = "Work-items in a group"},
+    {"unoptimized", OPTION_UNOPTIMIZED, .doc = "Run only the passes that code generation needs"},
+    {"exact-divide-sqrt", OPTION_EXACT, .doc = "Round float division and square root correctly"},
+    {.doc = "For a file of OpenCL C:", .group = 1},
+    {"define", 'D', "NAME[=VALUE]", .doc = "Define a macro"},
+    {"include", 'I', "FOLDER", .doc = "Look for headers there too"},
+    {"std", OPTION_STD, "VERSION", .doc = "CL1.2, CL2.0 or CL3.0 (the default)"},
+    {0},
+};
+
+static error_t parse_option(int key, char *text, struct argp_state *state) {
+    cli_kernel *kernel = state->input;
+    switch (key) {
+    case 'k': kernel->name = text; break;
+    case 'l': cli_parse_sizes(text, 1, "--local", kernel->group_size); break;
+    case OPTION_UNOPTIMIZED: kernel->options.unoptimized = true; break;
+    case OPTION_EXACT: kernel->options.exact_divide_sqrt = true; break;
+    case 'D':
+    case 'I':
+        SL_PUSH(&cli_arena, &kernel->clang_flags, cli_format("-%c", key));
+        SL_PUSH(&cli_arena, &kernel->clang_flags, text);
+        break;
+    case OPTION_STD: SL_PUSH(&cli_arena, &kernel->clang_flags, cli_format("-cl-std=%s", text)); break;
+    case ARGP_KEY_ARG:
+        if (kernel->path)
+            return ARGP_ERR_UNKNOWN;
+        kernel->path = text;
+        break;
+    case ARGP_KEY_NO_ARGS:
+        if (!kernel->path)
+            argp_error(state, "name a .spv or .cl file");
+        break;
+    default: return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static const struct argp parser = {.options = options, .parser = parse_option};
+const struct argp_child cli_kernel_options[] = {{.argp = &parser}, {0}};
+
+const char *cli_describe_parameter(const sl_arg_info *parameter) {
+    static const char *const spaces[] = {
+        [SL_ARG_VALUE] = "", [SL_ARG_GLOBAL] = "global ", [SL_ARG_CONSTANT] = "constant ", [SL_ARG_LOCAL] = "local "};
+    return cli_format("%s%s%s%s", spaces[parameter->kind], parameter->type, *parameter->name ? " " : "",
+                      parameter->name);
+}
+
+const char *cli_describe_kernel(const sl_kernel_info *kernel) {
+    const char *list = "";
+    for (uint32_t i = 0; i < kernel->arg_count; i++)
+        list = cli_format("%s%s%s", list, i ? ", " : "", cli_describe_parameter(&kernel->args[i]));
+    return cli_format("%s(%s)", kernel->name, list);
+}
+
+static const sl_compiler *open_compiler(void) {
+    void *library = dlopen(cli_library_path("libsealevel-compiler.so"), RTLD_NOW);
+    const sl_compiler *compiler = library ? dlsym(library, "sealevel_compiler") : NULL;
+    if (!compiler)
+        errx(CLI_FAILED, "cannot load the compiler: %s", dlerror());
+    return compiler;
+}
+
+static sl_span read_spirv(const cli_kernel *kernel) {
+    const char *extension = strrchr(kernel->path, '.');
+    if (extension && !strcasecmp(extension, ".cl"))
+        return cli_produce_spirv(kernel->path, kernel->clang_flags);
+    if (kernel->clang_flags.count)
+        errx(CLI_USAGE, "-D, -I and --std need a file of OpenCL C, whose name ends in .cl");
+    return cli_read_file(kernel->path);
+}
+
+static const sl_kernel_info *choose_kernel(const cli_kernel *kernel) {
+    const sl_program *program = &kernel->program;
+    if (!program->kernel_count)
+        errx(CLI_FAILED, "%s has no kernel", kernel->path);
+    for (uint32_t i = 0; i < program->kernel_count; i++)
+        if (kernel->name ? !strcmp(kernel->name, program->kernels[i].name) : program->kernel_count == 1)
+            return &program->kernels[i];
+    if (kernel->name)
+        warnx("%s has no kernel '%s'; it has:", kernel->path, kernel->name);
+    else
+        warnx("%s has several kernels; choose one with --kernel:", kernel->path);
+    for (uint32_t i = 0; i < program->kernel_count; i++)
+        fprintf(stderr, "  %s\n", cli_describe_kernel(&program->kernels[i]));
+    exit(CLI_USAGE);
+}
+
+static void settle_group_size(cli_kernel *kernel) {
+    const uint32_t *required = kernel->info->required_group_size;
+    uint32_t *size = kernel->group_size;
+    if (required[0] && size[0] && memcmp(required, size, sizeof kernel->group_size))
+        errx(CLI_USAGE, "--local: %s requires groups of %s", kernel->info->name, cli_format_sizes(required));
+    if (required[0])
+        memcpy(size, required, sizeof kernel->group_size);
+    if ((double)size[0] * size[1] * size[2] > SL_MAX_GROUP_ITEMS)
+        errx(CLI_USAGE, "a group of %s has more than %d work-items", cli_format_sizes(size), SL_MAX_GROUP_ITEMS);
+}
+
+void cli_load_kernel(cli_kernel *kernel) {
+    kernel->spirv = read_spirv(kernel);
+    kernel->compiler = open_compiler();
+    if (kernel->compiler->read(&(sl_source){.spirv = kernel->spirv}, &cli_arena, &kernel->program) != SL_OK)
+        errx(CLI_FAILED, "%s: %s", kernel->path, kernel->compiler->message());
+    kernel->info = choose_kernel(kernel);
+    settle_group_size(kernel);
+}

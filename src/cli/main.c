@@ -1,0 +1,59 @@
+/* Chooses the command. */
+#include "cli/cli.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+SL_EXPORT const char *argp_program_version = "sealevel " SL_VERSION;
+
+typedef struct {
+    const char *name, *summary;
+    int (*run)(int argc, char **argv);
+} command;
+
+static const command commands[] = {
+    {"devices", "List the devices", cli_devices},
+    {"exec", "Run a Level Zero program with Sealevel as a driver", cli_exec},
+    {"env", "Print the variables that exec sets, for a shell", cli_env},
+    {"run", "Run one kernel, and print its results and time", cli_run},
+    {"compile", "Show what the compiler makes of a kernel", cli_compile},
+};
+
+/* Stops at the first word that is no option, and leaves it and the rest to the command. */
+static error_t parse_option(int key, [[maybe_unused]] char *text, struct argp_state *state) {
+    if (key == ARGP_KEY_NO_ARGS)
+        argp_state_help(state, stderr, ARGP_HELP_STD_HELP ^ ARGP_HELP_EXIT_OK ^ ARGP_HELP_EXIT_ERR);
+    return ARGP_ERR_UNKNOWN;
+}
+
+static int find_command_word(int argc, char **argv) {
+    struct argp_option options[SL_COUNT(commands) + 3] = {{.doc = "Commands:"}};
+    for (size_t i = 0; i < SL_COUNT(commands); i++)
+        options[i + 1] = (struct argp_option){
+            .name = commands[i].name, .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = commands[i].summary};
+    options[SL_COUNT(commands) + 1] = (struct argp_option){.doc = "Options:", .group = -1};
+    const struct argp parser = {
+        .options = options,
+        .parser = parse_option,
+        .args_doc = "COMMAND [ARGUMENT...]",
+        .doc = "Sealevel runs Level Zero programs on x86-64 CPUs and NVIDIA GPUs.\vEach command has its own --help.",
+    };
+    int first;
+    argp_parse(&parser, argc, argv, ARGP_IN_ORDER, &first, NULL);
+    return first;
+}
+
+int main(int argc, char **argv) {
+    argp_err_exit_status = CLI_USAGE;
+    const int first = find_command_word(argc, argv);
+    for (const command *c = commands; first < argc && c < commands + SL_COUNT(commands); c++) {
+        if (strcmp(c->name, argv[first]))
+            continue;
+        argv[first] = cli_format("sealevel %s", c->name);
+        const int status = c->run(argc - first, argv + first);
+        if (fflush(stdout) || ferror(stdout))
+            err(CLI_FAILED, "cannot write the output");
+        return status;
+    }
+    errx(CLI_USAGE, "'%s' is not a command; see 'sealevel --help'", first < argc ? argv[first] : "");
+}
