@@ -5,11 +5,11 @@
 #include <math.h>
 
 static LLVMValueRef largest(LLVMTypeRef type, bool is_signed) {
-    return sl_constant(type, UINT64_MAX >> (64 - sl_integer_bits(type) + is_signed));
+    return sl_constant(type, UINT64_MAX >> (64 - LLVMGetIntTypeWidth(sl_component_type(type)) + is_signed));
 }
 
 static LLVMValueRef smallest(LLVMTypeRef type, bool is_signed) {
-    return sl_constant(type, (uint64_t)is_signed << (sl_integer_bits(type) - 1));
+    return is_signed ? LLVMConstNot(largest(type, true)) : LLVMConstNull(type);
 }
 
 static LLVMValueRef integer_to_integer(sl_job *job, LLVMValueRef value, LLVMTypeRef to, sl_conversion how) {

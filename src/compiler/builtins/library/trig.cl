@@ -19,10 +19,9 @@ static angle reduce_near(real x) {
                    bits_of(rounded)};
 }
 
-/* One word of 2 / pi, from any bit on. */
-static word two_over_pi_at(unsigned position) {
-    global const word *words = two_over_pi + position / BITS;
-    return words[0] << position % BITS | words[1] >> 1 >> (BITS - 1 - position % BITS);
+/* The word that starts `shift` bits into the first of two. */
+static word shifted_word(global const word *words, unsigned shift) {
+    return words[0] << shift | words[1] >> 1 >> (BITS - 1 - shift);
 }
 
 static word high_product(word a, word b) {
@@ -34,9 +33,11 @@ static word high_product(word a, word b) {
 static angle reduce_far(real x) {
     word integer = (bits_of(x) & FRACTION_MASK) + FRACTION_MASK + 1;
     unsigned position = (unsigned)(bits_of(x) >> FRACTION_BITS) - BIAS - FRACTION_BITS - 2 + BITS;
-    word middle = two_over_pi_at(position + BITS);
-    word low = integer * middle + high_product(integer, two_over_pi_at(position + 2 * BITS));
-    word high = integer * two_over_pi_at(position) + high_product(integer, middle) + (low < integer * middle);
+    global const word *words = two_over_pi + position / BITS;
+    unsigned shift = position % BITS;
+    word middle = shifted_word(words + 1, shift);
+    word low = integer * middle + high_product(integer, shifted_word(words + 2, shift));
+    word high = integer * shifted_word(words, shift) + high_product(integer, middle) + (low < integer * middle);
     high += low >> (BITS - 1); /* From here on, `low` is signed. */
     word quarters = (high + (SIGN_BIT >> 2)) >> (BITS - 2);
     signed_word rest = high - (quarters << (BITS - 2));
