@@ -1,0 +1,55 @@
+/* Operations of the OpenCL execution model that take several steps in the scalar form. Each is built at the job's
+ * builder. */
+#pragma once
+
+#include "compiler/ir/ops.h"
+
+/* A query of ir/ops.h for a dimension that may be unknown until the kernel runs. Past the last dimension, a size or a
+ * count is 1 and all else is 0. */
+LLVMValueRef sl_build_any_query(sl_job *job, sl_op op, LLVMValueRef dimension);
+
+LLVMValueRef sl_build_local_linear_id(sl_job *job);
+LLVMValueRef sl_build_global_linear_id(sl_job *job);
+
+/* Casts between any two address spaces. */
+LLVMValueRef sl_build_pointer_cast(sl_job *job, LLVMValueRef pointer, LLVMTypeRef to);
+
+/* A generic pointer as a pointer to `space`, or null if it points elsewhere. Here SL_SPACE_GENERIC means private. */
+LLVMValueRef sl_build_checked_cast(sl_job *job, LLVMValueRef pointer, unsigned space);
+
+/* One of two values: the first for a generic pointer to local memory, the second for global memory, or else zero. */
+LLVMValueRef sl_build_space_choice(sl_job *job, LLVMValueRef pointer, LLVMValueRef local, LLVMValueRef global);
+
+typedef enum { SL_SCOPE_GROUP, SL_SCOPE_DEVICE, SL_SCOPE_SYSTEM } sl_scope;
+
+typedef struct {
+    sl_scope scope;
+    LLVMAtomicOrdering order;
+} sl_memory_order;
+
+/* Builds nothing for a relaxed order. */
+void sl_build_fence(sl_job *job, sl_memory_order how);
+
+/* A work-group barrier that also orders memory as a fence would. */
+void sl_build_barrier(sl_job *job, sl_memory_order how);
+
+typedef struct {
+    LLVMOpcode opcode;         /* LLVMLoad, LLVMStore, LLVMAtomicRMW or LLVMAtomicCmpXchg. */
+    LLVMAtomicRMWBinOp change; /* For LLVMAtomicRMW. */
+    sl_memory_order how;
+    LLVMTypeRef type;
+    LLVMValueRef pointer, value, expected; /* The last two have `type`, where the opcode takes them. */
+} sl_atomic;
+
+/* Refuses a type that the operation does not take. Except for a store, `*out` is the value that was in memory. */
+sl_status sl_build_atomic(sl_job *job, const sl_atomic *atomic, LLVMValueRef *out);
+
+/* Makes the work-items of a group share the copying of `count` elements. `stride` counts elements on the side that is
+ * not local. Both are i64. The builder ends up in a new block. */
+void sl_build_group_copy(sl_job *job, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from, LLVMValueRef count,
+                         LLVMValueRef stride);
+
+/* Builds a call of a function that the program declares and does not define, if it is a built-in function under its
+ * mangled name, or one of LLVM's maths intrinsics. Refuses any other. Unless `type` is void, `*out` is the result. */
+sl_status sl_build_import(sl_job *job, const char *name, LLVMTypeRef type, LLVMValueRef *args, unsigned count,
+                          LLVMValueRef *out);

@@ -1,0 +1,144 @@
+/* Finishes a program: the kernel table, and the rules of the scalar form that no front door has to mind itself. */
+#include "compiler/program/program.h"
+
+#include "compiler/ir/ops.h"
+
+#include <llvm-c/Target.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *sl_program_symbol(sl_job *job, uint32_t number, const char *hint) {
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    char *symbol = sl_arena_printf(job->arena, "u%u_%.64s", number, hint);
+    for (char *letter = symbol; *(letter += strspn(letter, allowed));)
+        *letter = '_';
+    return symbol;
+}
+
+static const char *copy_text(sl_arena *arena, const char *text) {
+    return sl_arena_copy(arena, text, strlen(text) + 1);
+}
+
+static sl_arg_kind kind_of(LLVMTypeRef type, const sl_arg_source *source) {
+    if (LLVMGetTypeKind(type) != LLVMPointerTypeKind)
+        return SL_ARG_VALUE;
+    if (LLVMGetPointerAddressSpace(type) == SL_SPACE_LOCAL)
+        return SL_ARG_LOCAL;
+    return source->constant ? SL_ARG_CONSTANT : SL_ARG_GLOBAL;
+}
+
+static LLVMAttributeRef parameter_attribute(LLVMValueRef function, unsigned index, const char *name) {
+    return LLVMGetEnumAttributeAtIndex(function, index + 1, LLVMGetEnumAttributeKindForName(name, strlen(name)));
+}
+
+/* Puts an argument at the first fitting offset from `*end`, and moves that past it. */
+static sl_arg_info place_argument(sl_job *job, const sl_kernel_source *kernel, unsigned index, uint64_t *end) {
+    LLVMAttributeRef byval = parameter_attribute(kernel->function, index, "byval");
+    LLVMAttributeRef aligned = parameter_attribute(kernel->function, index, "align");
+    LLVMTypeRef type = byval ? LLVMGetTypeAttributeValue(byval) : LLVMTypeOf(LLVMGetParam(kernel->function, index));
+    uint64_t alignment = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
+    if (byval && aligned)
+        alignment = SL_MAX(alignment, SL_MIN(LLVMGetEnumAttributeValue(aligned), SL_MAX_ALIGNMENT));
+    uint64_t offset = sl_round_up(*end, alignment);
+    *end = offset + sl_size_of(job, type);
+    return (sl_arg_info){.kind = byval ? SL_ARG_VALUE : kind_of(type, &kernel->args[index]),
+                         .size = (uint32_t)(*end - offset),
+                         .offset = (uint32_t)offset};
+}
+
+static sl_status describe_arguments(sl_job *job, const sl_kernel_source *kernel, sl_arena *arena, sl_kernel_info *out) {
+    out->arg_count = LLVMCountParams(kernel->function);
+    sl_arg_info *args = SL_NEW(arena, sl_arg_info, out->arg_count);
+    uint64_t end = sizeof(sl_launch_header);
+    for (unsigned i = 0; i < out->arg_count; i++) {
+        args[i] = place_argument(job, kernel, i, &end);
+        args[i].name = sl_arena_printf(arena, "%.1024s", kernel->args[i].name);
+        args[i].type = copy_text(arena, kernel->args[i].type);
+    }
+    if (end > SL_MAX_LAUNCH_BYTES)
+        return sl_fail(SL_BUILD_FAILED, "the kernel's arguments take %zu bytes, and the limit is %zu",
+                       end - sizeof(sl_launch_header), SL_MAX_LAUNCH_BYTES - sizeof(sl_launch_header));
+    out->args = args;
+    out->launch_bytes = (uint32_t)end;
+    return SL_OK;
+}
+
+static sl_status check_group_size(const uint32_t size[3]) {
+    uint64_t items = 1;
+    for (int i = 0; i < 3; i++)
+        items *= SL_MIN(size[i], SL_MAX_GROUP_ITEMS + 1);
+    if (items > SL_MAX_GROUP_ITEMS)
+        return sl_fail(SL_BUILD_FAILED, "the kernel requires a group of %u x %u x %u work-items, and the limit is %d",
+                       size[0], size[1], size[2], SL_MAX_GROUP_ITEMS);
+    return SL_OK;
+}
+
+static sl_status describe_kernel(sl_job *job, const sl_kernel_source *kernel, sl_summary *summary, sl_arena *arena,
+                                 sl_kernel_info *out) {
+    if (summary->instructions > SL_MAX_KERNEL_INSTRUCTIONS)
+        return sl_fail(SL_BUILD_FAILED, "the kernel has more than %d instructions once its calls are inlined",
+                       SL_MAX_KERNEL_INSTRUCTIONS);
+    SL_TRY(check_group_size(kernel->required_group_size));
+    out->name = copy_text(arena, kernel->name);
+    out->symbol = copy_text(arena, sl_name(kernel->function));
+    memcpy(out->required_group_size, kernel->required_group_size, sizeof out->required_group_size);
+    memcpy(out->hinted_group_size, kernel->hinted_group_size, sizeof out->hinted_group_size);
+    out->local_bytes = sl_local_bytes(job, summary);
+    out->private_bytes = summary->private_bytes;
+    out->uses_barriers = summary->uses_barriers;
+    return describe_arguments(job, kernel, arena, out);
+}
+
+static int by_name(const void *left, const void *right) {
+    return strcmp(((const sl_kernel_source *)left)->name, ((const sl_kernel_source *)right)->name);
+}
+
+static sl_status check_names(sl_job *job, const sl_kernel_source *kernels, uint32_t count, LLVMValueRef *culprit) {
+    sl_kernel_source *sorted = sl_arena_copy(job->arena, kernels, count * sizeof *kernels);
+    qsort(sorted, count, sizeof *sorted, by_name);
+    for (uint32_t i = 1; i < count; i++) {
+        if (by_name(&sorted[i - 1], &sorted[i]) == 0) {
+            *culprit = sorted[i].function;
+            return sl_fail(SL_BUILD_FAILED, "two kernels are named \"%.200s\"", sorted[i].name);
+        }
+    }
+    return SL_OK;
+}
+
+static void finish_function(sl_job *job, LLVMValueRef function, const sl_summary *summary) {
+    LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    sl_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
+    sl_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    /* Other work-items write through their own copy of a restrict pointer, and a barrier makes that visible. To LLVM,
+     * noalias would mean that the barrier leaves the memory alone. */
+    unsigned noalias = LLVMGetEnumAttributeKindForName("noalias", strlen("noalias"));
+    for (unsigned i = 0; summary->uses_barriers && i < LLVMCountParams(function); i++)
+        LLVMRemoveEnumAttributeAtIndex(function, i + 1, noalias);
+    SL_EACH_BLOCK (block, function) {
+        if (sl_opcode(LLVMGetLastInstruction(block)) == LLVMUnreachable) {
+            sl_before(job, LLVMGetLastInstruction(block));
+            sl_build_op(job, SL_OP_EXIT, NULL);
+        }
+    }
+}
+
+sl_status sl_finish_program(sl_job *job, const sl_kernel_source *kernels, uint32_t count, sl_arena *arena,
+                            sl_program *out, LLVMValueRef *culprit) {
+    SL_TRY(check_names(job, kernels, count, culprit));
+    sl_map summaries = {.arena = job->arena};
+    SL_TRY(sl_summarize_calls(job, &summaries, culprit));
+    sl_kernel_info *table = SL_NEW(arena, sl_kernel_info, count);
+    for (uint32_t i = 0; i < count; i++) {
+        *culprit = kernels[i].function;
+        SL_TRY(describe_kernel(job, &kernels[i], sl_map_get(&summaries, kernels[i].function), arena, &table[i]));
+    }
+    out->kernels = table;
+    out->kernel_count = count;
+    SL_TRY(sl_place_variables(job, arena, &out->variables, culprit));
+    SL_EACH_FUNCTION (function, job->module)
+        if (!LLVMIsDeclaration(function))
+            finish_function(job, function, sl_map_get(&summaries, function));
+    SL_EACH_GLOBAL (global, job->module)
+        LLVMSetLinkage(global, LLVMLinkOnceODRLinkage);
+    return SL_OK;
+}

@@ -1,0 +1,63 @@
+/* What every front door does once it has made LLVM IR. Nothing in this folder knows the language that was read. */
+#pragma once
+
+#include "base/map.h"
+#include "compiler/ir/build.h"
+
+enum {
+    SL_MAX_KERNELS = 1 << 14,
+    SL_MAX_CALL_DEPTH = 256,
+    SL_MAX_KERNEL_INSTRUCTIONS = 1 << 21, /* Once every call is inlined. */
+};
+
+/* What a kernel's function does not tell about it. */
+typedef struct {
+    const char *name, *type;
+    bool constant; /* A pointer to constant memory. */
+} sl_arg_source;
+
+typedef struct {
+    const char *name;
+    LLVMValueRef function;
+    const sl_arg_source *args;
+    const uint32_t *required_group_size, *hinted_group_size; /* Three each. */
+} sl_kernel_source;
+
+/* Checks the calls and the kernels of job->module, brings it to the scalar form, and describes it in `out`, which lives
+ * in `arena`. On failure `*culprit` is the function or the variable at fault, if there is one. */
+sl_status sl_finish_program(sl_job *job, const sl_kernel_source *kernels, uint32_t count, sl_arena *arena,
+                            sl_program *out, LLVMValueRef *culprit);
+
+/* A name for a function or a variable of the program. It is unique for each `number`, valid in PTX, and unlike the
+ * names of LLVM, of the scalar form and of the built-in library, whatever `hint` holds. */
+const char *sl_program_symbol(sl_job *job, uint32_t number, const char *hint);
+
+/* The value of an integer or pointer constant: a number, plus the address of a variable if there is one. */
+typedef struct {
+    LLVMValueRef variable;
+    uint64_t offset;
+} sl_address;
+
+/* Gives false for a constant that has no such form, such as the difference of two addresses. */
+bool sl_resolve_address(sl_job *job, LLVMValueRef constant, sl_address *out);
+
+/* The steps of sl_finish_program. */
+
+/* What a function amounts to with all that it calls. */
+typedef struct sl_summary {
+    uint64_t instructions, private_bytes;
+    uint32_t depth; /* Zero until its callees are known. */
+    bool uses_barriers, uses_locals;
+    sl_values locals;                     /* The local variables that it names itself. */
+    SL_LIST(struct sl_summary *) callees; /* Only those that use local variables. */
+    const void *visitor;                  /* The last walk that came by. */
+} sl_summary;
+
+/* Maps each defined function to its sl_summary. Refuses recursion and calls that nest too deeply. */
+sl_status sl_summarize_calls(sl_job *job, sl_map *summaries, LLVMValueRef *culprit);
+
+/* The bytes of all local variables that a function reaches. */
+uint64_t sl_local_bytes(sl_job *job, sl_summary *summary);
+
+/* Moves variables into the program's block, and makes their users find them through sl.variables. */
+sl_status sl_place_variables(sl_job *job, sl_arena *arena, sl_variables *out, LLVMValueRef *culprit);

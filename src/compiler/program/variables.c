@@ -1,0 +1,197 @@
+/* Lays out the block of program-scope variables. Kernels are compiled one at a time, so whatever they must share lives
+ * there: each mutable variable, each one that holds an address, and each one whose address is held. The other
+ * constants stay with the code, where LLVM can read them. */
+#include "compiler/ir/ops.h"
+#include "compiler/program/program.h"
+
+#include <llvm-c/Target.h>
+#include <string.h>
+
+enum { MAX_INITIAL_BYTES = 1 << 28 };
+
+typedef struct {
+    sl_job *job;
+    sl_arena *arena;
+    sl_map offsets; /* For each variable in the block, a pointer to its offset. */
+    sl_map holders; /* For each constant that was searched: itself if it holds an address, or else this struct. */
+    char *initial;
+    SL_LIST(uint64_t) pointers;
+} sl_variable_block;
+
+static void admit(sl_variable_block *block, LLVMValueRef variable) {
+    if (!sl_map_get(&block->offsets, variable))
+        sl_map_put(&block->offsets, variable, SL_NEW(block->job->arena, uint64_t, 1));
+}
+
+static bool is_local(LLVMValueRef variable) {
+    return LLVMGetPointerAddressSpace(LLVMTypeOf(variable)) == SL_SPACE_LOCAL;
+}
+
+/* Admits the variables whose addresses a constant holds, and tells whether it holds any. */
+static bool admit_targets(sl_variable_block *block, LLVMValueRef constant) {
+    if (LLVMIsAGlobalVariable(constant)) {
+        if (!is_local(constant))
+            admit(block, constant);
+        return true;
+    }
+    void *known = LLVMGetNumOperands(constant) ? sl_map_get(&block->holders, constant) : block;
+    if (known)
+        return known == constant;
+    bool holds = false;
+    for (int i = 0; i < LLVMGetNumOperands(constant); i++)
+        holds |= admit_targets(block, LLVMGetOperand(constant, i));
+    sl_map_put(&block->holders, constant, holds ? (void *)constant : block);
+    return holds;
+}
+
+static bool is_blank(LLVMValueRef constant) {
+    return LLVMIsNull(constant) || LLVMIsUndef(constant);
+}
+
+static void assign_offsets(sl_variable_block *block, bool blank, sl_variables *out) {
+    SL_EACH_GLOBAL (variable, block->job->module) {
+        uint64_t *offset = sl_map_get(&block->offsets, variable);
+        if (!offset || is_blank(LLVMGetInitializer(variable)) != blank)
+            continue;
+        uint64_t alignment = SL_MAX(LLVMGetAlignment(variable), 1);
+        *offset = sl_round_up(out->size, alignment);
+        out->size = *offset + SL_MAX(sl_size_of(block->job, LLVMGlobalGetValueType(variable)), 1);
+        out->alignment = SL_MAX(out->alignment, alignment);
+    }
+}
+
+static sl_status write_scalar(sl_variable_block *block, LLVMValueRef constant, uint64_t offset) {
+    uint64_t size = sl_size_of(block->job, LLVMTypeOf(constant));
+    if (LLVMIsAConstantFP(constant))
+        constant = LLVMConstBitCast(constant, sl_int(block->job, 8 * size));
+    sl_address address;
+    if (size > sizeof address.offset || !sl_resolve_address(block->job, constant, &address))
+        return sl_fail(SL_BUILD_FAILED, "the initializer is not made of numbers and addresses");
+    if (address.variable) {
+        if (is_local(address.variable))
+            return sl_fail(SL_BUILD_FAILED, "the initializer holds the address of a local variable");
+        address.offset += *(uint64_t *)sl_map_get(&block->offsets, address.variable);
+        SL_PUSH(block->arena, &block->pointers, offset);
+    }
+    memcpy(block->initial + offset, &address.offset, size);
+    return SL_OK;
+}
+
+static sl_status write_constant(sl_variable_block *block, LLVMValueRef constant, uint64_t offset) {
+    if (is_blank(constant))
+        return SL_OK;
+    if (LLVMIsAConstantExpr(constant) || !LLVMGetAggregateElement(constant, 0))
+        return write_scalar(block, constant, offset);
+    LLVMTargetDataRef layout = LLVMGetModuleDataLayout(block->job->module);
+    LLVMValueRef element;
+    for (unsigned i = 0; (element = LLVMGetAggregateElement(constant, i)); i++) {
+        uint64_t within = sl_is_kind(constant, LLVMStructTypeKind)
+                              ? LLVMOffsetOfElement(layout, LLVMTypeOf(constant), i)
+                              : i * sl_size_of(block->job, LLVMTypeOf(element));
+        SL_TRY(write_constant(block, element, offset + within));
+    }
+    return SL_OK;
+}
+
+/* Builds the instruction that a constant expression stands for, on other operands. */
+static LLVMValueRef build_expression(sl_job *job, LLVMValueRef expression, LLVMValueRef *operands, unsigned count) {
+    LLVMOpcode opcode = LLVMGetConstOpcode(expression);
+    switch (opcode) {
+    case LLVMGetElementPtr:
+        return LLVMBuildGEPWithNoWrapFlags(job->builder, LLVMGetGEPSourceElementType(expression), operands[0],
+                                           operands + 1, count - 1, "", LLVMGEPGetNoWrapFlags(expression));
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMXor: return LLVMBuildBinOp(job->builder, opcode, operands[0], operands[1], "");
+    default: return LLVMBuildCast(job->builder, opcode, operands[0], LLVMTypeOf(expression), "");
+    }
+}
+
+static LLVMValueRef build_aggregate(sl_job *job, LLVMTypeRef type, LLVMValueRef *elements, unsigned count) {
+    LLVMValueRef value = LLVMGetPoison(type);
+    for (unsigned i = 0; i < count; i++)
+        value = LLVMGetTypeKind(type) == LLVMVectorTypeKind
+                    ? LLVMBuildInsertElement(job->builder, value, elements[i], sl_i32(job, i), "")
+                    : LLVMBuildInsertValue(job->builder, value, elements[i], i, "");
+    return value;
+}
+
+/* What takes the place of a constant in one function: itself, unless it names a variable of the block. */
+static LLVMValueRef relocate(sl_variable_block *block, sl_map *done, LLVMValueRef constant) {
+    sl_job *job = block->job;
+    const uint64_t *offset = sl_map_get(&block->offsets, constant);
+    if (!offset && (LLVMIsAGlobalValue(constant) || LLVMGetNumOperands(constant) == 0))
+        return constant;
+    LLVMValueRef result = sl_map_get(done, constant);
+    if (result)
+        return result;
+    result = offset ? sl_build_offset(job, sl_build_op(job, SL_OP_VARIABLES, NULL), sl_i64(job, *offset)) : constant;
+    unsigned count = offset ? 0 : (unsigned)LLVMGetNumOperands(constant);
+    LLVMValueRef *operands = SL_NEW(job->arena, LLVMValueRef, count);
+    bool changed = false;
+    for (unsigned i = 0; i < count; i++) {
+        operands[i] = relocate(block, done, LLVMGetOperand(constant, i));
+        changed |= operands[i] != LLVMGetOperand(constant, i);
+    }
+    if (changed)
+        result = LLVMIsAConstantExpr(constant) ? build_expression(job, constant, operands, count)
+                                               : build_aggregate(job, LLVMTypeOf(constant), operands, count);
+    sl_map_put(done, constant, result);
+    return result;
+}
+
+static void relocate_function(sl_variable_block *block, LLVMValueRef function) {
+    sl_map done = {.arena = block->job->arena};
+    sl_values insts = sl_instructions(block->job, function);
+    sl_before(block->job, insts.items[0]);
+    for (uint32_t i = 0; i < insts.count; i++) {
+        for (int j = 0; j < LLVMGetNumOperands(insts.items[i]); j++) {
+            LLVMValueRef operand = LLVMGetOperand(insts.items[i], j);
+            if (LLVMIsAConstant(operand))
+                LLVMSetOperand(insts.items[i], j, relocate(block, &done, operand));
+        }
+    }
+}
+
+static void remove_variables(sl_variable_block *block) {
+    LLVMModuleRef module = block->job->module;
+    SL_EACH_FUNCTION (function, module)
+        if (!LLVMIsDeclaration(function))
+            relocate_function(block, function);
+    SL_EACH_GLOBAL (variable, module)
+        if (sl_map_get(&block->offsets, variable))
+            LLVMSetInitializer(variable, NULL);
+    LLVMValueRef next;
+    for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable; variable = next) {
+        next = LLVMGetNextGlobal(variable);
+        if (sl_map_get(&block->offsets, variable))
+            LLVMDeleteGlobal(variable); /* The constants that name it have no users now, and go with it. */
+    }
+}
+
+sl_status sl_place_variables(sl_job *job, sl_arena *arena, sl_variables *out, LLVMValueRef *culprit) {
+    sl_variable_block block = {.job = job, .arena = arena, .offsets.arena = job->arena, .holders.arena = job->arena};
+    SL_EACH_GLOBAL (variable, job->module)
+        if (!is_local(variable) &&
+            (admit_targets(&block, LLVMGetInitializer(variable)) || !LLVMIsGlobalConstant(variable)))
+            admit(&block, variable);
+    *out = (sl_variables){.alignment = 1};
+    *culprit = NULL;
+    assign_offsets(&block, false, out);
+    if (out->size > MAX_INITIAL_BYTES)
+        return sl_fail(SL_BUILD_FAILED, "the initialized variables take more than %d bytes", MAX_INITIAL_BYTES);
+    block.initial = SL_NEW(arena, char, out->size);
+    out->initial = (sl_span){block.initial, out->size};
+    assign_offsets(&block, true, out);
+    SL_EACH_GLOBAL (variable, job->module) {
+        const uint64_t *offset = sl_map_get(&block.offsets, variable);
+        *culprit = variable;
+        if (offset)
+            SL_TRY(write_constant(&block, LLVMGetInitializer(variable), *offset));
+    }
+    out->pointers = block.pointers.items;
+    out->pointer_count = block.pointers.count;
+    if (out->size)
+        remove_variables(&block);
+    return SL_OK;
+}
