@@ -11,6 +11,9 @@ LLVMValueRef sl_build_any_query(sl_job *job, sl_op op, LLVMValueRef dimension);
 LLVMValueRef sl_build_local_linear_id(sl_job *job);
 LLVMValueRef sl_build_global_linear_id(sl_job *job);
 
+/* A vector, an array or a struct to insert every part into. */
+LLVMValueRef sl_build_blank(sl_job *job, LLVMTypeRef type);
+
 /* Casts between any two address spaces. */
 LLVMValueRef sl_build_pointer_cast(sl_job *job, LLVMValueRef pointer, LLVMTypeRef to);
 

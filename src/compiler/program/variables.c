@@ -1,7 +1,7 @@
 /* Lays out the block of program-scope variables. Kernels are compiled one at a time, so whatever they must share lives
  * there: each mutable variable, each one that holds an address, and each one whose address is held. The other
  * constants stay with the code, where LLVM can read them. */
-#include "compiler/ir/ops.h"
+#include "compiler/program/operations.h"
 #include "compiler/program/program.h"
 
 #include <llvm-c/Target.h>
@@ -80,11 +80,17 @@ static sl_status write_scalar(sl_variable_block *block, LLVMValueRef constant, u
 static sl_status write_constant(sl_variable_block *block, LLVMValueRef constant, uint64_t offset) {
     if (is_blank(constant))
         return SL_OK;
-    if (LLVMIsAConstantExpr(constant) || !LLVMGetAggregateElement(constant, 0))
+    if (LLVMIsAConstantDataSequential(constant)) {
+        size_t size;
+        const char *bytes = LLVMGetRawDataValues(constant, &size);
+        memcpy(block->initial + offset, bytes, size);
+        return SL_OK;
+    }
+    if (!LLVMIsAConstantArray(constant) && !LLVMIsAConstantStruct(constant) && !LLVMIsAConstantVector(constant))
         return write_scalar(block, constant, offset);
     LLVMTargetDataRef layout = LLVMGetModuleDataLayout(block->job->module);
-    LLVMValueRef element;
-    for (unsigned i = 0; (element = LLVMGetAggregateElement(constant, i)); i++) {
+    for (int i = 0; i < LLVMGetNumOperands(constant); i++) {
+        LLVMValueRef element = LLVMGetOperand(constant, i);
         uint64_t within = sl_is_kind(constant, LLVMStructTypeKind)
                               ? LLVMOffsetOfElement(layout, LLVMTypeOf(constant), i)
                               : i * sl_size_of(block->job, LLVMTypeOf(element));
@@ -108,7 +114,7 @@ static LLVMValueRef build_expression(sl_job *job, LLVMValueRef expression, LLVMV
 }
 
 static LLVMValueRef build_aggregate(sl_job *job, LLVMTypeRef type, LLVMValueRef *elements, unsigned count) {
-    LLVMValueRef value = LLVMGetPoison(type);
+    LLVMValueRef value = sl_build_blank(job, type);
     for (unsigned i = 0; i < count; i++)
         value = LLVMGetTypeKind(type) == LLVMVectorTypeKind
                     ? LLVMBuildInsertElement(job->builder, value, elements[i], sl_i32(job, i), "")

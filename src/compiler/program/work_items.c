@@ -34,6 +34,12 @@ LLVMValueRef sl_build_global_linear_id(sl_job *job) {
     return linear_id(job, SL_OP_GLOBAL_ID, SL_OP_GLOBAL_SIZE);
 }
 
+/* The builder would fold each insertion into a constant by copying all of it, which a vector alone can afford. */
+LLVMValueRef sl_build_blank(sl_job *job, LLVMTypeRef type) {
+    LLVMValueRef blank = LLVMGetPoison(type);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? blank : LLVMBuildFreeze(job->builder, blank, "");
+}
+
 LLVMValueRef sl_build_pointer_cast(sl_job *job, LLVMValueRef pointer, LLVMTypeRef to) {
     if (LLVMTypeOf(pointer) == to)
         return pointer;

@@ -1,4 +1,5 @@
 /* Building vectors, arrays and structs, and taking them apart. */
+#include "compiler/program/operations.h"
 #include "compiler/spirv/reader.h"
 
 #define UNDEFINED_COMPONENT UINT32_MAX
@@ -51,7 +52,7 @@ static sl_status insert(sl_reader *reader, sl_step *step) {
 
 /* A vector may be made of shorter vectors as well as of scalars. */
 static sl_status construct(sl_reader *reader, sl_step *step) {
-    step->result = LLVMGetPoison(step->type->llvm);
+    step->result = sl_build_blank(reader->job, step->type->llvm);
     uint32_t filled = 0;
     for (uint32_t i = 0; i < step->count; i++) {
         const sl_type *type = step->defs[i]->type;

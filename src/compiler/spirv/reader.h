@@ -16,6 +16,7 @@ enum {
     SL_SPIRV_MAX_NESTING = 255,     /* Of types, and of declarations that name later ones. */
     SL_SPIRV_MAX_MEMBERS = 1 << 16, /* In a type and all types within it. An array's element counts once. */
     SL_SPIRV_MAX_SCALARS = 1 << 12, /* In a value that is not a constant. */
+    SL_SPIRV_MAX_ALL_SCALARS = 1 << 23, /* In all such arrays and structs. */
     SL_SPIRV_MAX_PARAMETERS = 1024, /* Of a function. */
     SL_SPIRV_MAX_ALIGNMENT = 1 << 12,
     SL_SPIRV_MAX_DATA = 1 << 28,     /* Bytes in all initializers and constant variables. */
@@ -125,7 +126,7 @@ typedef struct {
     SL_LIST(sl_function *) functions, queue;
     SL_LIST(sl_kernel_source) kernels;
     uint32_t nesting;
-    uint64_t data_bytes, phi_edges;
+    uint64_t data_bytes, phi_edges, scalars; /* What the limits count. */
 } sl_reader;
 
 /* An instruction whose operands have passed its rule's signature. */

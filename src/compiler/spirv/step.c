@@ -138,7 +138,13 @@ static sl_status take_result_type(sl_reader *reader, sl_step *step, const sl_rul
     SL_TRY(sl_spirv_type(reader, step->inst->type_id, &step->type));
     if (!is_of_class(step->type, letter))
         return sl_refuse("its result is not %s", classes[letter].description);
-    return rule->places & SL_IN_MODULE ? SL_OK : sl_spirv_check_value_type(step->type);
+    if (rule->places & SL_IN_MODULE)
+        return SL_OK;
+    SL_TRY(sl_spirv_check_value_type(step->type));
+    reader->scalars += step->type->kind > SL_TYPE_VECTOR ? step->type->scalars : 0;
+    if (reader->scalars > SL_SPIRV_MAX_ALL_SCALARS)
+        return sl_refuse("the module's array and struct values have more than %d scalars", SL_SPIRV_MAX_ALL_SCALARS);
+    return SL_OK;
 }
 
 static sl_status unsupported(SpvOp opcode) {
