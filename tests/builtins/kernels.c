@@ -16,7 +16,8 @@ void start_source(kernel_source *source, const number_type *type) {
 
 ze_module_handle_t build_source(sl_test *test, kernel_source *source) {
     assert_int_equal(fclose(source->stream), 0);
-    ze_module_handle_t module = sl_test_build(test, source->text, NULL);
+    /* LLVM's own SPIR-V back end leaves some built-in functions, such as convert_half, as imports. */
+    ze_module_handle_t module = sl_test_build(test, source->text, &(sl_producer_options){.producer = SL_LLVM_SPIRV_15});
     free(source->text);
     return module;
 }

@@ -2,7 +2,6 @@
 
 /* Far enough beyond the logarithm of the range for any result to overflow or vanish, and near enough for `scale`. */
 #define EXP_LIMIT BY_WIDTH(170, 1400)
-#define EXP_ROUNDER (ROUNDER + 2 * BIAS)
 
 typedef struct {
     real rest;

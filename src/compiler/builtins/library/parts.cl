@@ -14,8 +14,14 @@ static parts split(real x, real least) {
     return (parts){from_bits((offset & FRACTION_MASK) + bits_of(least)), exponent - (is_tiny ? FRACTION_BITS : 0)};
 }
 
-/* x * 2^n, rounded once, where x is near 1 and the low bits of `biased` are n + 2 * BIAS, from 2 to 4 * BIAS. */
+/* Adding this to a number rounds it to an integer n, and leaves n + 2 * BIAS in the sum's low bits. */
+#define EXP_ROUNDER (ROUNDER + 2 * BIAS)
+
+/* x * 2^n, rounded once, where x is near 1, |n| is at most 2 * BIAS - 2, and `biased` is the bits of such a sum.
+ * Only on AVX-512 is LLVM's ldexp an instruction. */
 static real scale(real x, word biased) {
+    if (ISA == AVX512)
+        return __builtin_elementwise_ldexp(x, (int)(biased - bits_of(EXP_ROUNDER)));
     word first = biased >> 1;
     return x * from_bits(first << FRACTION_BITS) * from_bits((biased - first) << FRACTION_BITS);
 }
@@ -31,9 +37,11 @@ real2 frexp(real x) {
 }
 
 real ldexp(real x, int n) {
+    if (ISA == AVX512)
+        return __builtin_elementwise_ldexp(x, n);
     parts size = split(fabs(x), 1);
     int exponent = size.exponent + min(max(n, -4 * BIAS), 4 * BIAS);
-    real result = scale(size.fraction, min(max(exponent, 2 - 2 * BIAS), 2 * BIAS) + 2 * BIAS);
+    real result = scale(size.fraction, bits_of(EXP_ROUNDER) + min(max(exponent, 2 - 2 * BIAS), 2 * BIAS - 2));
     return pick(is_finite_nonzero(x), copysign(result, x), x);
 }
 
