@@ -26,6 +26,15 @@ static sl_status maths(sl_import_call *call) {
                                &call->result);
 }
 
+static sl_status move_memory(sl_import_call *call) {
+    LLVMValueRef *args = call->args;
+    if (call->count != 4 || !sl_is_kind(args[0], LLVMPointerTypeKind) || !sl_is_kind(args[1], LLVMPointerTypeKind) ||
+        LLVMTypeOf(args[2]) != sl_int(call->job, 64))
+        return wrong_type();
+    LLVMBuildMemMove(call->job->builder, args[0], 1, args[1], 1, args[2]);
+    return SL_OK;
+}
+
 static sl_status query(sl_import_call *call) {
     if (call->count != 1 || LLVMTypeOf(call->args[0]) != sl_int(call->job, 32))
         return wrong_type();
@@ -133,6 +142,11 @@ static const struct {
     {"llvm.sinh", maths, OpenCLstd_Sinh},
     {"llvm.tan", maths, OpenCLstd_Tan},
     {"llvm.tanh", maths, OpenCLstd_Tanh},
+    {"llvm.sadd.sat", maths, OpenCLstd_SAdd_sat},
+    {"llvm.uadd.sat", maths, OpenCLstd_UAdd_sat},
+    {"llvm.ssub.sat", maths, OpenCLstd_SSub_sat},
+    {"llvm.usub.sat", maths, OpenCLstd_USub_sat},
+    {"llvm.memmove", move_memory, 0},
     {"get_global_id", query, SL_OP_GLOBAL_ID},
     {"get_local_id", query, SL_OP_LOCAL_ID},
     {"get_group_id", query, SL_OP_GROUP_ID},
@@ -165,10 +179,18 @@ static const struct {
     ATOMIC("xor", LLVMAtomicRMWBinOpXor),
 };
 
+/* An intrinsic's types follow its name, each as a dot, a letter and a digit with more after them. */
+static size_t intrinsic_length(const char *name) {
+    const char *dot = strchr(name, '.');
+    while (dot && !(dot[1] && dot[2] >= '0' && dot[2] <= '9'))
+        dot = strchr(dot + 1, '.');
+    return dot ? (size_t)(dot - name) : strlen(name);
+}
+
 /* Finds the plain name in "_Z10atomic_incPU3AS3Vj", "llvm.tanh.f32" or "__to_local". */
 static sl_span plain_name(const char *name) {
     if (strncmp(name, "llvm.", strlen("llvm.")) == 0)
-        return (sl_span){name, strlen("llvm.") + strcspn(name + strlen("llvm."), ".")};
+        return (sl_span){name, intrinsic_length(name)};
     if (strncmp(name, "_Z", 2) != 0)
         return (sl_span){name, strncmp(name, "__", 2) == 0 ? strlen(name) : 0};
     char *start;

@@ -145,8 +145,11 @@ static sl_status dot(sl_reader *reader, sl_step *step) {
     return SL_OK;
 }
 
+/* LLVM's back end passes the integers of OpenCL C's any and all, where the top bit counts. */
 static sl_status any_or_all(sl_reader *reader, sl_step *step) {
-    step->result = fold_components(reader, step, step->args[0]);
+    bool is_bool = sl_component_type(step->defs[0]->type)->kind == SL_TYPE_BOOL;
+    step->result =
+        fold_components(reader, step, is_bool ? step->args[0] : sign_bit(reader, step->defs[0]->type, step->args[0]));
     return SL_OK;
 }
 
@@ -297,8 +300,8 @@ const sl_rule sl_arithmetic_rules[] = {
     {SpvOpBitReverse, SL_IN_FUNCTION, "i:=", count_or_reverse, 0},
     {SpvOpBitCount, SL_IN_FUNCTION, "i:i", count_or_reverse, 0},
 
-    {SpvOpAny, SL_IN_FUNCTION, "B:b", any_or_all, LLVMOr},
-    {SpvOpAll, SL_IN_FUNCTION, "B:b", any_or_all, LLVMAnd},
+    {SpvOpAny, SL_IN_FUNCTION, "B:n", any_or_all, LLVMOr},
+    {SpvOpAll, SL_IN_FUNCTION, "B:n", any_or_all, LLVMAnd},
     {SpvOpLogicalEqual, SL_PURE, "b:==", compare, LLVMIntEQ},
     {SpvOpLogicalNotEqual, SL_PURE, "b:==", binary, LLVMXor},
     {SpvOpLogicalOr, SL_PURE, "b:==", binary, LLVMOr},

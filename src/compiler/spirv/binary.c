@@ -57,6 +57,7 @@ static sl_status read_header(sl_reader *reader, const uint32_t *words) {
     uint32_t minor = (words[1] >> 8) & UINT8_MAX;
     if (major != 1 || minor > NEWEST_MINOR_VERSION)
         return sl_refuse("SPIR-V %u.%u is not supported, only 1.0 to 1.%d", major, minor, NEWEST_MINOR_VERSION);
+    reader->generator = words[2] >> 16;
     reader->bound = words[3];
     if (reader->bound > SL_SPIRV_MAX_IDS)
         return sl_refuse("the module's id bound is %u, and the limit is %d", reader->bound, SL_SPIRV_MAX_IDS);

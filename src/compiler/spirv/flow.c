@@ -1,118 +1,8 @@
-/* Blocks, branches and phis. Producers do not keep blocks in dominance order, so the blocks are translated in reverse
- * post-order, where every definition comes ahead of its uses. A block that nothing reaches is left out. */
-#include "compiler/spirv/reader.h"
+/* Translates a function's blocks in order, with their branches and phis. */
+#include "compiler/spirv/blocks.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
-
-typedef SL_LIST(sl_block *) sl_blocks;
-
-struct sl_block {
-    sl_inst *label, *terminator;
-    LLVMBasicBlockRef entry, exit; /* They differ if an instruction takes several blocks in LLVM. */
-    sl_blocks successors;          /* In the order of the terminator's operands. */
-    sl_blocks predecessors;        /* One for each edge. */
-    uint32_t followed;             /* Successors that the search has been to. */
-    uint32_t rank;                 /* In post-order. */
-    bool seen;
-    LLVMMetadataRef loop_hint; /* For the loop that it heads. */
-    const sl_inst *phi;        /* The last phi that named it, */
-    uint32_t phi_value;        /* and the id that comes from it there. */
-};
-
-static bool is_terminator(SpvOp opcode) {
-    return opcode >= SpvOpBranch && opcode <= SpvOpUnreachable;
-}
-
-static sl_status find_blocks(sl_reader *reader, sl_function *function) {
-    sl_block *open = NULL;
-    for (sl_inst *inst = function->body; inst <= function->last; inst++) {
-        reader->current = inst;
-        bool is_label = inst->opcode == SpvOpLabel;
-        if (open && (is_label || inst == function->last))
-            return sl_refuse("block %%%u ahead of it has no terminator", open->label->id);
-        if (is_label) {
-            open = inst->block = SL_NEW(reader->job->arena, sl_block, 1);
-            open->label = inst;
-        } else if (open && is_terminator(inst->opcode)) {
-            open->terminator = inst;
-            open = NULL;
-        } else if (!open && inst != function->last && !sl_spirv_is_remark(reader, inst)) {
-            return sl_refuse("it stands outside any block");
-        }
-    }
-    return SL_OK;
-}
-
-static sl_status find_block(sl_reader *reader, uint32_t id, sl_block **out) {
-    sl_inst *label;
-    SL_TRY(sl_spirv_find(reader, id, &label));
-    if (!label->block || label->function != reader->function)
-        return sl_refuse("%%%u is not a block of this function", id);
-    *out = label->block;
-    return SL_OK;
-}
-
-static sl_status add_edge(sl_reader *reader, sl_block *from, uint32_t index) {
-    sl_block *to;
-    SL_TRY(sl_spirv_need_words(from->terminator->count, index + 1));
-    SL_TRY(find_block(reader, from->terminator->words[index], &to));
-    if (to->label == reader->function->body)
-        return sl_refuse("it branches to the function's first block");
-    SL_PUSH(reader->job->arena, &from->successors, to);
-    SL_PUSH(reader->job->arena, &to->predecessors, from);
-    return SL_OK;
-}
-
-/* The words that each case of a switch takes: a literal as wide as the selector, and a label. */
-static uint32_t case_words(const sl_type *selector) {
-    return LLVMGetIntTypeWidth(selector->llvm) > 32 ? 3 : 2;
-}
-
-static sl_status add_switch_edges(sl_reader *reader, sl_block *block) {
-    const sl_inst *inst = block->terminator;
-    sl_inst *selector;
-    const sl_type *type;
-    SL_TRY(add_edge(reader, block, 1));
-    SL_TRY(sl_spirv_find(reader, inst->words[0], &selector));
-    if (!selector->type_id || sl_spirv_type(reader, selector->type_id, &type) != SL_OK || type->kind != SL_TYPE_INT)
-        return sl_refuse("%%%u is not an integer", selector->id);
-    for (uint32_t at = 2; at < inst->count; at += case_words(type))
-        SL_TRY(add_edge(reader, block, at + case_words(type) - 1));
-    return SL_OK;
-}
-
-static sl_status add_edges(sl_reader *reader, sl_block *block) {
-    reader->current = block->terminator;
-    block->seen = true;
-    switch (block->terminator->opcode) {
-    case SpvOpBranch: return add_edge(reader, block, 0);
-    case SpvOpBranchConditional: SL_TRY(add_edge(reader, block, 1)); return add_edge(reader, block, 2);
-    case SpvOpSwitch: return add_switch_edges(reader, block);
-    default: return SL_OK;
-    }
-}
-
-/* Takes the last successor first, which keeps the reversed order close to the source's. */
-static sl_status sort_blocks(sl_reader *reader, sl_block *entry, sl_blocks *post_order) {
-    sl_blocks path = {0};
-    SL_PUSH(reader->job->arena, &path, entry);
-    while (path.count) {
-        sl_block *block = path.items[path.count - 1];
-        if (!block->seen)
-            SL_TRY(add_edges(reader, block));
-        if (block->followed == block->successors.count) {
-            block->rank = post_order->count;
-            SL_PUSH(reader->job->arena, post_order, block);
-            path.count--;
-            continue;
-        }
-        sl_block *next = block->successors.items[block->successors.count - ++block->followed];
-        if (!next->seen)
-            SL_PUSH(reader->job->arena, &path, next);
-    }
-    return SL_OK;
-}
 
 static sl_status translate_block(sl_reader *reader, sl_block *block) {
     reader->block = block;
@@ -131,7 +21,7 @@ static sl_status finish_phi(sl_reader *reader, const sl_block *block, const sl_i
         return sl_refuse("the module's phis have more than %d edges", SL_SPIRV_MAX_PHI_EDGES);
     for (uint32_t i = 0; i < phi->count; i += 2) {
         sl_block *parent;
-        SL_TRY(find_block(reader, phi->words[i + 1], &parent));
+        SL_TRY(sl_spirv_find_block(reader, phi->words[i + 1], &parent));
         parent->phi = phi;
         parent->phi_value = phi->words[i];
     }
@@ -140,6 +30,7 @@ static sl_status finish_phi(sl_reader *reader, const sl_block *block, const sl_i
         sl_inst *def;
         if (parent->phi != phi)
             return sl_refuse("it has no value for block %%%u", parent->label->id);
+        reader->block = parent;
         SL_TRY(sl_spirv_value(reader, parent->phi_value, &def));
         if (def->type->llvm != phi->type->llvm)
             return sl_refuse("%%%u does not have the result's type", def->id);
@@ -173,8 +64,7 @@ static sl_status finish_block(sl_reader *reader, const sl_block *block) {
 sl_status sl_spirv_translate_body(sl_reader *reader, sl_function *function) {
     reader->function = function;
     sl_blocks order = {0};
-    SL_TRY(find_blocks(reader, function));
-    SL_TRY(sort_blocks(reader, function->body->block, &order));
+    SL_TRY(sl_spirv_order_blocks(reader, &order));
     for (uint32_t i = order.count; i-- > 0;)
         order.items[i]->entry = LLVMAppendBasicBlockInContext(reader->job->context, function->llvm, "");
     for (uint32_t i = order.count; i-- > 0;)
@@ -231,10 +121,11 @@ static sl_status switch_branch(sl_reader *reader, sl_step *step) {
     const sl_type *type = step->defs[0]->type;
     const sl_blocks *targets = &reader->block->successors;
     LLVMValueRef inst = LLVMBuildSwitch(reader->builder, step->args[0], targets->items[0]->entry, targets->count - 1);
+    uint32_t words = sl_spirv_case_words(type);
     sl_map taken = {.arena = reader->job->arena};
     for (uint32_t i = 1; i < targets->count; i++) {
         uint64_t literal = 0;
-        memcpy(&literal, &step->words[2 + ((i - 1) * case_words(type))], (case_words(type) - 1) * sizeof(uint32_t));
+        memcpy(&literal, &step->words[2 + ((i - 1) * words)], (words - 1) * sizeof(uint32_t));
         LLVMValueRef value = sl_constant(type->llvm, literal);
         if (sl_map_get(&taken, value))
             return sl_refuse("it has two cases for %zu", literal);

@@ -215,7 +215,21 @@ static sl_status descend(sl_reader *reader, sl_step *step, uint32_t index, const
     return sl_spirv_member(*type, member, type);
 }
 
+/* In a constant, LLVM's back end writes "n bytes past a variable" as the indices 0 and n, whatever the variable's
+ * type, and gives the result the type of a pointer to a byte. */
+static bool is_byte_offset(sl_reader *reader, const sl_step *step) {
+    enum { LLVM_BACK_END = 43 };
+    const sl_type *pointee = reader->ids[step->type->pointee]->type;
+    return reader->generator == LLVM_BACK_END && !reader->function && step->variant & CHAIN_HAS_ELEMENT &&
+           step->count == 3 && LLVMIsNull(step->args[1]) && LLVMTypeOf(step->args[2]) == sl_int(reader->job, 64) &&
+           pointee && pointee->llvm == sl_int(reader->job, 8);
+}
+
 static sl_status access_chain(sl_reader *reader, sl_step *step) {
+    if (is_byte_offset(reader, step)) {
+        step->result = sl_build_offset(reader->job, step->args[0], step->args[2]);
+        return SL_OK;
+    }
     const sl_type *base;
     SL_TRY(sl_spirv_sized_pointee(reader, step->defs[0]->type, &base));
     const sl_type *type = base;

@@ -20,16 +20,16 @@ static const uint32_t capabilities[] = {
     SpvCapabilityDenormPreserve, SpvCapabilitySignedZeroInfNanPreserve, SpvCapabilityRoundingModeRTE,
     SpvCapabilityUniformDecoration, SpvCapabilityCacheControlsINTEL, SpvCapabilityGlobalVariableHostAccessINTEL,
     CAPABILITY_GLOBAL_VARIABLE_DECORATIONS,
-    /* May be declared, but not used. */
-    SpvCapabilityImageBasic, SpvCapabilityImageReadWrite, SpvCapabilityImageMipmap, SpvCapabilityLiteralSampler,
-    SpvCapabilitySampled1D, SpvCapabilityImage1D, SpvCapabilitySampledBuffer, SpvCapabilityImageBuffer,
-    SpvCapabilityPipes, SpvCapabilityPipeStorage, SpvCapabilityDeviceEnqueue, SpvCapabilityGroups,
-    SpvCapabilitySubgroupDispatch, SpvCapabilityNamedBarrier, SpvCapabilityGroupNonUniform,
-    SpvCapabilityGroupNonUniformVote, SpvCapabilityGroupNonUniformArithmetic, SpvCapabilityGroupNonUniformBallot,
-    SpvCapabilityGroupNonUniformShuffle, SpvCapabilityGroupNonUniformShuffleRelative,
-    SpvCapabilityGroupNonUniformClustered, SpvCapabilityGroupUniformArithmeticKHR, SpvCapabilitySubgroupShuffleINTEL,
-    SpvCapabilitySubgroupBufferBlockIOINTEL, SpvCapabilitySubgroupImageBlockIOINTEL, SpvCapabilityFunctionPointersINTEL,
-    SpvCapabilityIndirectReferencesINTEL};
+    /* May be declared, but not used. The Khronos translator declares the first two beside OpBitReverse. */
+    SpvCapabilityShader, SpvCapabilityMatrix, SpvCapabilityImageBasic, SpvCapabilityImageReadWrite,
+    SpvCapabilityImageMipmap, SpvCapabilityLiteralSampler, SpvCapabilitySampled1D, SpvCapabilityImage1D,
+    SpvCapabilitySampledBuffer, SpvCapabilityImageBuffer, SpvCapabilityPipes, SpvCapabilityPipeStorage,
+    SpvCapabilityDeviceEnqueue, SpvCapabilityGroups, SpvCapabilitySubgroupDispatch, SpvCapabilityNamedBarrier,
+    SpvCapabilityGroupNonUniform, SpvCapabilityGroupNonUniformVote, SpvCapabilityGroupNonUniformArithmetic,
+    SpvCapabilityGroupNonUniformBallot, SpvCapabilityGroupNonUniformShuffle,
+    SpvCapabilityGroupNonUniformShuffleRelative, SpvCapabilityGroupNonUniformClustered,
+    SpvCapabilityGroupUniformArithmeticKHR, SpvCapabilitySubgroupShuffleINTEL, SpvCapabilitySubgroupBufferBlockIOINTEL,
+    SpvCapabilitySubgroupImageBlockIOINTEL, SpvCapabilityFunctionPointersINTEL, SpvCapabilityIndirectReferencesINTEL};
 
 static const char *const extensions[] = {
     "SPV_ALTERA_arbitrary_precision_integers",

@@ -2,8 +2,6 @@
 #include "compiler/spirv/reader.h"
 #include "compiler/stages.h"
 
-#include <llvm-c/Analysis.h>
-
 /* The SPIR-V header has only inline definitions of these, so one file must ask for the external ones. */
 // NOLINTBEGIN(readability-redundant-declaration)
 extern inline void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType);
@@ -57,20 +55,6 @@ static sl_status finish(sl_reader *reader, sl_arena *arena, sl_program *out) {
     return status;
 }
 
-/* Each instruction was checked by itself, which leaves only dominance for LLVM to find fault with. */
-static sl_status verify(sl_reader *reader) {
-    if (!LLVMVerifyModule(reader->job->module, LLVMReturnStatusAction, NULL))
-        return SL_OK;
-    for (uint32_t i = 0; i < reader->functions.count; i++) {
-        const sl_function *function = reader->functions.items[i];
-        if (function->body && LLVMVerifyFunction(function->llvm, LLVMReturnStatusAction)) {
-            reader->current = function->first;
-            return sl_refuse("the function uses a value in a block that its definition does not dominate");
-        }
-    }
-    return sl_job_verify(reader->job);
-}
-
 static sl_status read_module(sl_reader *reader, sl_arena *arena, sl_program *out) {
     SL_TRY(sl_spirv_split(reader));
     SL_TRY(sl_spirv_decorate(reader));
@@ -80,7 +64,7 @@ static sl_status read_module(sl_reader *reader, sl_arena *arena, sl_program *out
     SL_TRY(sl_spirv_read_entry_points(reader));
     SL_TRY(sl_spirv_translate_functions(reader));
     SL_TRY(finish(reader, arena, out));
-    return verify(reader);
+    return sl_job_verify(reader->job);
 }
 
 static void blame(sl_reader *reader, const sl_inst *inst) {

@@ -13,13 +13,14 @@ enum {
     SL_SPIRV_MAX_BYTES = 1 << 27,
     SL_SPIRV_MAX_IDS = 1 << 22,
     SL_SPIRV_MAX_INSTRUCTIONS = 1 << 22,
-    SL_SPIRV_MAX_NESTING = 255,     /* Of types, and of declarations that name later ones. */
-    SL_SPIRV_MAX_MEMBERS = 1 << 16, /* In a type and all types within it. An array's element counts once. */
-    SL_SPIRV_MAX_SCALARS = 1 << 12, /* In a value that is not a constant. */
+    SL_SPIRV_MAX_NESTING = 255,         /* Of types, and of declarations that name later ones. */
+    SL_SPIRV_MAX_MEMBERS = 1 << 16,     /* In a type and all types within it. An array's element counts once. */
+    SL_SPIRV_MAX_SCALARS = 1 << 12,     /* In a value that is not a constant. */
     SL_SPIRV_MAX_ALL_SCALARS = 1 << 23, /* In all such arrays and structs. */
-    SL_SPIRV_MAX_PARAMETERS = 1024, /* Of a function. */
+    SL_SPIRV_MAX_PARAMETERS = 1024,     /* Of a function. */
     SL_SPIRV_MAX_ALIGNMENT = 1 << 12,
-    SL_SPIRV_MAX_DATA = 1 << 28,     /* Bytes in all initializers and constant variables. */
+    SL_SPIRV_MAX_DATA = 1 << 28, /* Bytes in all initializers and constant variables. */
+    SL_SPIRV_MAX_DOMINANCE_STEPS = 1 << 28,
     SL_SPIRV_MAX_PHI_EDGES = 1 << 24 /* In the module. */
 };
 #define SL_SPIRV_MAX_TYPE_BYTES (UINT64_C(1) << 32)
@@ -97,7 +98,7 @@ typedef struct sl_inst {
     /* For a pointer into a built-in variable: the variable. Then `value` is the offset in bytes, as an i64. */
     const struct sl_inst *built_in;
     sl_function *function; /* That it is part of, from OpFunction to OpFunctionEnd. */
-    sl_block *block;       /* Of an OpLabel. */
+    sl_block *block;       /* That it is part of, from OpLabel to the terminator. */
 } sl_inst;
 
 struct sl_function {
@@ -118,7 +119,7 @@ typedef struct {
     const sl_source *source;
     sl_inst *insts, *end;
     sl_inst **ids;
-    uint32_t bound;
+    uint32_t bound, generator;
     const sl_rule **rules;  /* By opcode. */
     const sl_inst *current; /* To blame for a refusal. */
     sl_function *function;  /* Being translated, or NULL among the declarations. */
@@ -126,7 +127,7 @@ typedef struct {
     SL_LIST(sl_function *) functions, queue;
     SL_LIST(sl_kernel_source) kernels;
     uint32_t nesting;
-    uint64_t data_bytes, phi_edges, scalars; /* What the limits count. */
+    uint64_t data_bytes, phi_edges, scalars, dominance_steps; /* What the limits count. */
 } sl_reader;
 
 /* An instruction whose operands have passed its rule's signature. */

@@ -1,5 +1,5 @@
 /* Checks one instruction against its rule and hands it to the rule's handler. */
-#include "compiler/spirv/reader.h"
+#include "compiler/spirv/blocks.h"
 
 #include <string.h>
 
@@ -39,7 +39,9 @@ static sl_status find_value(sl_reader *reader, uint32_t id, sl_inst **out) {
     const sl_inst *def = *out;
     if (def->function && def->function != reader->function && def->opcode != SpvOpFunction)
         return sl_refuse("%%%u belongs to another function", id);
-    if (def->type_id && def->state != SL_INST_DONE)
+    bool hoisted = def->opcode == SpvOpVariable;
+    if (def->type_id &&
+        (def->state != SL_INST_DONE || (def->block && !hoisted && !sl_spirv_dominates(def->block, reader->block))))
         return sl_refuse("%%%u is used where its definition does not dominate", id);
     if (def->opcode == SpvOpVariable && !def->is_value)
         return sl_refuse("the variable \"%.700s\" is imported, and nothing defines it", def->decorations->link_name);
@@ -74,7 +76,7 @@ static const struct {
     ['i'] = {KIND(INT), true, "an integer or a vector of them"},
     ['f'] = {KIND(FLOAT), true, "a floating-point number or a vector of them"},
     ['b'] = {KIND(BOOL), true, "a boolean or a vector of them"},
-    ['n'] = {KIND(INT) | KIND(BOOL), true, "an integer or a vector of them"},
+    ['n'] = {KIND(INT) | KIND(BOOL), true, "an integer, a boolean or a vector of them"},
     ['c'] = {KIND(INT) | KIND(BOOL) | KIND(POINTER), true, "an integer or a vector of them"},
     ['x'] = {KIND(INT) | KIND(FLOAT), true, "a number or a vector of them"},
     ['p'] = {KIND(POINTER), false, "a pointer"},

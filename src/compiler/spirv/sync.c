@@ -70,7 +70,8 @@ static sl_status check_execution_scope(sl_reader *reader, const sl_step *step) {
     SL_TRY(sl_spirv_number(reader, step->words[0], &scope));
     if (scope == SpvScopeSubgroup)
         return sl_refuse("sub-group operations are not supported");
-    return scope == SpvScopeWorkgroup ? SL_OK : sl_refuse("its execution scope must be Workgroup, not %zu", scope);
+    /* LLVM's back end gives a work-group barrier its memory scope as the execution scope too. */
+    return scope <= SpvScopeWorkgroup ? SL_OK : sl_refuse("its execution scope must be Workgroup, not %zu", scope);
 }
 
 static sl_status control_barrier(sl_reader *reader, sl_step *step) {
