@@ -13,7 +13,7 @@ enum { ITEMS = 192, GROUP = 64 };
         T left = a[i], right = b[i];                                                                                   \
         if (flags[i]) {                                                                                                \
             out[4 * i] = (T)(left / right);                                                                            \
-            out[4 * i + 1] = (T)(left % right);                                                                        \
+            out[4 * i + 1] = (T)((T)a[i] % (T)b[i]);                                                                   \
         }                                                                                                              \
         if (flags[i] > 1) {                                                                                            \
             out[4 * i + 2] = (T)(left / (T)d);                                                                         \
