@@ -83,8 +83,27 @@ static void loose_translations_run(void **state) {
                        "2 9 14 0 1 1 -5 7 -5 8 1 0");
 }
 
+/* LLVM's producers pass a struct through a ByVal pointer, but SPIR-V also lets it be the parameter's own type. */
+static void struct_parameter_arrives(void **state) {
+    module_text text = {
+        .head = "OpEntryPoint Kernel %f \"f\"",
+        .globals = "%record = OpTypeStruct %char %long %type = OpTypeFunction %void %global_long %char %record",
+        .functions = "%f = OpFunction %void None %type %p = OpFunctionParameter %global_long "
+                     "%c = OpFunctionParameter %char %r = OpFunctionParameter %record %start = OpLabel "
+                     "%x = OpCompositeExtract %long %r 1 OpStore %p %x OpReturn OpFunctionEnd"};
+    sl_arena arena = {0};
+    ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_module(*state, assemble(&arena, text), NULL), "f");
+    sl_arena_release(&arena);
+    int64_t *out = sl_test_alloc(*state, sizeof *out);
+    char small = 1;
+    int64_t record[] = {2, -3};
+    SL_TEST_ARGS(kernel, SL_ARG(out), SL_ARG(small), SL_ARG(record));
+    sl_test_launch(*state, kernel, (sl_dim){.x = 1}, (sl_dim){.x = 1});
+    assert_int_equal(*out, -3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {SL_TEST(accepted_modules_run), SL_TEST(instructions_give_their_results),
-                                       SL_TEST(loose_translations_run)};
+                                       SL_TEST(loose_translations_run), SL_TEST(struct_parameter_arrives)};
     return SL_TEST_MAIN(tests);
 }

@@ -52,7 +52,7 @@ static sl_status describe_arguments(sl_job *job, const sl_kernel_source *kernel,
     uint64_t end = sizeof(sl_launch_header);
     for (unsigned i = 0; i < out->arg_count; i++) {
         args[i] = place_argument(job, kernel, i, &end);
-        args[i].name = sl_arena_printf(arena, "%.1024s", kernel->args[i].name);
+        args[i].name = copy_text(arena, kernel->args[i].name);
         args[i].type = copy_text(arena, kernel->args[i].type);
     }
     if (end > SL_MAX_LAUNCH_BYTES)
@@ -79,7 +79,6 @@ static sl_status describe_kernel(sl_job *job, const sl_kernel_source *kernel, sl
         return sl_fail(SL_BUILD_FAILED, "the kernel has more than %d instructions once its calls are inlined",
                        SL_MAX_KERNEL_INSTRUCTIONS);
     SL_TRY(check_group_size(kernel->required_group_size));
-    out->name = copy_text(arena, kernel->name);
     out->symbol = copy_text(arena, sl_name(kernel->function));
     memcpy(out->required_group_size, kernel->required_group_size, sizeof out->required_group_size);
     memcpy(out->hinted_group_size, kernel->hinted_group_size, sizeof out->hinted_group_size);
@@ -87,6 +86,25 @@ static sl_status describe_kernel(sl_job *job, const sl_kernel_source *kernel, sl
     out->private_bytes = summary->private_bytes;
     out->uses_barriers = summary->uses_barriers;
     return describe_arguments(job, kernel, arena, out);
+}
+
+static sl_status describe_kernels(sl_job *job, const sl_kernel_source *kernels, uint32_t count, const sl_map *summaries,
+                                  sl_arena *arena, sl_program *out, LLVMValueRef *culprit) {
+    sl_kernel_info *table = SL_NEW(arena, sl_kernel_info, count);
+    sl_map described = {.arena = job->arena}; /* One function may have many names. */
+    for (uint32_t i = 0; i < count; i++) {
+        LLVMValueRef function = *culprit = kernels[i].function;
+        const sl_kernel_info *twin = sl_map_get(&described, function);
+        if (twin)
+            table[i] = *twin;
+        else
+            SL_TRY(describe_kernel(job, &kernels[i], sl_map_get(summaries, function), arena, &table[i]));
+        table[i].name = copy_text(arena, kernels[i].name);
+        sl_map_put(&described, function, &table[i]);
+    }
+    out->kernels = table;
+    out->kernel_count = count;
+    return SL_OK;
 }
 
 static int by_name(const void *left, const void *right) {
@@ -127,13 +145,7 @@ sl_status sl_finish_program(sl_job *job, const sl_kernel_source *kernels, uint32
     SL_TRY(check_names(job, kernels, count, culprit));
     sl_map summaries = {.arena = job->arena};
     SL_TRY(sl_summarize_calls(job, &summaries, culprit));
-    sl_kernel_info *table = SL_NEW(arena, sl_kernel_info, count);
-    for (uint32_t i = 0; i < count; i++) {
-        *culprit = kernels[i].function;
-        SL_TRY(describe_kernel(job, &kernels[i], sl_map_get(&summaries, kernels[i].function), arena, &table[i]));
-    }
-    out->kernels = table;
-    out->kernel_count = count;
+    SL_TRY(describe_kernels(job, kernels, count, &summaries, arena, out, culprit));
     SL_TRY(sl_place_variables(job, arena, &out->variables, culprit));
     SL_EACH_FUNCTION (function, job->module)
         if (!LLVMIsDeclaration(function))

@@ -5,7 +5,6 @@
 #include "compiler/ir/build.h"
 
 enum {
-    SL_MAX_KERNELS = 1 << 14,
     SL_MAX_CALL_DEPTH = 256,
     SL_MAX_KERNEL_INSTRUCTIONS = 1 << 21, /* Once every call is inlined. */
 };

@@ -109,6 +109,8 @@ static LLVMValueRef build_expression(sl_job *job, LLVMValueRef expression, LLVMV
     case LLVMAdd:
     case LLVMSub:
     case LLVMXor: return LLVMBuildBinOp(job->builder, opcode, operands[0], operands[1], "");
+    case LLVMExtractElement: return LLVMBuildExtractElement(job->builder, operands[0], operands[1], "");
+    case LLVMInsertElement: return LLVMBuildInsertElement(job->builder, operands[0], operands[1], operands[2], "");
     default: return LLVMBuildCast(job->builder, opcode, operands[0], LLVMTypeOf(expression), "");
     }
 }

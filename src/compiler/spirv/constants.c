@@ -5,16 +5,12 @@
 
 enum { PLAIN, SPECIALIZABLE };
 
-static bool is_plain_scalar(sl_reader *reader, LLVMValueRef constant) {
-    sl_address address;
-    return !LLVMIsAConstantExpr(constant) || sl_resolve_address(reader->job, constant, &address);
-}
-
 bool sl_spirv_is_plain(sl_reader *reader, LLVMValueRef constant) {
     for (int i = 0; LLVMIsAConstantVector(constant) && i < LLVMGetNumOperands(constant); i++)
-        if (!is_plain_scalar(reader, LLVMGetOperand(constant, i)))
+        if (LLVMIsAConstantExpr(LLVMGetOperand(constant, i)))
             return false;
-    return is_plain_scalar(reader, constant);
+    sl_address address;
+    return !LLVMIsAConstantExpr(constant) || sl_resolve_address(reader->job, constant, &address);
 }
 
 /* Replaces `*bits` if the caller has given this constant a value. The last value for an id counts. */
@@ -83,7 +79,7 @@ static sl_status composite(sl_reader *reader, sl_step *step) {
         step->result = LLVMConstArray2(type->element->stored, step->args, step->count);
     else
         step->result = LLVMConstNamedStruct(type->llvm, step->args, step->count);
-    return SL_OK;
+    return sl_spirv_is_plain(reader, step->result) ? SL_OK : sl_refuse("a constant vector cannot hold an address");
 }
 
 /* Runs the operation as a function would, and counts on the builder to fold it. */

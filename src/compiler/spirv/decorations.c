@@ -9,6 +9,10 @@ const char *sl_spirv_name(const sl_inst *inst) {
     return decorations->link_name ? decorations->link_name : "";
 }
 
+const char *sl_spirv_symbol(sl_reader *reader, const sl_inst *inst) {
+    return sl_program_symbol(reader->job, inst->offset, sl_spirv_name(inst));
+}
+
 sl_status sl_spirv_check_alignment(uint64_t alignment) {
     if (alignment && !sl_is_power_of_two(alignment))
         return sl_refuse("alignment %zu is not a power of two", alignment);

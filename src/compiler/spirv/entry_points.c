@@ -44,23 +44,31 @@ static sl_status describe_parameter(sl_reader *reader, const sl_inst *parameter,
     return SL_OK;
 }
 
+static sl_status describe_parameters(sl_reader *reader, sl_function *function) {
+    if (function->args)
+        return SL_OK; /* It is an entry point under another name too. */
+    function->args = SL_NEW(reader->job->arena, sl_arg_source, function->type->count);
+    for (uint64_t i = 0; i < function->type->count; i++)
+        SL_TRY(describe_parameter(reader, function->parameters[i], &function->args[i]));
+    return SL_OK;
+}
+
 static sl_status entry_point(sl_reader *reader, const sl_inst *inst) {
     if (inst->words[0] != SpvExecutionModelKernel)
         return sl_refuse("execution model %s is not supported, only Kernel",
                          sl_spirv_spell(reader, SpvExecutionModelToString(inst->words[0]), inst->words[0]));
-    if (reader->kernels.count == SL_MAX_KERNELS)
-        return sl_refuse("the module has more than %d kernels", SL_MAX_KERNELS);
+    if (reader->kernels.count == SL_SPIRV_MAX_KERNELS)
+        return sl_refuse("the module has more than %d kernels", SL_SPIRV_MAX_KERNELS);
     sl_function *function;
     const char *name;
     SL_TRY(find_function(reader, inst->words[1], &function));
     SL_TRY(sl_spirv_string(inst, 2, &name, NULL));
     if (function->type->element->kind != SL_TYPE_VOID)
         return sl_refuse("kernel \"%.200s\" returns a value", name);
-    sl_arg_source *args = SL_NEW(reader->job->arena, sl_arg_source, function->type->count);
-    for (uint64_t i = 0; i < function->type->count; i++)
-        SL_TRY(describe_parameter(reader, function->parameters[i], &args[i]));
+    SL_TRY(describe_parameters(reader, function));
     SL_PUSH(reader->job->arena, &reader->kernels,
-            (sl_kernel_source){name, function->llvm, args, function->required_group_size, function->hinted_group_size});
+            (sl_kernel_source){name, function->llvm, function->args, function->required_group_size,
+                               function->hinted_group_size});
     return SL_OK;
 }
 

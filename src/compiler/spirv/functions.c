@@ -66,8 +66,7 @@ sl_status sl_spirv_declare_function(sl_reader *reader, sl_function *function) {
     if (!function->body && !inst->decorations->link_name)
         return sl_refuse("it has no body and is not imported");
     if (function->body)
-        function->llvm = LLVMAddFunction(
-            reader->job->module, sl_program_symbol(reader->job, inst->id, sl_spirv_name(inst)), function->type->llvm);
+        function->llvm = LLVMAddFunction(reader->job->module, sl_spirv_symbol(reader, inst), function->type->llvm);
     inst->value = function->llvm;
     inst->state = SL_INST_DONE;
     return declare_parameters(reader, function);

@@ -45,8 +45,8 @@ static sl_status count_data(sl_reader *reader, const sl_type *type) {
     return SL_OK;
 }
 
-static LLVMValueRef add_global(sl_reader *reader, const sl_inst *inst, const sl_type *type, unsigned space) {
-    const char *symbol = sl_program_symbol(reader->job, inst->id, sl_spirv_name(inst));
+static LLVMValueRef add_global(sl_reader *reader, const sl_type *type, unsigned space) {
+    const char *symbol = sl_spirv_symbol(reader, reader->current);
     LLVMValueRef global = LLVMAddGlobalInAddressSpace(reader->job->module, type->stored, symbol, space);
     LLVMSetInitializer(global, (space == SL_SPACE_LOCAL ? LLVMGetUndef : LLVMConstNull)(type->stored));
     LLVMSetAlignment(global, natural_alignment(reader, type));
@@ -66,7 +66,7 @@ static sl_status store_large(sl_reader *reader, LLVMValueRef pointer, const sl_i
         call = LLVMBuildMemSet(job->builder, pointer, sl_constant(sl_int(job, 8), 0), size, access.alignment);
     } else {
         SL_TRY(count_data(reader, value->type));
-        LLVMValueRef source = add_global(reader, value, value->type, SL_SPACE_GLOBAL);
+        LLVMValueRef source = add_global(reader, value->type, SL_SPACE_GLOBAL);
         LLVMSetInitializer(source, value->value);
         LLVMSetGlobalConstant(source, true);
         call = LLVMBuildMemCpy(job->builder, pointer, access.alignment, source, LLVMGetAlignment(source), size);
@@ -110,7 +110,7 @@ static sl_status module_variable(sl_reader *reader, sl_step *step, const sl_type
     if (!constant && !local && storage != SpvStorageClassCrossWorkgroup)
         return sl_refuse("a variable outside a function cannot have storage class %s",
                          SpvStorageClassToString(storage));
-    LLVMValueRef global = add_global(reader, step->inst, type, local ? SL_SPACE_LOCAL : SL_SPACE_GLOBAL);
+    LLVMValueRef global = add_global(reader, type, local ? SL_SPACE_LOCAL : SL_SPACE_GLOBAL);
     LLVMSetAlignment(global, alignment);
     LLVMSetGlobalConstant(global, constant && !local);
     step->result = LLVMConstPointerCast(global, step->type->llvm);

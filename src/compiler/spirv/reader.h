@@ -11,6 +11,7 @@
 
 enum {
     SL_SPIRV_MAX_BYTES = 1 << 27,
+    SL_SPIRV_MAX_KERNELS = 1 << 14,
     SL_SPIRV_MAX_IDS = 1 << 22,
     SL_SPIRV_MAX_INSTRUCTIONS = 1 << 22,
     SL_SPIRV_MAX_NESTING = 255,         /* Of types, and of declarations that name later ones. */
@@ -107,6 +108,7 @@ struct sl_function {
     sl_inst **parameters;
     const sl_type *type;
     LLVMValueRef llvm;
+    sl_arg_source *args; /* Of a kernel. */
     bool queued, contraction_off;
     uint32_t required_group_size[3], hinted_group_size[3];
 };
@@ -194,6 +196,8 @@ bool sl_spirv_is_remark(const sl_reader *reader, const sl_inst *inst);
 sl_status sl_spirv_decorate(sl_reader *reader);
 /* The name from OpName, or else from the linkage, or else "". */
 const char *sl_spirv_name(const sl_inst *inst);
+/* For the function or the variable that an instruction makes. */
+const char *sl_spirv_symbol(sl_reader *reader, const sl_inst *inst);
 sl_status sl_spirv_check_alignment(uint64_t alignment);
 
 static inline bool sl_has_decoration(const sl_inst *inst, uint32_t flag) {
@@ -217,7 +221,7 @@ static inline const sl_type *sl_component_type(const sl_type *type) {
     return type->kind == SL_TYPE_VECTOR ? type->element : type;
 }
 
-/* constants.c: whether a constant is made of numbers and addresses, as opposed to other expressions. */
+/* constants.c: whether a constant is free of expressions, except for an address outside any vector. */
 bool sl_spirv_is_plain(sl_reader *reader, LLVMValueRef constant);
 
 /* memory.c */
