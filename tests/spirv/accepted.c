@@ -7,7 +7,8 @@
 #define ID_BODY                                                                                                        \
     "%all = OpLoad %long3 %ids %wide = OpCompositeExtract %long %all 0 %id = OpUConvert %int %wide "                   \
     "%mine = OpPtrAccessChain %global_int %out %id "
-#define WITH_ID(head, globals, body) {ID_HEAD head, ID_GLOBALS("Input") globals, ID_BODY body, NULL}
+#define ID_INPUT ID_GLOBALS("Input")
+#define WITH_ID(head, globals, body) {ID_HEAD head, ID_INPUT globals, ID_BODY body, NULL}
 #define ID_IN(storage) {ID_HEAD, ID_GLOBALS(storage), ID_BODY "OpStore %mine %id", NULL}
 
 #define LOOP(control)                                                                                                  \

@@ -22,7 +22,7 @@ static uint64_t setting(const char *name, uint64_t usual) {
 }
 
 static uint32_t below(unsigned short random[3], size_t limit) {
-    return (uint32_t)((size_t)nrand48(random) % limit);
+    return (uint32_t)((size_t)nrand48(random) % SL_MAX(limit, 1));
 }
 
 /* The start of a random instruction, more often a late one, since the frame's are all alike. */

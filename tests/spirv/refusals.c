@@ -40,7 +40,7 @@ static const struct {
     {{.body = "OpControlBarrier %i3 %i3 %i0"}, "OpControlBarrier *: sub-group operations are not supported"},
     {{.body = "%x = OpExtInst %int %std printf %in"}, "OpExtInst *: printf is not supported"},
     {BUILT_IN("SubgroupSize", "%x = OpLoad %int %v"), "OpLoad *: built-in variable SubgroupSize is not supported"},
-    {{.body = "OpNop !0x0001fff0"}, "Opcode 65520 at word *: the instruction is not supported"},
+    {{.body = "OpNop !0x0001fff0"}, "Opcode 65520 at word *: instructions of this kind are not supported"},
 
     {{.globals = "%t = OpTypeInt 128 0"}, "OpTypeInt *: integers of 128 bits are not supported*"},
     {{.globals = "%t = OpTypeVector %int 5"}, "OpTypeVector *: vectors of 5 components are not supported"},

@@ -149,7 +149,7 @@ static sl_status take_result_type(sl_reader *reader, sl_step *step, const sl_rul
     return SL_OK;
 }
 
-static sl_status unsupported(SpvOp opcode) {
+static const char *unsupported_subject(SpvOp opcode) {
     static const char *const subjects[][2] = {
         {"Image", "images"},
         {"Sampler", "samplers"},
@@ -163,8 +163,8 @@ static sl_status unsupported(SpvOp opcode) {
     };
     for (size_t i = 0; i < SL_COUNT(subjects); i++)
         if (strstr(SpvOpToString(opcode), subjects[i][0]))
-            return sl_refuse("%s are not supported", subjects[i][1]);
-    return sl_refuse("the instruction is not supported");
+            return subjects[i][1];
+    return "instructions of this kind";
 }
 
 static sl_status find_rule(sl_reader *reader, SpvOp opcode, unsigned place, const sl_rule **out) {
@@ -174,7 +174,7 @@ static sl_status find_rule(sl_reader *reader, SpvOp opcode, unsigned place, cons
     if (place == SL_IN_SPEC_CONSTANT)
         return sl_refuse("operation %s cannot make a constant", sl_spirv_spell(reader, SpvOpToString(opcode), opcode));
     if (!*out)
-        return unsupported(opcode);
+        return sl_refuse("%s are not supported", unsupported_subject(opcode));
     return sl_refuse("it cannot stand %s a function", place == SL_IN_MODULE ? "outside" : "inside");
 }
 
