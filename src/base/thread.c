@@ -53,19 +53,27 @@ uint32_t sl_fork_depth(void) {
     return fork_depth;
 }
 
+void sl_futex_wait(_Atomic uint32_t *word, uint32_t value, uint64_t deadline) {
+    struct timespec until = {(time_t)(deadline / NS_PER_SECOND), (long)(deadline % NS_PER_SECOND)};
+    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, value, deadline == SL_FOREVER ? NULL : &until, NULL,
+            FUTEX_BITSET_MATCH_ANY);
+}
+
+void sl_futex_wake(_Atomic uint32_t *word, uint32_t threads) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, threads, NULL, NULL, 0);
+}
+
 uint32_t sl_bell_listen(sl_bell *bell) {
     return atomic_fetch_or(&bell->word, 1) | 1;
 }
 
 void sl_bell_sleep(sl_bell *bell, uint32_t ticket, uint64_t deadline) {
-    struct timespec until = {(time_t)(deadline / NS_PER_SECOND), (long)(deadline % NS_PER_SECOND)};
-    syscall(SYS_futex, &bell->word, FUTEX_WAIT_BITSET_PRIVATE, ticket, deadline == SL_FOREVER ? NULL : &until, NULL,
-            FUTEX_BITSET_MATCH_ANY);
+    sl_futex_wait(&bell->word, ticket, deadline);
 }
 
 void sl_bell_ring(sl_bell *bell) {
     uint32_t word = atomic_load(&bell->word);
     /* If the exchange fails, another thread has rung since. */
     if ((word & 1) && atomic_compare_exchange_strong(&bell->word, &word, word + 1))
-        syscall(SYS_futex, &bell->word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+        sl_futex_wake(&bell->word, INT_MAX);
 }

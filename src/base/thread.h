@@ -19,6 +19,10 @@ sl_status sl_thread_start(pthread_t *thread, const char *name, void *(*run)(void
  * object that depends on them remembers this number. */
 uint32_t sl_fork_depth(void);
 
+/* Sleeps while *word holds `value`, and may return early. */
+void sl_futex_wait(_Atomic uint32_t *word, uint32_t value, uint64_t deadline);
+void sl_futex_wake(_Atomic uint32_t *word, uint32_t threads);
+
 /* Lets threads sleep until something changes, at almost no cost while none does. A zeroed bell is ready for use.
  * A waiter calls sl_bell_listen, tests its condition, and sleeps if that is false. Whoever makes the condition true
  * does so with a sequentially consistent store, and then rings. */

@@ -66,10 +66,8 @@ typedef struct sl_device_ops {
     sl_status (*load)(sl_device *device, sl_binary *binary);
     void (*unload)(sl_device *device, sl_binary *binary);
 
+    /* A stream is never closed: the core gives an idle one to the next queue, unless it has met a fault. */
     sl_status (*open)(sl_device *device, sl_stream **out);
-    /* The stream is idle, and no `poll` or `help` of the core's is under way. Never called from within
-     * sl_stream_reached, so it may wait for a thread that is in there. */
-    void (*close)(sl_stream *stream);
 
     /* The next two run under the queue's lock: one at a time for a stream, and they must not report. */
 
@@ -93,6 +91,7 @@ typedef struct sl_device_ops {
  * events and submits the work that waited for them, so the caller must hold no lock that an operation takes. */
 void sl_stream_reached(sl_stream *stream, uint64_t number);
 
-/* Records a fault with this thread's message, as in sl_stream_fail(stream, sl_fail(...)). The queue takes no more
- * work, and its events carry the fault. The device must still report its batches as ended. Locks are as above. */
+/* Records a fault with this thread's message, as in sl_stream_fail(stream, sl_fail(...)). The queue drops the work
+ * that it holds, and its events carry the fault. The device must still report its batches as ended. Locks are as above.
+ */
 void sl_stream_fail(sl_stream *stream, sl_status status);

@@ -1,0 +1,139 @@
+#include "api/ze/objects.h"
+#include "device/devices.h"
+
+#include <string.h>
+
+static struct _ze_driver_handle_t {
+    ze_handle_t tables;
+} the_driver = {SL_ZE_TABLES};
+
+static struct _ze_device_handle_t devices[SL_MAX_DEVICES];
+
+static void make_handles(void) {
+    for (uint32_t i = 0; i < sl_devices()->count; i++)
+        devices[i] = (struct _ze_device_handle_t){SL_ZE_TABLES, sl_devices()->items[i], i};
+}
+
+static uint32_t device_count(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_handles);
+    return sl_devices()->count;
+}
+
+ze_device_handle_t sl_ze_device(const sl_device *device) {
+    for (uint32_t i = 0; i < device_count(); i++)
+        if (devices[i].core == device)
+            return &devices[i];
+    return NULL;
+}
+
+/* There is no flag for CPUs, so every device answers to the one for GPUs. */
+ze_result_t sl_zeInit(ze_init_flags_t flags) {
+    bool wanted = !flags || (flags & ZE_INIT_FLAG_GPU_ONLY);
+    return wanted && device_count() ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNINITIALIZED;
+}
+
+static ze_result_t list_drivers(bool wanted, uint32_t *count, ze_driver_handle_t *drivers) {
+    if (sl_ze_clamp_count(count, wanted && device_count(), drivers))
+        drivers[0] = &the_driver;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGet(uint32_t *count, ze_driver_handle_t *drivers) {
+    return list_drivers(true, count, drivers);
+}
+
+ze_result_t sl_zeInitDrivers(uint32_t *count, ze_driver_handle_t *drivers, ze_init_driver_type_desc_t *desc) {
+    return list_drivers(desc->flags & ZE_INIT_DRIVER_TYPE_FLAG_GPU, count, drivers);
+}
+
+ze_result_t sl_zeDeviceGet(ze_driver_handle_t, uint32_t *count, ze_device_handle_t *out) {
+    for (uint32_t i = 0, n = sl_ze_clamp_count(count, device_count(), out); i < n; i++)
+        out[i] = &devices[i];
+    return ZE_RESULT_SUCCESS;
+}
+
+/* Clients take later versions to mean counter-based events and launches with arguments. */
+ze_result_t sl_zeDriverGetApiVersion(ze_driver_handle_t, ze_api_version_t *version) {
+    *version = ZE_API_VERSION_1_13;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGetProperties(ze_driver_handle_t, ze_driver_properties_t *out) {
+    SL_ZE_SET(out, .driverVersion = SL_VERSION_MAJOR << 24 | SL_VERSION_MINOR << 16 | SL_VERSION_PATCH);
+    memcpy(out->uuid.id, "Sealevel " SL_VERSION, SL_MIN(sizeof out->uuid.id, sizeof "Sealevel " SL_VERSION));
+    ze_driver_ddi_handles_ext_properties_t *handles =
+        sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES);
+    if (handles)
+        handles->flags = ZE_DRIVER_DDI_HANDLE_EXT_FLAG_DDI_HANDLE_EXT_SUPPORTED;
+    ze_driver_memory_free_ext_properties_t *freeing =
+        sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES);
+    if (freeing)
+        freeing->freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t, ze_driver_ipc_properties_t *out) {
+    out->flags = 0;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *count,
+                                              ze_driver_extension_properties_t *out) {
+    /* DPC++ compares versions for equality. */
+    static const ze_driver_extension_properties_t extensions[] = {
+        {ZE_DRIVER_DDI_HANDLES_EXT_NAME, ZE_DRIVER_DDI_HANDLES_EXT_VERSION_1_1},
+        {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_GET_KERNEL_BINARY_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_MEMORY_FREE_POLICIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_PCI_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+    };
+    for (uint32_t i = 0, n = sl_ze_clamp_count(count, SL_COUNT(extensions), out); i < n; i++)
+        out[i] = extensions[i];
+    return ZE_RESULT_SUCCESS;
+}
+
+/* Serves every implemented entry point, which lets clients of an old loader reach the newer ones. */
+ze_result_t sl_zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const char *name, void **address) {
+    if (strcmp(name, "zeIntelKernelGetBinaryExp") == 0)
+        name = "zeKernelGetBinaryExp";
+    const sl_ze_named_function *function = sl_ze_functions;
+    while (function->name && strcmp(function->name, name) != 0)
+        function++;
+    *address = function->address;
+    return *address ? ZE_RESULT_SUCCESS : sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no function %s", name);
+}
+
+ze_result_t sl_zeDriverGetLastErrorDescription(ze_driver_handle_t, const char **text) {
+    *text = sl_message();
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zerGetLastErrorDescription(const char **text) {
+    return sl_zeDriverGetLastErrorDescription(&the_driver, text);
+}
+
+static ze_context_handle_t default_context;
+
+static void make_default_context(void) {
+    if (device_count())
+        sl_zeContextCreate(&the_driver, NULL, &default_context);
+}
+
+ze_context_handle_t sl_zeDriverGetDefaultContext(ze_driver_handle_t) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_default_context);
+    return default_context;
+}
+
+ze_context_handle_t sl_zerGetDefaultContext(void) {
+    return sl_zeDriverGetDefaultContext(&the_driver);
+}
+
+uint32_t sl_zerTranslateDeviceHandleToIdentifier(ze_device_handle_t device) {
+    return device ? device->index : UINT32_MAX;
+}
+
+ze_device_handle_t sl_zerTranslateIdentifierToDeviceHandle(uint32_t identifier) {
+    return identifier < device_count() ? &devices[identifier] : NULL;
+}

@@ -1,0 +1,118 @@
+#include "api/ze/objects.h"
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+ze_result_t sl_zeKernelCreate(ze_module_handle_t module, const ze_kernel_desc_t *desc, ze_kernel_handle_t *out) {
+    const sl_kernel_info *info = sl_module_kernel(module->core, desc->pKernelName);
+    if (!info)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_KERNEL_NAME, "the module has no kernel %s", desc->pKernelName);
+    ze_kernel_handle_t kernel;
+    sl_status status = SL_ZE_NEW(kernel);
+    if (status == SL_OK)
+        status = sl_kernel_init(&kernel->core, module->core, info);
+    if (status != SL_OK) {
+        sl_free(kernel);
+        return sl_to_ze(status);
+    }
+    for (int d = 0; d < 3; d++)
+        kernel->group_size[d] = SL_MAX(info->required_group_size[d], 1);
+    *out = kernel;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelDestroy(ze_kernel_handle_t kernel) {
+    sl_kernel_release(&kernel->core);
+    sl_free(kernel);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelSetGroupSize(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z) {
+    uint32_t size[3] = {x, y, z};
+    if (sl_kernel_check_group_size(&kernel->core, size) != SL_OK)
+        return sl_ze_report(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION);
+    memcpy(kernel->group_size, size, sizeof size);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelSuggestGroupSize(ze_kernel_handle_t kernel, uint32_t global_x, uint32_t global_y,
+                                        uint32_t global_z, uint32_t *x, uint32_t *y, uint32_t *z) {
+    if (!global_x || !global_y || !global_z)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION, "a global size is zero");
+    uint32_t size[3];
+    sl_kernel_suggest_group_size(&kernel->core, (uint64_t[]){global_x, global_y, global_z}, size);
+    *x = size[0];
+    *y = size[1];
+    *z = size[2];
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, size_t size, const void *value) {
+    const sl_kernel_info *info = kernel->core.info;
+    if (index >= info->arg_count)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "kernel %s has %u arguments, so no index %u",
+                          info->name, info->arg_count, index);
+    if (sl_kernel_set_arg(&kernel->core, index, size, value) != SL_OK)
+        return sl_ze_report(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelSetGlobalOffsetExp(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z) {
+    memcpy(kernel->offset, (uint32_t[]){x, y, z}, sizeof kernel->offset);
+    return ZE_RESULT_SUCCESS;
+}
+
+/* Kernels can always reach all memory, so the flags are only remembered. */
+ze_result_t sl_zeKernelSetIndirectAccess(ze_kernel_handle_t kernel, ze_kernel_indirect_access_flags_t flags) {
+    kernel->indirect_access = flags;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelGetIndirectAccess(ze_kernel_handle_t kernel, ze_kernel_indirect_access_flags_t *flags) {
+    *flags = kernel->indirect_access;
+    return ZE_RESULT_SUCCESS;
+}
+
+static int print_size(char *out, size_t room, const char *separator, const char *name, const uint32_t size[3]) {
+    return size[0] ? snprintf(out, room, "%s%s(%u,%u,%u)", separator, name, size[0], size[1], size[2]) : 0;
+}
+
+ze_result_t sl_zeKernelGetSourceAttributes(ze_kernel_handle_t kernel, uint32_t *size, char **out) {
+    const sl_kernel_info *info = kernel->core.info;
+    char text[128] = "";
+    int used = print_size(text, sizeof text, "", "reqd_work_group_size", info->required_group_size);
+    print_size(text + used, sizeof text - used, used ? " " : "", "work_group_size_hint", info->hinted_group_size);
+    size_t bytes = *size;
+    sl_ze_copy_text(text, &bytes, out ? *out : NULL);
+    *size = (uint32_t)bytes;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_properties_t *out) {
+    const sl_kernel_info *info = kernel->core.info;
+    SL_ZE_SET(out, .numKernelArgs = info->arg_count, .requiredGroupSizeX = info->required_group_size[0],
+              .requiredGroupSizeY = info->required_group_size[1], .requiredGroupSizeZ = info->required_group_size[2],
+              .localMemSize = (uint32_t)SL_MIN(sl_kernel_local_bytes(&kernel->core), UINT32_MAX),
+              .privateMemSize = (uint32_t)SL_MIN(info->private_bytes, UINT32_MAX));
+    ze_kernel_preferred_group_size_properties_t *preferred =
+        sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES);
+    if (preferred)
+        preferred->preferredMultiple = kernel->core.module->device->caps.simd_width;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelGetName(ze_kernel_handle_t kernel, size_t *size, char *name) {
+    sl_ze_copy_text(kernel->core.info->name, size, name);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelGetBinaryExp(ze_kernel_handle_t kernel, size_t *size, uint8_t *binary) {
+    sl_span code;
+    SL_ZE_TRY(sl_to_ze(sl_kernel_machine_code(&kernel->core, kernel->group_size, &code)));
+    bool fills = binary && *size;
+    *size = fills ? SL_MIN(*size, code.size) : code.size;
+    if (fills)
+        memcpy(binary, code.data, *size);
+    return ZE_RESULT_SUCCESS;
+}

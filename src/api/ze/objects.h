@@ -1,0 +1,112 @@
+/* What Level Zero's handles point to, and how results are given.
+ *
+ * A function named sl_zeX implements the entry point zeX. Generated code has already made the checks of handles,
+ * pointers, sizes and flags that the header lists for it. No top-level stype is checked, since real clients leave
+ * them wrong or unset. */
+#pragma once
+
+#include "core/kernel.h"
+#include "core/wait.h"
+
+#include <level_zero/ze_ddi_common.h>
+
+#include "entry_points.h"
+
+/* Every handle starts with pointers to these, through which newer loaders dispatch. */
+extern ze_dditable_driver_t sl_ze_core_tables;
+extern zet_dditable_driver_t sl_ze_tools_tables;
+extern zes_dditable_driver_t sl_ze_sysman_tables;
+extern zer_dditable_driver_t sl_ze_runtime_tables;
+#define SL_ZE_TABLES {&sl_ze_core_tables, &sl_ze_tools_tables, &sl_ze_sysman_tables, &sl_ze_runtime_tables}
+
+typedef struct {
+    const char *name;
+    void *address;
+} sl_ze_named_function;
+
+/* The implemented entry points, up to a null name. */
+extern const sl_ze_named_function sl_ze_functions[];
+
+struct _ze_device_handle_t {
+    ze_handle_t tables;
+    sl_device *core;
+    uint32_t index;
+};
+
+struct _ze_context_handle_t {
+    ze_handle_t tables;
+    sl_context *core;
+};
+
+struct _ze_module_handle_t {
+    ze_handle_t tables;
+    sl_module *core;
+};
+
+struct _ze_kernel_handle_t {
+    ze_handle_t tables;
+    sl_kernel core;
+    uint32_t group_size[3], offset[3];
+    ze_kernel_indirect_access_flags_t indirect_access;
+};
+
+struct _ze_event_handle_t {
+    ze_handle_t tables;
+    sl_event *core;
+    ze_event_pool_handle_t pool;
+    ze_event_scope_flags_t signal_scope, wait_scope;
+};
+
+struct _ze_command_queue_handle_t {
+    ze_handle_t tables;
+    sl_queue *core;
+    ze_device_handle_t device;
+    uint32_t index;
+    bool synchronous;
+};
+
+struct _ze_command_list_handle_t {
+    ze_handle_t tables;
+    ze_context_handle_t context;
+    ze_device_handle_t device;
+    ze_command_queue_handle_t queue; /* Of an immediate list, which makes a core list for each append. */
+    sl_list *core;                   /* Of a regular list. */
+    bool closed;
+};
+
+/* Queues are independent of each other whatever their index, so any number would do. */
+enum { SL_ZE_QUEUES = 16 };
+
+/* The handle of a device, or null for null. */
+ze_device_handle_t sl_ze_device(const sl_device *device);
+
+ze_kernel_timestamp_result_t sl_ze_timestamps(sl_event *event);
+/* Submits, and waits if the queue is synchronous. */
+sl_status sl_ze_submit(ze_command_queue_handle_t queue, sl_list *const *lists, uint32_t count);
+
+/* Logs this thread's message and gives `result`. */
+ze_result_t sl_ze_report(ze_result_t result);
+#define sl_ze_fail(result, ...) (sl_set_message(__VA_ARGS__), sl_ze_report(result), (result))
+ze_result_t sl_to_ze(sl_status status);
+
+#define SL_ZE_TRY(call)                                                                                                \
+    do {                                                                                                               \
+        ze_result_t sl_try_result = (call);                                                                            \
+        if (sl_try_result != ZE_RESULT_SUCCESS)                                                                        \
+            return sl_try_result;                                                                                      \
+    } while (0)
+
+/* Allocates a zeroed object that starts with the tables. */
+sl_status sl_ze_new(size_t size, void **out);
+#define SL_ZE_NEW(handle) sl_ze_new(sizeof *(handle), (void **)&(handle))
+
+/* For array queries, where a count of zero asks for the number. Updates the count, and gives how many to write. */
+uint32_t sl_ze_clamp_count(uint32_t *count, uint32_t available, const void *array);
+/* The same for text, with its NUL. Text that is cut short still ends in one. */
+void sl_ze_copy_text(const char *text, size_t *size, char *out);
+
+/* A struct of a type in a pNext chain, or null. */
+void *sl_ze_chained(const void *next, ze_structure_type_t type);
+
+/* Sets all of a properties struct but its stype and pNext. */
+#define SL_ZE_SET(out, ...) (*(out) = (typeof(*(out))){.stype = (out)->stype, .pNext = (out)->pNext, __VA_ARGS__})

@@ -1,0 +1,124 @@
+/* Command queues and fences. */
+#include "api/ze/objects.h"
+#include "base/memory.h"
+
+struct _ze_fence_handle_t {
+    ze_handle_t tables;
+    ze_command_queue_handle_t queue;
+    sl_event *event;
+    sl_list *signal; /* Goes last in a submission. */
+};
+
+ze_result_t sl_zeCommandQueueCreate(ze_context_handle_t context, ze_device_handle_t device,
+                                    const ze_command_queue_desc_t *desc, ze_command_queue_handle_t *out) {
+    if (desc->ordinal != 0 || desc->index >= SL_ZE_QUEUES)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no queue %u in group %u", desc->index,
+                          desc->ordinal);
+    ze_command_queue_handle_t queue;
+    sl_status status = SL_ZE_NEW(queue);
+    if (status == SL_OK)
+        status = sl_queue_create(context->core, device->core, &queue->core);
+    if (status != SL_OK) {
+        sl_free(queue);
+        return sl_to_ze(status);
+    }
+    queue->device = device;
+    queue->index = desc->index;
+    queue->synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+    *out = queue;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeCommandQueueDestroy(ze_command_queue_handle_t queue) {
+    sl_queue_destroy(queue->core);
+    sl_free(queue);
+    return ZE_RESULT_SUCCESS;
+}
+
+sl_status sl_ze_submit(ze_command_queue_handle_t queue, sl_list *const *lists, uint32_t count) {
+    SL_TRY(sl_queue_submit(queue->core, lists, count));
+    return queue->synchronous ? sl_queue_wait(queue->core, SL_FOREVER) : SL_OK;
+}
+
+static ze_result_t check_list(ze_command_queue_handle_t queue, ze_command_list_handle_t list, uint32_t index) {
+    if (!list)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "command list %u is null", index);
+    if (list->queue || list->device != queue->device)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+                          "command list %u is immediate, or for another device", index);
+    if (!list->closed)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "command list %u is not closed", index);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t queue, uint32_t count,
+                                                 ze_command_list_handle_t *lists, ze_fence_handle_t fence) {
+    for (uint32_t i = 0; i < count; i++)
+        SL_ZE_TRY(check_list(queue, lists[i], i));
+    if (fence && fence->queue != queue)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "the fence belongs to another queue");
+    sl_list **cores = (sl_list **)sl_calloc((size_t)count + 1, sizeof(sl_list *));
+    if (!cores)
+        return sl_ze_fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "out of memory for a submission");
+    for (uint32_t i = 0; i < count; i++)
+        cores[i] = lists[i]->core;
+    if (fence)
+        cores[count++] = fence->signal;
+    sl_status status = sl_ze_submit(queue, cores, count);
+    sl_free((void *)cores);
+    return sl_to_ze(status);
+}
+
+ze_result_t sl_zeCommandQueueSynchronize(ze_command_queue_handle_t queue, uint64_t timeout) {
+    return sl_to_ze(sl_queue_wait(queue->core, timeout));
+}
+
+ze_result_t sl_zeCommandQueueGetOrdinal(ze_command_queue_handle_t, uint32_t *ordinal) {
+    *ordinal = 0;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeCommandQueueGetIndex(ze_command_queue_handle_t queue, uint32_t *index) {
+    *index = queue->index;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeFenceDestroy(ze_fence_handle_t fence) {
+    sl_list_release(fence->signal);
+    sl_event_release(fence->event);
+    sl_free(fence);
+    return ZE_RESULT_SUCCESS;
+}
+
+static sl_status fence_init(ze_fence_handle_t fence, ze_command_queue_handle_t queue, bool signalled) {
+    fence->queue = queue;
+    SL_TRY(sl_event_create(false, &fence->event));
+    if (signalled)
+        sl_event_signal(fence->event);
+    SL_TRY(sl_list_create(NULL, queue->device->core, false, &fence->signal));
+    return sl_list_add(fence->signal, &(sl_action){0}, fence->event);
+}
+
+ze_result_t sl_zeFenceCreate(ze_command_queue_handle_t queue, const ze_fence_desc_t *desc, ze_fence_handle_t *out) {
+    ze_fence_handle_t fence;
+    SL_ZE_TRY(sl_to_ze(SL_ZE_NEW(fence)));
+    sl_status status = fence_init(fence, queue, desc->flags & ZE_FENCE_FLAG_SIGNALED);
+    if (status == SL_OK)
+        *out = fence;
+    else
+        sl_zeFenceDestroy(fence);
+    return sl_to_ze(status);
+}
+
+ze_result_t sl_zeFenceHostSynchronize(ze_fence_handle_t fence, uint64_t timeout) {
+    return sl_to_ze(sl_event_wait(fence->event, timeout));
+}
+
+ze_result_t sl_zeFenceQueryStatus(ze_fence_handle_t fence) {
+    return sl_zeFenceHostSynchronize(fence, 0);
+}
+
+ze_result_t sl_zeFenceReset(ze_fence_handle_t fence) {
+    sl_event_reset(fence->event);
+    return ZE_RESULT_SUCCESS;
+}

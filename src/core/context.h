@@ -1,0 +1,39 @@
+/* Allocations, and the contexts that find them again from any pointer into them. */
+#pragma once
+
+#include "base/thread.h"
+#include "core/device.h"
+
+typedef struct {
+    sl_memory memory;
+    sl_device *home; /* The device that the caller named, or null. */
+    uint64_t id;
+    /* The memory lasts while its owner or a submission uses it, so that freeing it early cannot crash a kernel. This
+     * record lasts while a list names it. */
+    sl_refs uses, refs;
+} sl_allocation;
+
+typedef struct sl_context sl_context;
+
+/* `host_device` provides the memory that is asked for without a device, so it should be the hardest to please. */
+sl_status sl_context_create(sl_device *host_device, sl_context **out);
+/* Frees what is still allocated. */
+void sl_context_destroy(sl_context *context);
+
+/* The device may be null, except for device memory. The alignment is zero or a power of two. */
+sl_status sl_context_alloc(sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
+                           uint64_t alignment, void **out);
+sl_status sl_context_free(sl_context *context, void *address);
+
+/* The allocation that holds an address, or null. A repeated question takes no lock. */
+sl_allocation *sl_context_find(sl_context *context, const void *address);
+
+/* Bytes from an address within the allocation to its end. */
+static inline uint64_t sl_allocation_rest(const sl_allocation *allocation, const void *address) {
+    return (uintptr_t)allocation->memory.address + allocation->memory.size - (uintptr_t)address;
+}
+
+/* Gives false if the memory is gone. */
+bool sl_allocation_begin_use(sl_allocation *allocation);
+void sl_allocation_end_use(sl_allocation *allocation);
+void sl_allocation_release(sl_allocation *allocation);

@@ -1,0 +1,60 @@
+/* An event is a flag that the host or a queue sets and resets. While the command that will set it is with a device,
+ * it is also a point on that queue's counter, which other work on the same device can follow. Setting an event from
+ * the host and waiting for one move queues along, so those two are in core/queue.h and core/wait.h. */
+#pragma once
+
+#include "base/thread.h"
+#include "core/device.h"
+
+/* The moment when a queue has finished its first `number` steps. */
+typedef struct {
+    struct sl_queue *queue;
+    uint64_t number;
+} sl_point;
+
+typedef struct {
+    uint64_t start, end;
+} sl_interval;
+
+/* A queue that has come to a wait. */
+typedef struct sl_waiter {
+    struct sl_waiter *next;
+    struct sl_queue *queue;
+    const sl_device *follows; /* The device whose points it can follow, or null. */
+    /* What lets it go on: the event's status, or SL_OK and a point to follow. */
+    sl_status status;
+    sl_point point;
+} sl_waiter;
+
+typedef struct sl_event {
+    sl_refs refs;
+    bool timed;
+    _Atomic sl_status status; /* SL_NOT_READY until it is set. */
+    sl_bell bell;
+    pthread_mutex_t lock; /* Guards the rest. It is taken after a queue's lock. */
+    sl_point promise;
+    const sl_device *promiser;
+    sl_waiter *waiters;
+    sl_interval times;
+    char *message; /* Of a fault. */
+} sl_event;
+
+/* A timed event records when its command ran. */
+sl_status sl_event_create(bool timed, sl_event **out);
+void sl_event_release(sl_event *event);
+void sl_event_reset(sl_event *event);
+sl_interval sl_event_times(sl_event *event);
+/* Its status, with the message of a fault recorded for this thread. */
+sl_status sl_event_status(sl_event *event);
+/* The queue is null if no device has the command yet. */
+sl_point sl_event_point(sl_event *event);
+
+/* The rest is for queues. */
+
+/* Gives true and fills in the waiter if it can go on now. Otherwise the event keeps it. */
+bool sl_event_pass(sl_event *event, sl_waiter *waiter);
+/* These two move the waiters that can go on to the front of *woken. */
+void sl_event_promise(sl_event *event, const sl_device *device, sl_point point, sl_waiter **woken);
+/* `point` is where this happens, or zero on the host. `message` goes with a fault. */
+void sl_event_finish(sl_event *event, sl_point point, sl_interval times, sl_status status, const char *message,
+                     sl_waiter **woken);

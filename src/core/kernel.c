@@ -1,0 +1,229 @@
+#include "core/kernel.h"
+
+#include "base/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    /* A gang may span groups once the range is this wide or high, and still has this much for every worker. */
+    MERGE_WIDTH = 64,
+    MERGE_HEIGHT = 16,
+    MERGE_ITEMS_PER_WORKER = 512,
+    SUGGESTED_ITEMS = 256,
+    SUGGESTED_ROWS = 4,
+    SUGGESTED_MULTIPLE = 32, /* A warp, or two of the widest vector registers. */
+};
+
+sl_status sl_kernel_init(sl_kernel *kernel, sl_module *module, const sl_kernel_info *info) {
+    uint8_t *bytes = sl_calloc(1, info->launch_bytes + info->arg_count * sizeof(bool));
+    if (!bytes)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel");
+    *kernel = (sl_kernel){module, info, bytes, (bool *)(bytes + info->launch_bytes)};
+    sl_ref(&module->refs);
+    return SL_OK;
+}
+
+void sl_kernel_release(sl_kernel *kernel) {
+    sl_module_release(kernel->module);
+    sl_free(kernel->block);
+}
+
+static uint64_t word_at(const uint8_t *block, const sl_arg_info *arg) {
+    uint64_t word;
+    memcpy(&word, block + arg->offset, sizeof word);
+    return word;
+}
+
+sl_status sl_kernel_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const void *value) {
+    const sl_arg_info *arg = &kernel->info->args[index];
+    uint8_t *slot = kernel->block + arg->offset;
+    if (arg->kind == SL_ARG_LOCAL) {
+        if (size > UINT32_MAX)
+            return sl_fail(SL_INVALID, "%zu bytes of local memory for argument %u are too many", size, index);
+        memcpy(slot, &(uint64_t){size}, sizeof(uint64_t));
+    } else if (size != arg->size && (value || arg->kind == SL_ARG_VALUE)) {
+        return sl_fail(SL_INVALID, "argument %u of %s (%s) has %u bytes, not %zu", index, kernel->info->name, arg->type,
+                       arg->size, size);
+    } else if (value) {
+        memcpy(slot, value, arg->size);
+    } else {
+        memset(slot, 0, arg->size);
+    }
+    kernel->is_set[index] = true;
+    return SL_OK;
+}
+
+/* Gives the bytes that the local arguments take. Writes their offsets into `block`, unless that is null. */
+static uint64_t lay_out_local_args(const sl_kernel *kernel, uint8_t *block) {
+    uint64_t end = 0;
+    for (const sl_arg_info *arg = kernel->info->args; arg < kernel->info->args + kernel->info->arg_count; arg++) {
+        if (arg->kind != SL_ARG_LOCAL)
+            continue;
+        uint64_t offset = sl_round_up(end, SL_MAX_ALIGNMENT);
+        if (block)
+            memcpy(block + arg->offset, &offset, sizeof offset);
+        end = offset + word_at(kernel->block, arg);
+    }
+    return end;
+}
+
+uint64_t sl_kernel_local_bytes(const sl_kernel *kernel) {
+    return kernel->info->local_bytes + lay_out_local_args(kernel, NULL);
+}
+
+/* Group sizes */
+
+sl_status sl_kernel_check_group_size(const sl_kernel *kernel, const uint32_t size[3]) {
+    const sl_caps *caps = &kernel->module->device->caps;
+    const uint32_t *required = kernel->info->required_group_size;
+    if (required[0] && memcmp(size, required, 3 * sizeof *size) != 0)
+        return sl_fail(SL_INVALID, "kernel %s requires groups of %ux%ux%u", kernel->info->name, required[0],
+                       required[1], required[2]);
+    bool fits = (uint64_t)size[0] * size[1] * size[2] <= caps->max_group_items;
+    for (int d = 0; d < 3; d++)
+        fits = fits && size[d] && size[d] <= caps->max_group_size[d];
+    if (!fits)
+        return sl_fail(SL_INVALID, "a group of %ux%ux%u is empty or too large for %s", size[0], size[1], size[2],
+                       caps->name);
+    return SL_OK;
+}
+
+/* Of the divisors up to `limit`, the largest among those that waste the least of a whole number of `multiple`. */
+static uint32_t best_divisor(uint64_t value, uint32_t limit, uint32_t multiple) {
+    uint32_t best = 1;
+    for (uint32_t size = 2; size <= SL_MIN(limit, value); size++)
+        if (value % size == 0 && size * sl_round_up(best, multiple) >= best * sl_round_up(size, multiple))
+            best = size;
+    return best;
+}
+
+void sl_kernel_suggest_group_size(const sl_kernel *kernel, const uint64_t global[3], uint32_t out[3]) {
+    if (kernel->info->required_group_size[0]) {
+        memcpy(out, kernel->info->required_group_size, 3 * sizeof *out);
+        return;
+    }
+    const sl_caps *caps = &kernel->module->device->caps;
+    /* A small range gets smaller groups, so that every compute unit has one. */
+    uint64_t items = 1;
+    for (int d = 0; d < 3; d++)
+        items *= SL_MIN(global[d], UINT64_C(1) << 20);
+    uint32_t room = (uint32_t)SL_MIN(SL_MAX(items / caps->compute_units, SUGGESTED_MULTIPLE), SUGGESTED_ITEMS);
+    uint32_t width = global[1] % SUGGESTED_ROWS ? room : SL_MIN(room, SUGGESTED_ITEMS / SUGGESTED_ROWS);
+    out[0] = best_divisor(global[0], width, SUGGESTED_MULTIPLE);
+    out[1] = best_divisor(global[1], SL_MIN(room / out[0], caps->max_group_size[1]), 1);
+    out[2] = best_divisor(global[2], SL_MIN(room / out[0] / out[1], caps->max_group_size[2]), 1);
+}
+
+/* Launches */
+
+static sl_variant variant_for(const sl_caps *caps, const uint32_t size[3], sl_variant facts) {
+    sl_variant variant = caps->gangs ? facts : (sl_variant){.zero_offset = facts.zero_offset};
+    memcpy(variant.group_size, size, sizeof variant.group_size);
+    variant.lanes = caps->gang_lanes;
+    variant.rows = caps->gang_rows;
+    return variant;
+}
+
+static sl_status count_items(const sl_caps *caps, const sl_range *range, uint64_t global[3], int64_t *items) {
+    *items = 1;
+    for (int d = 0; d < 3; d++) {
+        if (range->group_count[d] > caps->max_group_count[d])
+            return sl_fail(SL_INVALID, "%" PRIu64 " groups in dimension %d are more than the %u that %s allows",
+                           range->group_count[d], d, caps->max_group_count[d], caps->name);
+        global[d] = range->group_count[d] * range->group_size[d];
+        if (__builtin_mul_overflow(*items, global[d], items))
+            return sl_fail(SL_INVALID, "the range has 2^63 work-items or more");
+    }
+    return SL_OK;
+}
+
+static sl_status check_args(const sl_kernel *kernel) {
+    const sl_caps *caps = &kernel->module->device->caps;
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++)
+        if (!kernel->is_set[i])
+            return sl_fail(SL_INVALID, "argument %u of %s has not been set", i, kernel->info->name);
+    uint64_t local_bytes = sl_kernel_local_bytes(kernel);
+    if (local_bytes > caps->local_bytes)
+        return sl_fail(SL_NO_RESOURCES, "kernel %s needs %" PRIu64 " bytes of local memory, and %s has %u",
+                       kernel->info->name, local_bytes, caps->name, caps->local_bytes);
+    return SL_OK;
+}
+
+static bool can_reach(const sl_device *device, const sl_memory *memory) {
+    if (memory->device == device)
+        return true;
+    return memory->device->caps.host_memory ? device->caps.host_memory : memory->kind != SL_MEMORY_DEVICE;
+}
+
+/* A pointer that the context does not know may be right all the same, or may never be used. */
+static sl_status hold_pointers(sl_list *list, const sl_kernel *kernel, bool *compact) {
+    *compact = true;
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
+        const sl_arg_info *arg = &kernel->info->args[i];
+        bool is_pointer = arg->kind == SL_ARG_GLOBAL || arg->kind == SL_ARG_CONSTANT;
+        const void *address = is_pointer ? (const void *)word_at(kernel->block, arg) : NULL;
+        if (!address)
+            continue;
+        sl_allocation *allocation = sl_context_find(list->context, address);
+        *compact = *compact && allocation && allocation->memory.size <= SL_COMPACT_BYTES;
+        if (!allocation)
+            continue;
+        if (!can_reach(list->device, &allocation->memory))
+            return sl_fail(SL_INVALID, "argument %u of %s points to memory of %s, which %s cannot reach", i,
+                           kernel->info->name, allocation->memory.device->caps.name, list->device->caps.name);
+        SL_TRY(sl_list_hold_allocation(list, allocation));
+    }
+    return SL_OK;
+}
+
+static sl_status capture(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_launch *launch) {
+    uint8_t *block;
+    SL_TRY(sl_list_alloc(list, kernel->info->launch_bytes + SL_MAX_ALIGNMENT, (void **)&block));
+    block += -(uintptr_t)block % SL_MAX_ALIGNMENT;
+    sl_launch_header *header = memcpy(block, kernel->block, kernel->info->launch_bytes);
+    memcpy(header->global_offset, range->offset, sizeof range->offset);
+    memcpy(header->group_count, range->group_count, sizeof range->group_count);
+    header->variables = (uintptr_t)kernel->module->variables.address;
+    header->work_dim = range->dimensions;
+    launch->block = header;
+    launch->local_arg_bytes = header->local_args_bytes = (uint32_t)lay_out_local_args(kernel, block);
+    return SL_OK;
+}
+
+static void release_module(void *module) {
+    sl_module_release(module);
+}
+
+sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_action *action) {
+    const sl_caps *caps = &list->device->caps;
+    if (kernel->module->device != list->device)
+        return sl_fail(SL_INVALID, "kernel %s was built for another device than %s", kernel->info->name, caps->name);
+    if (!range->group_count[0] || !range->group_count[1] || !range->group_count[2])
+        return SL_OK;
+    uint64_t global[3];
+    int64_t items;
+    sl_variant facts = {.zero_offset = !(range->offset[0] | range->offset[1] | range->offset[2])};
+    SL_TRY(count_items(caps, range, global, &items));
+    SL_TRY(check_args(kernel));
+    SL_TRY(hold_pointers(list, kernel, &facts.compact));
+    bool large = items >= (int64_t)MERGE_ITEMS_PER_WORKER * caps->compute_units;
+    facts.merge[0] = large && global[0] >= MERGE_WIDTH;
+    facts.merge[1] = large && global[1] >= MERGE_HEIGHT;
+    sl_variant variant = variant_for(caps, range->group_size, facts);
+    sl_command command = {.kind = SL_COMMAND_LAUNCH};
+    SL_TRY(sl_module_binary(kernel->module, kernel->info, &variant, &command.launch.binary));
+    SL_TRY(capture(list, kernel, range, &command.launch));
+    SL_TRY(sl_list_hold(list, kernel->module, &kernel->module->refs, release_module));
+    return sl_list_command(list, &command, action);
+}
+
+sl_status sl_kernel_machine_code(const sl_kernel *kernel, const uint32_t group_size[3], sl_span *out) {
+    const sl_binary *binary = sl_module_latest_binary(kernel->module, kernel->info, group_size);
+    sl_variant facts = {.zero_offset = true, .compact = true, .merge = {true, group_size[1] > 1}};
+    sl_variant likely = variant_for(&kernel->module->device->caps, group_size, facts);
+    if (!binary)
+        SL_TRY(sl_module_binary(kernel->module, kernel->info, &likely, &binary));
+    *out = binary->machine_code;
+    return SL_OK;
+}

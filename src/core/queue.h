@@ -1,0 +1,49 @@
+/* A queue runs the steps of lists in order and counts them. It has no thread: whoever submits, reports or sets an
+ * event moves it along as far as it can go. docs/runtime.md has the whole picture. */
+#pragma once
+
+#include "core/list.h"
+
+/* Queues are reused and never freed, so a point stays meaningful for ever and needs no reference. */
+typedef struct sl_queue {
+    struct sl_queue *older; /* Among all queues. */
+    sl_stream *stream;
+    uint32_t fork_depth;
+    _Atomic bool taken;
+    const sl_context *_Atomic context; /* Of its latest user. Only ever compared. */
+    sl_list *marker;                   /* One observed batch without commands. */
+
+    _Atomic uint64_t reached; /* Steps that have ended, their events set. */
+    sl_bell bell;             /* Rings when that changes. */
+
+    pthread_mutex_t lock;                /* Guards the rest. */
+    struct sl_entry *oldest, *newest;    /* Steps that have not ended. */
+    struct sl_entry *unsent;             /* The first of them that the device does not have. */
+    uint64_t submitted, observed, ended; /* The last step taken, the last that is observed, and the last reported. */
+    enum { SL_MOVING, SL_HELD, SL_RELEASED } state; /* Of the wait at `unsent`. */
+    sl_waiter waiter;
+    _Atomic sl_status fault;
+    bool spoiled;        /* It has had a fault, so it is not reused. */
+    _Atomic bool jammed; /* The device refused even a marker, so the steps that it has may never be seen to end. */
+    char message[SL_MESSAGE_BYTES];
+} sl_queue;
+
+sl_status sl_queue_create(const sl_context *context, sl_device *device, sl_queue **out);
+/* Does not wait. Work that was submitted still runs. */
+void sl_queue_destroy(sl_queue *queue);
+/* The newest of all queues, in use or not. */
+sl_queue *sl_queues(void);
+
+/* Takes all the lists, or none. They were recorded for this queue's device. */
+sl_status sl_queue_submit(sl_queue *queue, sl_list *const *lists, uint32_t count);
+/* Gives the point after all that was submitted, and sees to it that the device reports it. */
+sl_status sl_queue_mark(sl_queue *queue, sl_point *out);
+
+/* Gives the queue's fault, if any. A lost device stays lost; any other fault is forgotten here once the queue is
+ * idle, so that it can be used again. */
+sl_status sl_queue_take_fault(sl_queue *queue);
+/* Fails in a child process for a queue of its parent. */
+sl_status sl_queue_check_process(const sl_queue *queue);
+
+/* Sets an event from the host. */
+void sl_event_signal(sl_event *event);

@@ -1,0 +1,68 @@
+#include "core/transfer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static sl_status use_range(sl_list *list, sl_context *context, const void *address, uint64_t size,
+                           sl_memory_kind *kind) {
+    *kind = SL_MEMORY_FOREIGN;
+    sl_allocation *allocation = sl_context_find(context, address);
+    if (size > (allocation ? sl_allocation_rest(allocation, address) : UINTPTR_MAX - (uintptr_t)address))
+        return sl_fail(SL_INVALID, "%" PRIu64 " bytes at %p run past the end of their allocation", size, address);
+    if (!allocation)
+        return SL_OK;
+    const sl_memory *memory = &allocation->memory;
+    if (memory->device == list->device || !memory->device->caps.host_memory)
+        *kind = memory->kind;
+    if (*kind == SL_MEMORY_DEVICE && memory->device != list->device && list->device->caps.host_memory)
+        return sl_fail(SL_INVALID, "%p is in the memory of %s, which %s cannot reach", address,
+                       memory->device->caps.name, list->device->caps.name);
+    return sl_list_hold_allocation(list, allocation);
+}
+
+/* A pitch that is never stepped over may be anything, and becomes the tight one. */
+static sl_status use_place(sl_list *list, sl_context *context, const uint64_t size[3], sl_place *place) {
+    if (size[1] == 1)
+        place->row_pitch = size[0];
+    unsigned __int128 slice = (unsigned __int128)place->row_pitch * (size[1] - 1) + size[0];
+    if (size[2] == 1)
+        place->slice_pitch = place->row_pitch * size[1];
+    if (place->row_pitch < size[0] || place->slice_pitch < slice)
+        return sl_fail(SL_INVALID, "a pitch is smaller than the row or slice that it steps over");
+    unsigned __int128 extent = (unsigned __int128)place->slice_pitch * (size[2] - 1) + slice;
+    return use_range(list, context, place->address, (uint64_t)SL_MIN(extent, UINT64_MAX), &place->kind);
+}
+
+sl_status sl_record_copy(sl_list *list, sl_copy copy, sl_context *source, sl_action *action) {
+    if (!copy.size[0] || !copy.size[1] || !copy.size[2])
+        return SL_OK;
+    SL_TRY(use_place(list, list->context, copy.size, &copy.to));
+    SL_TRY(use_place(list, source, copy.size, &copy.from));
+    return sl_list_command(list, &(sl_command){.kind = SL_COMMAND_COPY, .copy = copy}, action);
+}
+
+sl_status sl_record_bytes(sl_list *list, void *to, const void *from, uint64_t size, sl_action *action) {
+    return sl_record_copy(list, (sl_copy){{.address = to}, {.address = (void *)from}, {size, 1, 1}}, list->context,
+                          action);
+}
+
+sl_status sl_record_fill(sl_list *list, sl_fill fill, sl_action *action) {
+    if (!fill.size)
+        return SL_OK;
+    SL_TRY(use_range(list, list->context, fill.address, fill.size, &fill.kind));
+    void *pattern;
+    SL_TRY(sl_list_alloc(list, fill.pattern_bytes, &pattern));
+    fill.pattern = memcpy(pattern, fill.pattern, fill.pattern_bytes);
+    return sl_list_command(list, &(sl_command){.kind = SL_COMMAND_FILL, .fill = fill}, action);
+}
+
+sl_status sl_record_prefetch(sl_list *list, sl_prefetch prefetch, sl_action *action) {
+    sl_allocation *allocation = sl_context_find(list->context, prefetch.address);
+    bool moves = allocation && allocation->memory.kind == SL_MEMORY_SHARED &&
+                 !allocation->memory.device->caps.host_memory && !list->device->caps.host_memory;
+    if (!moves || !prefetch.size)
+        return SL_OK;
+    prefetch.size = SL_MIN(prefetch.size, sl_allocation_rest(allocation, prefetch.address));
+    SL_TRY(sl_list_hold_allocation(list, allocation));
+    return sl_list_command(list, &(sl_command){.kind = SL_COMMAND_PREFETCH, .prefetch = prefetch}, action);
+}

@@ -1,0 +1,61 @@
+#include "core/variables.h"
+
+#include "core/wait.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The bytes up to the last one that does not start as zero, with pointers that suit a block at `address`. */
+static sl_status relocate(sl_list *list, const sl_variables *variables, const void *address, sl_span *out) {
+    size_t size = variables->initial.size;
+    for (uint32_t i = 0; i < variables->pointer_count; i++)
+        size = SL_MAX(size, variables->pointers[i] + sizeof(uint64_t));
+    char *bytes;
+    SL_TRY(sl_list_alloc(list, size, (void **)&bytes));
+    if (variables->initial.size)
+        memcpy(bytes, variables->initial.data, variables->initial.size);
+    for (uint32_t i = 0; i < variables->pointer_count; i++) {
+        uint64_t word;
+        memcpy(&word, bytes + variables->pointers[i], sizeof word);
+        word += (uintptr_t)address;
+        memcpy(bytes + variables->pointers[i], &word, sizeof word);
+    }
+    *out = (sl_span){bytes, size};
+    return SL_OK;
+}
+
+static sl_status upload(sl_queue *queue, sl_list *list, const sl_variables *variables, const sl_memory *block) {
+    sl_span initial;
+    SL_TRY(relocate(list, variables, block->address, &initial));
+    sl_fill zeros = {block->address, block->size, block->kind, "", 1};
+    sl_copy values = {{block->address, initial.size, initial.size, block->kind},
+                      {(void *)initial.data, initial.size, initial.size, SL_MEMORY_FOREIGN},
+                      {initial.size, 1, 1}};
+    sl_action action = {0};
+    SL_TRY(sl_list_command(list, &(sl_command){.kind = SL_COMMAND_FILL, .fill = zeros}, &action));
+    if (initial.size)
+        SL_TRY(sl_list_command(list, &(sl_command){.kind = SL_COMMAND_COPY, .copy = values}, &action));
+    SL_TRY(sl_list_add(list, &action, NULL));
+    SL_TRY(sl_list_observe(list));
+    SL_TRY(sl_queue_submit(queue, &list, 1));
+    return sl_queue_wait(queue, SL_FOREVER);
+}
+
+sl_status sl_place_variables(sl_device *device, const sl_variables *variables, sl_memory *out) {
+    if (variables->size > device->caps.max_allocation_bytes)
+        return sl_fail(SL_BUILD_FAILED, "the module's variables take %" PRIu64 " bytes, more than %s can allocate",
+                       variables->size, device->caps.name);
+    *out =
+        (sl_memory){device, SL_MEMORY_DEVICE, variables->size, SL_MAX(variables->alignment, SL_MAX_ALIGNMENT), 0, {0}};
+    SL_TRY(device->ops->alloc(out));
+    sl_queue *queue = NULL;
+    sl_list *list = NULL;
+    sl_status status = sl_queue_create(NULL, device, &queue);
+    if (status == SL_OK)
+        status = sl_list_create(NULL, device, false, &list);
+    if (status == SL_OK)
+        status = upload(queue, list, variables, out);
+    sl_list_release(list);
+    sl_queue_destroy(queue);
+    return status;
+}

@@ -1,0 +1,97 @@
+#include "core/wait.h"
+
+#include <immintrin.h>
+
+/* Longer than it takes to fall asleep and be woken, so that short work never pays for that. */
+enum { SPIN_NS = 100000 };
+
+/* An event with the point that will set it, once known; or a point alone. */
+typedef struct {
+    sl_event *event;
+    sl_point point;
+} sl_goal;
+
+static bool is_met(const sl_goal *goal) {
+    return goal->event ? goal->event->status != SL_NOT_READY : goal->point.queue->reached >= goal->point.number;
+}
+
+/* Looks at the device that has the work, or works for it. */
+static sl_status attend(sl_goal *goal, bool may_work, bool *worked) {
+    if (goal->event && (!goal->point.queue || goal->point.queue->reached >= goal->point.number))
+        goal->point = sl_event_point(goal->event);
+    if (!goal->point.queue)
+        return SL_OK;
+    SL_TRY(sl_queue_check_process(goal->point.queue));
+    sl_stream *stream = goal->point.queue->stream;
+    const sl_device_ops *ops = stream->device->ops;
+    if (ops->poll)
+        ops->poll(stream);
+    *worked = may_work && ops->help && ops->help(stream, goal->point.number);
+    return SL_OK;
+}
+
+static void sleep_for(const sl_goal *goal, uint64_t deadline) {
+    sl_bell *bell = goal->event ? &goal->event->bell : &goal->point.queue->bell;
+    uint32_t ticket = sl_bell_listen(bell);
+    if (!is_met(goal))
+        sl_bell_sleep(bell, ticket, deadline);
+}
+
+static sl_status pursue(sl_goal goal, uint64_t timeout_ns) {
+    uint64_t deadline = 0, spin_end = 0;
+    while (!is_met(&goal)) {
+        bool worked = false;
+        /* A piece of work can take any time, so a caller with a deadline takes none. */
+        SL_TRY(attend(&goal, timeout_ns == SL_FOREVER, &worked));
+        if (is_met(&goal))
+            break;
+        if (!deadline)
+            deadline = sl_deadline(timeout_ns);
+        uint64_t now = sl_now();
+        if (now >= deadline)
+            return SL_NOT_READY;
+        if (worked || !spin_end)
+            spin_end = now + SPIN_NS;
+        if (now < spin_end)
+            _mm_pause();
+        else
+            sleep_for(&goal, deadline);
+    }
+    return SL_OK;
+}
+
+sl_status sl_event_wait(sl_event *event, uint64_t timeout_ns) {
+    SL_TRY(pursue((sl_goal){.event = event}, timeout_ns));
+    sl_status status = sl_event_status(event);
+    return status == SL_NOT_READY ? SL_OK : status; /* It was set, and someone has reset it since. */
+}
+
+static sl_status drain(sl_queue *queue, uint64_t timeout_ns) {
+    sl_goal goal = {0};
+    SL_TRY(sl_queue_mark(queue, &goal.point));
+    return pursue(goal, timeout_ns);
+}
+
+sl_status sl_queue_wait(sl_queue *queue, uint64_t timeout_ns) {
+    SL_TRY(drain(queue, timeout_ns));
+    return sl_queue_take_fault(queue);
+}
+
+static bool belongs(const sl_queue *queue, const sl_context *context, const sl_device *device) {
+    return queue->fork_depth == sl_fork_depth() &&
+           (context ? queue->context == context : queue->stream->device == device);
+}
+
+sl_status sl_queues_wait(const sl_context *context, const sl_device *device) {
+    for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
+        if (belongs(queue, context, device))
+            SL_TRY(drain(queue, SL_FOREVER));
+    return SL_OK;
+}
+
+sl_status sl_queues_check(const sl_context *context, const sl_device *device) {
+    for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
+        if (belongs(queue, context, device) && queue->fault == SL_DEVICE_LOST)
+            return sl_queue_take_fault(queue);
+    return SL_OK;
+}

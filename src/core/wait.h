@@ -1,0 +1,14 @@
+/* Waiting on the host. A waiter spins for a moment and then sleeps. With a timeout of SL_FOREVER it also works for a
+ * device that can use it. Each function gives SL_NOT_READY when time runs out, or the fault that the work met. */
+#pragma once
+
+#include "core/queue.h"
+
+sl_status sl_event_wait(sl_event *event, uint64_t timeout_ns);
+/* For all that was submitted before the call. */
+sl_status sl_queue_wait(sl_queue *queue, uint64_t timeout_ns);
+/* The same for every queue of a context, or of a device. One of the two is null. Faults are left to the queues' users.
+ */
+sl_status sl_queues_wait(const sl_context *context, const sl_device *device);
+/* Fails if one of those queues has lost its device. Does not wait. */
+sl_status sl_queues_check(const sl_context *context, const sl_device *device);

@@ -1,0 +1,29 @@
+#include "base/memory.h"
+#include "device/cpu/cpu.h"
+#include "device/cpu/loader.h"
+
+#include <inttypes.h>
+
+sl_status sl_cpu_load(sl_device *device, sl_binary *binary) {
+    /* The system would grant the mappings, and then end the process when the workers touch them. */
+    if (binary->code.scratch_bytes > device->caps.memory_bytes / device->caps.compute_units)
+        return sl_fail(SL_NO_RESOURCES, "kernel %s needs %" PRIu64 " bytes of private memory for each group",
+                       binary->kernel->name, binary->code.scratch_bytes);
+    sl_object *object = sl_calloc(1, sizeof *object);
+    if (!object)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory while loading a kernel");
+    sl_status status = sl_object_load(binary->code.image, binary->code.symbol, object);
+    if (status != SL_OK) {
+        sl_free(object);
+        return status;
+    }
+    binary->loaded = object;
+    binary->machine_code = binary->code.image;
+    return SL_OK;
+}
+
+void sl_cpu_unload(sl_device *device, sl_binary *binary) {
+    (void)device;
+    sl_object_unload(binary->loaded);
+    sl_free(binary->loaded);
+}

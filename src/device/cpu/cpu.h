@@ -1,0 +1,16 @@
+/* The operations of the CPU device. */
+#pragma once
+
+#include "core/device.h"
+
+sl_status sl_cpu_alloc(sl_memory *memory);
+void sl_cpu_free(const sl_memory *memory);
+
+sl_status sl_cpu_load(sl_device *device, sl_binary *binary);
+void sl_cpu_unload(sl_device *device, sl_binary *binary);
+
+sl_status sl_cpu_open(sl_device *device, sl_stream **out);
+sl_status sl_cpu_submit(sl_stream *base, sl_batch *batch);
+bool sl_cpu_help(sl_stream *base, uint64_t number);
+
+enum { SL_PAGE_BYTES = 4096, SL_CACHE_LINE_BYTES = 64 };

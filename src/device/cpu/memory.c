@@ -1,0 +1,130 @@
+/* Small allocations come from the heap. Large ones are mappings on huge pages, which are kept for a while once
+ * freed, because faulting pages in costs more than most kernels do. */
+#include "base/memory.h"
+#include "base/thread.h"
+#include "device/cpu/cpu.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    LARGE_BYTES = 256 << 10,
+    HUGE_PAGE_BYTES = 2 << 20,
+    /* On huge pages, the same index in two buffers would fall into the same set of every cache. So each buffer starts
+     * a step further in, and a step is a page and a few lines. */
+    STAGGER_STEP = SL_PAGE_BYTES + 3 * SL_MAX_ALIGNMENT,
+    STAGGER_STEPS = 16,
+    MAX_SPARES = 32,
+    SPARE_SHARE = 16, /* Spare mappings take at most this fraction of the memory. */
+};
+
+static struct {
+    pthread_mutex_t lock;
+    sl_span items[MAX_SPARES]; /* Oldest first. */
+    uint32_t count;
+    uint64_t bytes;
+} spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void lock_spares(void) {
+    pthread_mutex_lock(&spares.lock);
+}
+
+static void unlock_spares(void) {
+    pthread_mutex_unlock(&spares.lock);
+}
+
+/* A worker may free memory at any moment, also while another thread forks. */
+static void guard_forks(void) {
+    pthread_atfork(lock_spares, unlock_spares, unlock_spares);
+}
+
+static sl_span remove_spare(uint32_t index) {
+    sl_span mapping = spares.items[index];
+    spares.count--;
+    spares.bytes -= mapping.size;
+    memmove(&spares.items[index], &spares.items[index + 1], (spares.count - index) * sizeof mapping);
+    return mapping;
+}
+
+/* The newest that wastes no more than a quarter. */
+static sl_span take_spare(uint64_t size) {
+    sl_span mapping = {0};
+    lock_spares();
+    for (uint32_t i = spares.count; i-- > 0 && !mapping.data;)
+        if (spares.items[i].size >= size && spares.items[i].size - size <= size / 4)
+            mapping = remove_spare(i);
+    unlock_spares();
+    return mapping;
+}
+
+/* Needs the lock. */
+static void trim_spares(uint32_t count, uint64_t bytes) {
+    while (spares.count > count || spares.bytes > bytes) {
+        sl_span oldest = remove_spare(0);
+        munmap((void *)oldest.data, oldest.size);
+    }
+}
+
+static sl_span map_on_huge_pages(uint64_t size) {
+    uint64_t slack = size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    char *start = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return (sl_span){0};
+    if (slack) {
+        uint64_t head = -(uintptr_t)start % HUGE_PAGE_BYTES;
+        if (head)
+            munmap(start, head);
+        start += head;
+        munmap(start + size, slack - head);
+        madvise(start, size, MADV_HUGEPAGE);
+    }
+    return (sl_span){start, size};
+}
+
+static sl_span get_mapping(uint64_t size) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, guard_forks);
+    sl_span mapping = take_spare(size);
+    if (mapping.data)
+        return mapping;
+    /* Spares must not stand between a program and its memory limit, so new memory displaces as much of them. */
+    lock_spares();
+    trim_spares(MAX_SPARES, spares.bytes - SL_MIN(spares.bytes, size));
+    unlock_spares();
+    return map_on_huge_pages(size);
+}
+
+sl_status sl_cpu_alloc(sl_memory *memory) {
+    static _Atomic uint32_t turn;
+    uint64_t size, stagger = 0;
+    if (__builtin_add_overflow(memory->size, memory->alignment, &size) || size > PTRDIFF_MAX) {
+        memory->backing = (sl_span){0};
+    } else if (size < LARGE_BYTES) {
+        memory->backing = (sl_span){sl_calloc(1, size), size};
+    } else {
+        stagger = turn++ % STAGGER_STEPS * STAGGER_STEP;
+        memory->backing = get_mapping(sl_round_up(size + STAGGER_STEPS * STAGGER_STEP, SL_PAGE_BYTES));
+    }
+    if (!memory->backing.data)
+        return sl_fail(memory->kind == SL_MEMORY_HOST ? SL_NO_HOST_MEMORY : SL_NO_DEVICE_MEMORY,
+                       "cannot allocate %" PRIu64 " bytes", memory->size);
+    memory->address = (void *)sl_round_up((uintptr_t)memory->backing.data + stagger, memory->alignment);
+    return SL_OK;
+}
+
+void sl_cpu_free(const sl_memory *memory) {
+    sl_span backing = memory->backing;
+    uint64_t limit = memory->device->caps.memory_bytes / SPARE_SHARE;
+    if (backing.size < LARGE_BYTES) {
+        sl_free((void *)backing.data);
+    } else if (backing.size > limit) {
+        munmap((void *)backing.data, backing.size);
+    } else {
+        lock_spares();
+        trim_spares(MAX_SPARES - 1, limit - backing.size);
+        spares.items[spares.count++] = backing;
+        spares.bytes += backing.size;
+        unlock_spares();
+    }
+}

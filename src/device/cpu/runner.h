@@ -1,0 +1,7 @@
+#pragma once
+
+#include "core/command.h"
+
+/* Runs tiles of a launch on the calling thread, whatever its stack and floating-point mode: the code gets a guarded
+ * stack, scratch memory and the default mode, and the caller gets its own mode back. */
+sl_status sl_run_tiles(const sl_launch *launch, uint64_t first, uint64_t count);

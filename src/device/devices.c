@@ -1,0 +1,24 @@
+#include "device/devices.h"
+
+#include "base/settings.h"
+
+#include <pthread.h>
+
+#pragma weak sl_cuda_discover
+
+static sl_device_list devices;
+
+static void discover(void) {
+    uint32_t allowed = sl_settings()->devices;
+    /* Many clients take the first device and look no further. */
+    if ((allowed & SL_DEVICES_CUDA) && sl_cuda_discover)
+        sl_cuda_discover(&devices);
+    if (allowed & SL_DEVICES_CPU)
+        sl_cpu_discover(&devices);
+}
+
+const sl_device_list *sl_devices(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, discover);
+    return &devices;
+}
