@@ -97,7 +97,7 @@ static cli_array make_random(const argument *arg, char *text) {
     long double low = 0, high = 1;
     if (text) {
         low = cli_round(scalar, number(arg, strsep(&text, ":")));
-        high = text ? number(arg, text) : low;
+        high = text ? cli_round(scalar, number(arg, text)) : low;
         if (!(low < high) || isinf(high - low))
             refuse(arg, "write random:LOW:HIGH, with finite bounds and LOW below HIGH");
     } else if (scalar->kind != CLI_REAL) {

@@ -11,7 +11,7 @@ typedef struct {
     const char *stages; /* Those that the compiler went through, with commas between them. */
 } compile_options;
 
-enum { OPTION_GANG = 0x100, OPTION_LARGE, OPTION_NO_MERGE, OPTION_PTX, OPTION_STAGES, OPTION_SPIRV };
+enum { OPTION_GANG = 0x100, OPTION_LARGE, OPTION_NO_MERGE, OPTION_OFFSET, OPTION_PTX, OPTION_STAGES, OPTION_SPIRV };
 enum { USUAL_GROUP_ITEMS = 256, MAX_GANG_SIDE = 256, NEWEST_PTX = 90 };
 
 static const struct argp_option option_table[] = {
@@ -24,6 +24,7 @@ static const struct argp_option option_table[] = {
     {"gang", OPTION_GANG, "LANESxROWS", .doc = "Ask for this gang shape, as SEALEVEL_GANG does"},
     {"large-buffers", OPTION_LARGE, .doc = "A buffer is too large for 32-bit offsets"},
     {"few-groups", OPTION_NO_MERGE, .doc = "The launch is too small for a gang to span several groups"},
+    {"with-offset", OPTION_OFFSET, .doc = "The launch has a global offset"},
     {"ptx-version", OPTION_PTX, "N", .doc = "The newest PTX that the NVIDIA driver reads, as 87 for 8.7"},
     {0},
 };
@@ -69,7 +70,8 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
     case OPTION_SPIRV: options->spirv_output = text; break;
     case OPTION_GANG: parse_gang(text, variant); break;
     case OPTION_LARGE: variant->compact = false; break;
-    case OPTION_NO_MERGE: variant->merge[0] = variant->merge[1] = false; break;
+    case OPTION_NO_MERGE: variant->merge[0] = false; break;
+    case OPTION_OFFSET: variant->zero_offset = false; break;
     case OPTION_PTX: options->request.target.ptx_version = cli_parse_count(text, 60, 999, "--ptx-version"); break;
     default: return ARGP_ERR_UNKNOWN;
     }
@@ -117,6 +119,7 @@ static sl_code compile(compile_options *options) {
     request->options = kernel->options;
     request->observer = (sl_observer){show_stage, options};
     choose_group_size(kernel, request->variant.group_size);
+    request->variant.merge[1] = request->variant.merge[0] && request->variant.group_size[1] > 1;
     static sl_arena arena; /* The compiler has it to itself, while the observer uses ours. */
     sl_code code;
     if (kernel->compiler->compile(request, &arena, &code) != SL_OK)
@@ -126,7 +129,7 @@ static sl_code compile(compile_options *options) {
 
 int cli_compile(int argc, char **argv) {
     compile_options options = {.request = {.target = {.isa = host_isa(), .ptx_version = NEWEST_PTX},
-                                           .variant = {.compact = true, .merge = {true, true}}}};
+                                           .variant = {.zero_offset = true, .compact = true, .merge = {true}}}};
     const char *help = "Show what the compiler makes of one kernel from a file of SPIR-V, or of OpenCL C if its name "
                        "ends in .cl. The target's hardware is not needed.\v"
                        "The stage 'shape' tells which gang shape was chosen for a CPU, and why. Code depends on the "

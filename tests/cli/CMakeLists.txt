@@ -1,0 +1,7 @@
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  string(REPLACE test_ cli. name ${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT SL_BUILD=${CMAKE_BINARY_DIR} TIMEOUT 300)
+endforeach()

@@ -1,0 +1,144 @@
+"""Help, `devices`, `exec` and `env`."""
+
+import shutil
+import sys
+import unittest
+from pathlib import Path
+
+from user import BUILD, HAS_CURRENT_LOADER, MATMUL, SAXPY, SEALEVEL, UserTest
+
+DRIVER = BUILD / "lib/libsealevel.so"
+EXAMPLE = BUILD / "bin/example-matmul"
+RIGHT = "matrices is right"
+
+
+class Help(UserTest):
+    def test_every_command_is_listed_and_has_help(self) -> None:
+        overview = self.sealevel("--help").stdout
+        for command in ("devices", "exec", "env", "run", "compile"):
+            self.assertRegex(overview, rf"(?m)^  {command} ")
+            self.assertIn(f"Usage: sealevel {command} ", self.sealevel(command, "--help").stdout)
+
+    def test_version(self) -> None:
+        self.assertRegex(self.sealevel("--version").stdout, r"^sealevel \d+\.\d+\.\d+\n$")
+
+    def test_misuse(self) -> None:
+        self.refuses(2, "Commands:")
+        self.refuses(2, "'launch' is not a command", "launch")
+        self.refuses(2, "--loud", "devices", "--loud")
+        self.refuses(2, "Too many arguments", "env", "extra")
+
+    def test_output_that_is_lost_is_an_error(self) -> None:
+        done = self.call("sh", "-c", '"$0" env >/dev/full', SEALEVEL, status=1)
+        self.assertIn("cannot write the output", done.stderr)
+
+
+class Devices(UserTest):
+    def test_lists_what_the_driver_reports(self) -> None:
+        self.env |= {"SEALEVEL_THREADS": "3", "SEALEVEL_ZE_CPU_TYPE": "cpu", "SEALEVEL_VENDOR_ID": "0x1234"}
+        listing = self.sealevel("devices").stdout
+        self.assertRegex(listing, r"^0: \S")
+        self.assertRegex(listing, r"compute units +3,")
+        self.assertIn("CPU, vendor 0x1234", listing)
+        self.assertIn("SPIR-V 1.6", listing)
+
+    @unittest.skipIf(Path("/dev/nvidiactl").exists(), "there is an NVIDIA GPU")
+    def test_says_when_a_filter_leaves_none(self) -> None:
+        self.env["SEALEVEL_DEVICES"] = "cuda"
+        self.refuses(1, "no device of the kind 'cuda'", "devices")
+
+
+class Exec(UserTest):
+    def variable(self, name: str) -> str:
+        return self.sealevel("exec", "--", "printenv", name).stdout.removesuffix("\n")
+
+    def test_runs_an_unmodified_program(self) -> None:
+        self.assertEqual(self.sealevel("exec", "--", EXAMPLE, MATMUL).stdout.count(RIGHT), 1)
+
+    def test_passes_arguments_and_status_through(self) -> None:
+        done = self.sealevel("exec", "sh", "-c", 'printf "[%s]" "$@"; exit 7', "sh", "--help", "a b", "", status=7)
+        self.assertEqual(done.stdout, "[--help][a b][]")
+
+    def test_programs_that_cannot_run(self) -> None:
+        self.refuses(2, "name a program", "exec", "--")
+        self.refuses(127, "no-such-program", "exec", "--", "no-such-program")
+        self.refuses(126, "Permission denied", "exec", "--", "./" + self.write("plain", ""))
+
+    def test_an_installed_intel_driver_stays_visible(self) -> None:
+        shutil.copy(DRIVER, self.folder / "libze_intel_gpu.so.1")
+        (self.folder / "libsealevel-compiler.so").symlink_to(BUILD / "lib/libsealevel-compiler.so")
+        self.env["LD_LIBRARY_PATH"] = str(self.folder)
+        self.assertEqual(self.call(EXAMPLE, MATMUL).stdout.count(RIGHT), 1)
+        self.assertEqual(self.sealevel("exec", "--", EXAMPLE, MATMUL).stdout.count(RIGHT), 2)
+
+    def test_keeps_what_the_user_had_set(self) -> None:
+        self.assertEqual(self.variable("SYCL_DEVICE_ALLOWLIST"), "")
+        self.env |= {"ZE_ENABLE_ALT_DRIVERS": "a.so,b.so", "SYCL_DEVICE_ALLOWLIST": "x:y", "LD_LIBRARY_PATH": "/mine"}
+        self.assertEqual(self.variable("ZE_ENABLE_ALT_DRIVERS"), f"{DRIVER},a.so,b.so")
+        self.assertEqual(self.variable("SYCL_DEVICE_ALLOWLIST"), "x:y")
+        self.assertEqual(self.variable("LD_LIBRARY_PATH").split(":")[-1], "/mine")
+
+    def test_nesting_changes_nothing(self) -> None:
+        once = self.sealevel("exec", "--", "env").stdout
+        self.assertEqual(self.sealevel("exec", "--", SEALEVEL, "exec", "--", "env").stdout, once)
+
+    @unittest.skipUnless(HAS_CURRENT_LOADER, "needs a current loader")
+    def test_a_loader_opened_by_name_is_current_and_brings_no_other_library(self) -> None:
+        script = (
+            "import ctypes as c; count = c.c_uint32(); desc = (c.c_uint64 * 3)(0x20021, 0, 1);"
+            "result = c.CDLL('libze_loader.so.1').zeInitDrivers(c.byref(count), None, desc); print(result, count.value)"
+        )
+        self.assertEqual(self.sealevel("exec", "--", sys.executable, "-c", script).stdout, "0 1\n")
+        self.assertEqual([p.name for p in (BUILD / "lib/loader").iterdir() if not p.name.startswith("libze_")], [])
+
+    @unittest.skipUnless(HAS_CURRENT_LOADER, "needs a current loader")
+    def test_only_an_older_loader_is_overridden(self) -> None:
+        for release, overridden in (("1.9.4", True), ("1.100.0", False)):
+            folder = self.folder / release
+            folder.mkdir()
+            shutil.copy(BUILD / "lib/loader/libze_loader.so.1", folder / f"libze_loader.so.{release}")
+            (folder / "libze_loader.so.1").symlink_to(f"libze_loader.so.{release}")
+            self.env["LD_LIBRARY_PATH"] = str(folder)
+            self.assertEqual(self.variable("LD_LIBRARY_PATH"), f"{BUILD}/lib/loader:" * overridden + str(folder))
+
+
+class Moved(UserTest):
+    """A copy of bin/ and lib/ that has no loader of its own, and so uses the system's."""
+
+    def move_to(self, name: str) -> Path:
+        root = self.folder / name
+        (root / "bin").mkdir(parents=True)
+        (root / "lib").mkdir()
+        self.program = Path(shutil.copy(SEALEVEL, root / "bin"))
+        shutil.copy(DRIVER, root / "lib")
+        (root / "lib/libsealevel-compiler.so").symlink_to(BUILD / "lib/libsealevel-compiler.so")
+        return root
+
+    def test_env_suits_a_shell_whatever_the_path(self) -> None:
+        root = self.move_to("it's $HOME é")
+        script = 'eval "$("$0" env)"; printenv ZE_ENABLE_ALT_DRIVERS SYCL_DEVICE_ALLOWLIST'
+        drivers, allowed = self.call("sh", "-c", script, self.program).stdout.splitlines()
+        self.assertEqual((drivers.split(",")[0], allowed), (f"{root}/lib/libsealevel.so", ""))
+
+    def test_runs_through_a_link_and_the_system_loader(self) -> None:
+        root = self.move_to("elsewhere")
+        self.program = self.folder / "link"
+        self.program.symlink_to(root / "bin/sealevel")
+        done = self.sealevel("run", SAXPY, "-g", "2", "float=1,1", "float=2,4", "float=0.5")
+        self.assertEqual(done.stdout, "y = 2 3\n")
+        self.assertEqual(self.sealevel("exec", shutil.copy(EXAMPLE, root / "bin"), MATMUL).stdout.count(RIGHT), 1)
+
+    def test_a_path_that_the_loader_would_split(self) -> None:
+        self.move_to("a,b")
+        self.refuses(1, "would split this path", "env")
+
+    def test_a_missing_or_broken_driver(self) -> None:
+        driver = self.move_to("elsewhere") / "lib/libsealevel.so"
+        driver.write_text("not a library")
+        self.refuses(1, "cannot load the driver", "devices")
+        driver.unlink()
+        self.refuses(1, f"cannot read the driver, {driver}", "exec", "true")
+
+
+if __name__ == "__main__":
+    unittest.main()
