@@ -103,9 +103,11 @@ typedef struct {
 typedef struct {
     sl_span image;      /* An x86-64 ELF relocatable object, or PTX text whose last byte is NUL. */
     const char *symbol; /* Of the entry point: an sl_cpu_entry, or a PTX kernel whose parameter is the launch block. */
+    /* What precedes the local-memory arguments, in the CPU's scratch memory or a GPU's dynamic shared memory. A
+     * multiple of SL_MAX_ALIGNMENT. */
+    uint64_t scratch_bytes;
     /* The rest is for the CPU. */
     uint32_t tile[3];
-    uint64_t scratch_bytes; /* A multiple of SL_MAX_ALIGNMENT. */
     uint16_t lanes, rows;
     bool bounded; /* The kernel has no loop, so a launch ends in a time that follows from its size. */
 } sl_code;

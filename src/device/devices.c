@@ -4,14 +4,12 @@
 
 #include <pthread.h>
 
-#pragma weak sl_cuda_discover
-
 static sl_device_list devices;
 
 static void discover(void) {
     uint32_t allowed = sl_settings()->devices;
     /* Many clients take the first device and look no further. */
-    if ((allowed & SL_DEVICES_CUDA) && sl_cuda_discover)
+    if (allowed & SL_DEVICES_CUDA)
         sl_cuda_discover(&devices);
     if (allowed & SL_DEVICES_CPU)
         sl_cpu_discover(&devices);

@@ -40,6 +40,9 @@ typedef struct {
 /* Gives false for a constant that has no such form, such as the difference of two addresses. */
 bool sl_resolve_address(sl_job *job, LLVMValueRef constant, sl_address *out);
 
+/* Writes a constant that holds no address into zeroed memory, as it lies in a device's. */
+sl_status sl_write_plain_constant(sl_job *job, LLVMValueRef constant, char *bytes);
+
 /* The steps of sl_finish_program. */
 
 /* What a function amounts to with all that it calls. */

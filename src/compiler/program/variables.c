@@ -99,6 +99,10 @@ static sl_status write_constant(sl_variable_block *block, LLVMValueRef constant,
     return SL_OK;
 }
 
+sl_status sl_write_plain_constant(sl_job *job, LLVMValueRef constant, char *bytes) {
+    return write_constant(&(sl_variable_block){.job = job, .initial = bytes}, constant, 0);
+}
+
 /* Builds the instruction that a constant expression stands for, on other operands. */
 static LLVMValueRef build_expression(sl_job *job, LLVMValueRef expression, LLVMValueRef *operands, unsigned count) {
     LLVMOpcode opcode = LLVMGetConstOpcode(expression);

@@ -1,6 +1,98 @@
+/* The back end for NVIDIA GPUs. A work-item is a thread and a work-group is a block. */
+#include "compiler/ir/build.h"
+#include "compiler/ptx/lower.h"
 #include "compiler/stages.h"
 
+#include <string.h>
+
+/* The architectures that LLVM knows, each with the first PTX version that has it. A card also runs the PTX of any
+ * earlier architecture, so rows are needed only where one brings instructions that LLVM can use. */
+static const struct {
+    uint32_t sm, ptx_version;
+} architectures[] = {{120, 87}, {100, 86}, {90, 78}, {89, 78}, {86, 71}, {80, 70}, {75, 63}, {70, 60}};
+
+/* Taking the address of a kernel parameter needs PTX 7.7. */
+static const uint32_t ptx_versions[] = {90, 88, 87, 86, 85, 84, 83, 82, 81, 80, 78, 77};
+
+static sl_status choose_target(sl_job *job) {
+    const sl_target *target = &job->request->target;
+    for (size_t v = 0; v < SL_COUNT(ptx_versions); v++)
+        for (size_t a = 0; a < SL_COUNT(architectures) && ptx_versions[v] <= target->ptx_version; a++)
+            if (architectures[a].sm <= target->sm && architectures[a].ptx_version <= ptx_versions[v])
+                return sl_job_target(job, "nvptx64-nvidia-cuda",
+                                     sl_arena_printf(job->arena, "sm_%u", architectures[a].sm),
+                                     sl_arena_printf(job->arena, "+ptx%u", ptx_versions[v]));
+    return sl_fail(SL_UNSUPPORTED, "sm_%u with PTX %u.%u is too old: the least is sm_70 with PTX 7.7", target->sm,
+                   target->ptx_version / 10, target->ptx_version % 10);
+}
+
+static void each_function(sl_job *job, void (*pass)(sl_job *job, LLVMValueRef function)) {
+    SL_EACH_FUNCTION (function, job->module)
+        if (!LLVMIsDeclaration(function))
+            pass(job, function);
+}
+
+static bool is_float_division(LLVMValueRef inst) {
+    return sl_opcode(inst) == LLVMFDiv && LLVMGetTypeKind(sl_element_type(LLVMTypeOf(inst))) == LLVMFloatTypeKind;
+}
+
+/* Marks the program's float divisions with the error that OpenCL allows. Those of the built-in library, which is
+ * linked later, keep the accuracy that they ask for. */
+static void allow_inexact_divisions(sl_job *job, LLVMValueRef function) {
+    LLVMMetadataRef ulps = LLVMValueAsMetadata(LLVMConstReal(LLVMFloatTypeInContext(job->context), 2.5));
+    LLVMValueRef accuracy = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, &ulps, 1));
+    SL_EACH_BLOCK (block, function)
+        SL_EACH_INST (inst, block)
+            if (is_float_division(inst))
+                LLVMSetMetadata(inst, sl_metadata_kind(job, "fpmath"), accuracy);
+}
+
+/* NVPTX ignores those marks. div.full is within 2 ULP at a sixth of the size of an exact division. */
+static void use_inexact_divisions(sl_job *job, LLVMValueRef function) {
+    sl_values insts = sl_instructions(job, function);
+    for (uint32_t i = 0; i < insts.count; i++) {
+        LLVMValueRef inst = insts.items[i];
+        if (!is_float_division(inst) || sl_is_kind(inst, LLVMVectorTypeKind) ||
+            !LLVMGetMetadata(inst, sl_metadata_kind(job, "fpmath")))
+            continue;
+        sl_before(job, inst);
+        LLVMValueRef operands[] = {LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1)};
+        sl_replace(inst, sl_build_intrinsic(job, "llvm.nvvm.div.full", NULL, 0, operands));
+    }
+}
+
+static sl_status optimize(sl_job *job) {
+    SL_TRY(sl_job_passes(job, "function(infer-address-spaces,simplifycfg),globaldce"));
+    if (job->request->options.unoptimized)
+        return SL_OK;
+    return sl_job_passes(job, "default<O3>,function(scalarizer,infer-address-spaces,simplifycfg,dce)");
+}
+
+/* Profilers show this name, so it keeps what it can of the kernel's. The prefix avoids PTX's own words. */
+static const char *name_entry(sl_job *job, sl_arena *arena) {
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    char *name = sl_arena_printf(arena, "sl_%s", job->request->kernel->name);
+    for (char *next = name; *(next += strspn(next, allowed));)
+        *next = '_';
+    LLVMSetValueName2(job->kernel, name, strlen(name));
+    return name;
+}
+
 sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
-    (void)job, (void)arena, (void)out;
-    return sl_fail(SL_UNSUPPORTED, "not written yet");
+    SL_TRY(choose_target(job));
+    if (!job->request->options.exact_divide_sqrt)
+        each_function(job, allow_inexact_divisions);
+    SL_TRY(sl_prepare_kernel(job));
+    sl_ptx_make_entry(job);
+    bool has_null_locals = sl_ptx_keep_null_locals(job);
+    each_function(job, sl_ptx_guard_private_atomics);
+    SL_TRY(optimize(job));
+    each_function(job, use_inexact_divisions);
+    each_function(job, sl_ptx_lower_atomics);
+    out->scratch_bytes = sl_ptx_place_locals(job, has_null_locals);
+    SL_TRY(sl_ptx_flatten_constants(job));
+    out->symbol = name_entry(job, arena);
+    sl_job_show(job, "nvptx");
+    SL_TRY(sl_job_verify(job));
+    return sl_job_emit(job, LLVMAssemblyFile, arena, &out->image);
 }

@@ -1,0 +1,27 @@
+/* The steps that turn a prepared kernel into IR that LLVM's NVPTX back end compiles correctly. */
+#pragma once
+
+#include "compiler/job.h"
+
+/* Makes job->kernel a PTX entry point whose one parameter is the launch block, and replaces the remaining sl.*
+ * operations, all but sl.local_args, with NVPTX's own. */
+void sl_ptx_make_entry(sl_job *job);
+
+/* Gives atomics on private memory, which PTX forbids, a path of plain accesses. Runs before LLVM's optimiser, which
+ * removes the test wherever it can tell the address space. */
+void sl_ptx_guard_private_atomics(sl_job *job, LLVMValueRef function);
+
+/* Renames sync scopes, and spells out the orderings and scopes that NVPTX would drop. */
+void sl_ptx_lower_atomics(sl_job *job, LLVMValueRef function);
+
+/* Address zero is valid in shared memory, and a cast does not map null to null. If the kernel has null local
+ * pointers, this makes its casts keep them and gives true. */
+bool sl_ptx_keep_null_locals(sl_job *job);
+
+/* Lays out the local variables and then the local arguments in dynamic shared memory, as static shared memory is
+ * limited to 48 KiB. Gives the bytes ahead of the arguments. Runs after LLVM's optimiser, which gains from knowing
+ * that the variables are distinct. */
+uint64_t sl_ptx_place_locals(sl_job *job, bool avoid_null);
+
+/* Gives each constant variable a name that PTX accepts and an initializer of plain bytes. */
+sl_status sl_ptx_flatten_constants(sl_job *job);

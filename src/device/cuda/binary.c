@@ -1,0 +1,106 @@
+/* Turns PTX into a loaded cubin, and launches it. */
+#include "base/memory.h"
+#include "device/cuda/gpu.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* A thread has 512 KiB, of which the driver keeps a little. */
+enum { MAX_PRIVATE_BYTES = 510 << 10 };
+
+typedef struct {
+    cu_module module;
+    cu_function function;
+    char cubin[];
+} sl_gpu_code;
+
+static sl_status link_cubin(cu_link link, sl_binary *binary) {
+    sl_span ptx = binary->code.image;
+    sl_span cubin;
+    SL_TRY(SL_CUDA(cuLinkAddData, link, CU_JIT_INPUT_PTX, ptx.data, ptx.size, binary->code.symbol, 0, NULL, NULL));
+    SL_TRY(SL_CUDA(cuLinkComplete, link, &cubin.data, &cubin.size));
+    sl_gpu_code *code = sl_calloc(1, sizeof *code + cubin.size);
+    if (!code)
+        return sl_fail(SL_NO_HOST_MEMORY, "allocating a cubin of %zu bytes", cubin.size);
+    binary->loaded = code;
+    binary->machine_code = (sl_span){memcpy(code->cubin, cubin.data, cubin.size), cubin.size};
+    return SL_OK;
+}
+
+static sl_status assemble(sl_binary *binary) {
+    char log[SL_MESSAGE_BYTES] = "";
+    int options[] = {CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_BYTES};
+    void *values[] = {log, (void *)(sizeof log - 1)};
+    cu_link link;
+    SL_TRY(SL_CUDA(cuLinkCreate, SL_COUNT(options), options, values, &link));
+    sl_status status = link_cubin(link, binary);
+    sl_cuda.cuLinkDestroy(link);
+    if (status != SL_OK && log[0])
+        return sl_fail(SL_BUILD_FAILED, "NVIDIA's assembler refused kernel %s: %s", binary->kernel->name, log);
+    return status;
+}
+
+/* A launch reserves private memory for every thread that the GPU can hold, however few it runs. */
+static sl_status check_private_memory(const sl_caps *caps, const sl_binary *binary, cu_function function) {
+    int bytes;
+    SL_TRY(SL_CUDA(cuFuncGetAttribute, &bytes, CU_FUNCTION_LOCAL_BYTES, function));
+    uint64_t threads = (uint64_t)caps->compute_units * caps->threads_per_unit;
+    uint64_t limit = SL_MIN(caps->memory_bytes / threads, (uint64_t)MAX_PRIVATE_BYTES);
+    if ((uint32_t)bytes > limit)
+        return sl_fail(SL_NO_RESOURCES, "kernel %s needs %u bytes of private memory, and %s has %" PRIu64,
+                       binary->kernel->name, (uint32_t)bytes, caps->name, limit);
+    return SL_OK;
+}
+
+static sl_status load(const sl_caps *caps, sl_binary *binary) {
+    SL_TRY(assemble(binary));
+    sl_gpu_code *code = binary->loaded;
+    SL_TRY(SL_CUDA(cuModuleLoadData, &code->module, code->cubin));
+    SL_TRY(SL_CUDA(cuModuleGetFunction, &code->function, code->module, binary->code.symbol));
+    SL_TRY(check_private_memory(caps, binary, code->function));
+    return SL_CUDA(cuFuncSetAttribute, code->function, CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES, caps->local_bytes);
+}
+
+static void discard(sl_binary *binary, bool has_context) {
+    sl_gpu_code *code = binary->loaded;
+    if (code && code->module && has_context)
+        sl_cuda.cuModuleUnload(code->module);
+    sl_free(code);
+    binary->loaded = NULL;
+    binary->machine_code = (sl_span){0};
+}
+
+sl_status sl_gpu_load(sl_device *device, sl_binary *binary) {
+    SL_TRY(sl_gpu_enter(sl_gpu_of(device)));
+    fenv_t callers; /* The assembler runs on this thread, and folds constants. */
+    (void)fegetenv(&callers);
+    (void)fesetenv(FE_DFL_ENV);
+    sl_status status = load(&device->caps, binary);
+    (void)fesetenv(&callers);
+    if (status != SL_OK)
+        discard(binary, true);
+    sl_gpu_leave();
+    return status;
+}
+
+void sl_gpu_unload(sl_device *device, sl_binary *binary) {
+    bool has_context = sl_gpu_enter(sl_gpu_of(device)) == SL_OK;
+    discard(binary, has_context);
+    if (has_context)
+        sl_gpu_leave();
+}
+
+sl_status sl_gpu_launch(const sl_gpu *gpu, cu_stream stream, const sl_launch *launch) {
+    const sl_binary *binary = launch->binary;
+    const sl_gpu_code *code = binary->loaded;
+    const uint64_t *count = launch->block->group_count;
+    const uint32_t *size = binary->variant.group_size;
+    uint64_t local_bytes = binary->code.scratch_bytes + launch->local_arg_bytes;
+    if (local_bytes > gpu->device.caps.local_bytes)
+        return sl_fail(SL_NO_RESOURCES, "kernel %s needs %" PRIu64 " bytes of local memory with padding, and has %u",
+                       binary->kernel->name, local_bytes, gpu->device.caps.local_bytes);
+    const void *parameters[] = {launch->block};
+    return SL_CUDA(cuLaunchKernel, code->function, count[0], count[1], count[2], size[0], size[1], size[2], local_bytes,
+                   stream, parameters, NULL);
+}

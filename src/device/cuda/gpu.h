@@ -1,0 +1,76 @@
+/* One NVIDIA GPU, as the files of this folder share it. */
+#pragma once
+
+#include "base/thread.h"
+#include "core/device.h"
+#include "device/cuda/driver.h"
+
+/* Ties the GPU's clock to the host's. */
+typedef struct {
+    pthread_mutex_t lock;
+    cu_stream stream;
+    cu_event anchor, spare;
+    uint64_t anchor_time; /* When the GPU passed `anchor`, on the host's clock. */
+    uint64_t renewed;     /* When a new anchor was last tried. */
+} sl_gpu_clock;
+
+typedef struct {
+    sl_device device;
+    cu_device handle;
+    bool has_managed_memory; /* Which the host may touch while kernels run. */
+    uint32_t fork_depth;
+    pthread_mutex_t lock; /* For starting, and for `managed_bytes`. */
+    uint64_t managed_bytes;
+    /* A context takes time and memory, so these wait for the device's first use. */
+    _Atomic bool started;
+    cu_context context;
+    cu_function fill;
+    sl_gpu_clock clock;
+    struct {
+        pthread_mutex_t lock;
+        struct sl_marker *spare;
+        sl_bell settled;
+    } markers;
+} sl_gpu;
+
+static inline sl_gpu *sl_gpu_of(sl_device *device) {
+    return (sl_gpu *)device;
+}
+
+/* device.c: makes the GPU's context current on this thread, and then restores the caller's own. */
+sl_status sl_gpu_enter(sl_gpu *gpu);
+void sl_gpu_leave(void);
+
+/* memory.c */
+sl_status sl_gpu_alloc(sl_memory *memory);
+void sl_gpu_free(const sl_memory *memory);
+
+/* binary.c */
+sl_status sl_gpu_load(sl_device *device, sl_binary *binary);
+void sl_gpu_unload(sl_device *device, sl_binary *binary);
+
+/* stream.c */
+sl_status sl_gpu_open(sl_device *device, sl_stream **out);
+sl_status sl_gpu_submit(sl_stream *base, sl_batch *batch);
+sl_status sl_gpu_follow(sl_stream *base, sl_stream *other, uint64_t number);
+void sl_gpu_poll(sl_stream *base);
+
+/* The functions below need the context to be current. */
+
+/* binary.c */
+sl_status sl_gpu_launch(const sl_gpu *gpu, cu_stream stream, const sl_launch *launch);
+
+/* fill.c */
+sl_status sl_gpu_start_fill(sl_gpu *gpu);
+sl_status sl_gpu_fill(const sl_gpu *gpu, cu_stream stream, const sl_fill *fill);
+
+/* commands.c: whether sl_gpu_issue would keep its caller until earlier work has ended. */
+bool sl_gpu_blocks(const sl_batch *batch);
+sl_status sl_gpu_issue(const sl_gpu *gpu, cu_stream stream, const sl_batch *batch);
+/* Sleeps until the stream is idle. */
+sl_status sl_gpu_drain(cu_stream stream);
+
+/* clock.c */
+sl_status sl_gpu_start_clock(sl_gpu_clock *clock);
+/* Gives the times of two events that have passed, on the host's clock and to within a few microseconds. */
+sl_status sl_gpu_read_clock(sl_gpu_clock *clock, const cu_event events[2], uint64_t times[2]);

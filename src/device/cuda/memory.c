@@ -1,0 +1,74 @@
+/* Device memory is a plain allocation, host memory is pinned, and only shared memory is managed. */
+#include "device/cuda/gpu.h"
+
+#include <inttypes.h>
+
+/* What each of the driver's allocators guarantees. */
+enum { NATURAL_ALIGNMENT = 256 };
+
+/* Where the host may not touch managed memory while kernels run, as under WSL, shared memory stays on the host. */
+static sl_memory_kind backing_kind(const sl_memory *memory) {
+    return memory->kind == SL_MEMORY_SHARED && !sl_gpu_of(memory->device)->has_managed_memory ? SL_MEMORY_HOST
+                                                                                              : memory->kind;
+}
+
+/* The driver grants managed memory that the card cannot hold, and using it can then hang the GPU. Pages that have
+ * not moved to the card yet still count as free there, so all managed memory is set aside. */
+static sl_status check_room(const sl_gpu *gpu, size_t size) {
+    size_t room;
+    size_t total;
+    SL_TRY(SL_CUDA(cuMemGetInfo, &room, &total));
+    room -= SL_MIN(room, gpu->managed_bytes);
+    if (size > room)
+        return sl_fail(SL_NO_DEVICE_MEMORY, "%zu bytes are more than the %zu that %s has free", size, room,
+                       gpu->device.caps.name);
+    return SL_OK;
+}
+
+static sl_status allocate_on_card(sl_gpu *gpu, bool managed, size_t size, void **out) {
+    if (managed || gpu->managed_bytes)
+        SL_TRY(check_room(gpu, size));
+    if (!managed)
+        return SL_CUDA(cuMemAlloc, out, size);
+    SL_TRY(SL_CUDA(cuMemAllocManaged, out, size, CU_ATTACH_GLOBAL));
+    gpu->managed_bytes += size;
+    return SL_OK;
+}
+
+static sl_status allocate(sl_gpu *gpu, sl_memory_kind kind, size_t size, void **out) {
+    if (kind == SL_MEMORY_HOST) {
+        sl_status status = SL_CUDA(cuMemHostAlloc, out, size, CU_HOST_ALLOC_PORTABLE | CU_HOST_ALLOC_DEVICE_MAP);
+        return status == SL_NO_DEVICE_MEMORY ? SL_NO_HOST_MEMORY : status;
+    }
+    pthread_mutex_lock(&gpu->lock);
+    sl_status status = allocate_on_card(gpu, kind == SL_MEMORY_SHARED, size, out);
+    pthread_mutex_unlock(&gpu->lock);
+    return status;
+}
+
+sl_status sl_gpu_alloc(sl_memory *memory) {
+    sl_gpu *gpu = sl_gpu_of(memory->device);
+    size_t size;
+    if (__builtin_add_overflow(memory->size, memory->alignment > NATURAL_ALIGNMENT ? memory->alignment : 0, &size))
+        return sl_fail(SL_NO_DEVICE_MEMORY, "%" PRIu64 " bytes cannot be allocated", memory->size);
+    SL_TRY(sl_gpu_enter(gpu));
+    void *start = NULL;
+    sl_status status = allocate(gpu, backing_kind(memory), size, &start);
+    sl_gpu_leave();
+    memory->backing = (sl_span){start, size};
+    memory->address = (void *)sl_round_up((uintptr_t)start, memory->alignment);
+    return status;
+}
+
+/* The driver waits here for all work on the GPU. That always ends, as a stream never waits for the host. */
+void sl_gpu_free(const sl_memory *memory) {
+    sl_gpu *gpu = sl_gpu_of(memory->device);
+    if (sl_gpu_enter(gpu) != SL_OK)
+        return;
+    sl_memory_kind kind = backing_kind(memory);
+    (kind == SL_MEMORY_HOST ? sl_cuda.cuMemFreeHost : sl_cuda.cuMemFree)(memory->backing.data);
+    sl_gpu_leave();
+    pthread_mutex_lock(&gpu->lock);
+    gpu->managed_bytes -= kind == SL_MEMORY_SHARED ? memory->backing.size : 0;
+    pthread_mutex_unlock(&gpu->lock);
+}

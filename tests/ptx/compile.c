@@ -1,0 +1,30 @@
+#include "compile.h"
+
+#include <stdlib.h>
+
+const sl_program *read_program(sl_arena *arena, sl_span spirv) {
+    assert_non_null(spirv.data);
+    sl_program *program = SL_NEW(arena, sl_program, 1);
+    sl_status status = sealevel_compiler.read(&(sl_source){.spirv = spirv}, arena, program);
+    free((void *)spirv.data);
+    if (status != SL_OK)
+        fail_msg("%s", sealevel_compiler.message());
+    return program;
+}
+
+sl_request request_for(const sl_program *program, uint32_t kernel) {
+    sl_request request = {.program = program,
+                          .kernel = &program->kernels[kernel],
+                          .target = {.isa = SL_ISA_PTX, .sm = 90, .ptx_version = 80},
+                          .variant.group_size = {64, 1, 1}};
+    for (int i = 0; i < 3 && request.kernel->required_group_size[0]; i++)
+        request.variant.group_size[i] = request.kernel->required_group_size[i];
+    return request;
+}
+
+sl_code compile(sl_arena *arena, const sl_request *request) {
+    sl_code code;
+    if (sealevel_compiler.compile(request, arena, &code) != SL_OK)
+        fail_msg("%s: %s", request->kernel->name, sealevel_compiler.message());
+    return code;
+}
