@@ -27,7 +27,7 @@ PRODUCERS = {
 # It takes over the kernels on which another producer fails.
 TRUSTED_PRODUCER = "clang15-O0"
 # Breaches of the specification that real modules have, and that the driver accepts.
-TOLERATED = re.compile("before its dominator|has not been defined|into a structure must be an OpConstant")
+TOLERATED = re.compile("before its dominator|has not been defined")
 
 
 class SuiteError(Exception):
