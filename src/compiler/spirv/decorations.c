@@ -89,6 +89,8 @@ static sl_status read_decoration(const sl_inst *inst, sl_decorations *out) {
                  (attribute == SpvFunctionParameterAttributeNoAlias ? SL_DECOR_RESTRICT : 0);
     if (out->rounding > SpvFPRoundingModeRTN)
         return sl_refuse("rounding mode %u is unknown", out->rounding);
+    if (out->alignment == (uint32_t)INT8_MIN) /* Clang 22 extends the sign of double16's alignment from a byte. */
+        out->alignment = SL_MAX_ALIGNMENT;
     return sl_spirv_check_alignment(out->alignment);
 }
 
