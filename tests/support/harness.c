@@ -136,18 +136,22 @@ const char *sl_test_build_log(sl_test *test, sl_span spirv) {
     return log;
 }
 
-static ze_module_handle_t module_from_owned(sl_test *test, sl_span spirv, const char *flags) {
+static sl_span own(sl_test *test, sl_span spirv) {
     assert_non_null(spirv.data);
     sl_test_defer(test, destroy_bytes, (void *)spirv.data);
-    return sl_test_module(test, spirv, flags);
+    return spirv;
+}
+
+sl_span sl_test_spirv(sl_test *test, const char *source, const sl_producer_options *options) {
+    return own(test, sl_produce_spirv(source, options));
 }
 
 ze_module_handle_t sl_test_module_file(sl_test *test, const char *path, const char *flags) {
-    return module_from_owned(test, sl_test_read_file(path), flags);
+    return sl_test_module(test, own(test, sl_test_read_file(path)), flags);
 }
 
 ze_module_handle_t sl_test_build(sl_test *test, const char *source, const sl_producer_options *options) {
-    return module_from_owned(test, sl_produce_spirv(source, options), NULL);
+    return sl_test_module(test, sl_test_spirv(test, source, options), NULL);
 }
 
 ze_kernel_handle_t sl_test_kernel(sl_test *test, ze_module_handle_t module, const char *name) {

@@ -69,6 +69,8 @@ ze_module_handle_t sl_test_module(sl_test *test, sl_span spirv, const char *flag
 ze_module_handle_t sl_test_module_file(sl_test *test, const char *path, const char *flags);
 /* The same from OpenCL C. Null options mean clang 22 at -O2. */
 ze_module_handle_t sl_test_build(sl_test *test, const char *source, const sl_producer_options *options);
+/* The SPIR-V that sl_test_build would use. */
+sl_span sl_test_spirv(sl_test *test, const char *source, const sl_producer_options *options);
 /* Expects the build to fail, and gives its log. */
 const char *sl_test_build_log(sl_test *test, sl_span spirv);
 ze_kernel_handle_t sl_test_kernel(sl_test *test, ze_module_handle_t module, const char *name);

@@ -1,0 +1,3 @@
+add_executable(base-limits limits.c)
+target_link_libraries(base-limits PRIVATE sl_devices cmocka)
+add_test(NAME base-limits COMMAND base-limits)

@@ -1,0 +1,22 @@
+add_library(ze_objects STATIC objects.c)
+target_link_libraries(ze_objects PUBLIC sl_test_support)
+find_file(SL_SYSTEM_LOADER libze_loader.so.1 PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} NO_DEFAULT_PATH)
+
+foreach(subject driver memory kernels queues process)
+  set(name ze-${subject})
+  sl_device_program(${name} ${subject}.c)
+  target_link_libraries(${name} PRIVATE ze_objects)
+  foreach(device cpu cuda)
+    sl_device_run(${name}.${device} ${name} ENV SEALEVEL_DEVICES=${device})
+  endforeach()
+  if(SL_SYSTEM_LOADER)
+    cmake_path(GET SL_SYSTEM_LOADER PARENT_PATH folder)
+    sl_device_run(${name}.system-loader ${name} ENV SEALEVEL_DEVICES=cpu LD_LIBRARY_PATH=${folder})
+  endif()
+endforeach()
+
+# Baseline code calls the C library most, and the pool has cases of its own for one worker and for more than cores.
+sl_device_run(ze-process.sse2 ze-process ENV SEALEVEL_DEVICES=cpu SEALEVEL_CPU_ISA=sse2)
+foreach(threads 1 64)
+  sl_device_run(ze-queues.${threads}-threads ze-queues ENV SEALEVEL_DEVICES=cpu SEALEVEL_THREADS=${threads})
+endforeach()

@@ -1,0 +1,165 @@
+/* Allocations, copies and fills. */
+#include "ze/objects.h"
+
+static const ze_memory_type_t types[] = {ZE_MEMORY_TYPE_HOST, ZE_MEMORY_TYPE_DEVICE, ZE_MEMORY_TYPE_SHARED};
+
+static uint8_t noise(size_t index) {
+    return (uint8_t)(index * 2654435761U >> 13);
+}
+
+static uint8_t *new_noise(sl_test *test, size_t size) {
+    uint8_t *bytes = new_memory(test, ZE_MEMORY_TYPE_HOST, size);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = noise(i);
+    return bytes;
+}
+
+static void check_allocation(sl_test *test, ze_memory_type_t type, size_t size, size_t alignment) {
+    char *memory;
+    ZE_OK(try_memory(test, type, size, alignment, (void **)&memory));
+    assert_int_equal((uintptr_t)memory % SL_MAX(alignment, 128), 0);
+    ze_memory_allocation_properties_t properties = {0};
+    ze_device_handle_t device;
+    ZE_OK(zeMemGetAllocProperties(test->context, memory + size - 1, &properties, &device));
+    assert_int_equal(properties.type, type);
+    assert_ptr_equal(device, type == ZE_MEMORY_TYPE_HOST ? NULL : test->device);
+    void *base;
+    size_t found;
+    ZE_OK(zeMemGetAddressRange(test->context, memory + size / 2, &base, &found));
+    assert_true(base == memory && found == size);
+    ZE_OK(zeContextMakeMemoryResident(test->context, test->device, memory, size));
+    ZE_OK(zeMemFree(test->context, memory));
+    ZE_OK(zeMemGetAllocProperties(test->context, memory, &properties, NULL));
+    assert_int_equal(properties.type, ZE_MEMORY_TYPE_UNKNOWN);
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeMemFree(test->context, memory));
+}
+
+static void allocations_are_aligned_and_found_from_within(void **state) {
+    for (size_t t = 0; t < SL_COUNT(types); t++)
+        for (size_t size = 1; size < 8 << 20; size = size * 37 + 1)
+            for (size_t alignment = 0; alignment <= 1 << 22; alignment = alignment ? alignment << 11 : 1)
+                check_allocation(*state, types[t], size, alignment);
+}
+
+static void bad_requests_are_refused(void **state) {
+    sl_test *test = *state;
+    void *out;
+    for (size_t t = 0; t < SL_COUNT(types); t++) {
+        ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, try_memory(test, types[t], 0, 0, &out));
+        ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, try_memory(test, types[t], SIZE_MAX, 0, &out));
+        ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, try_memory(test, types[t], 8, 3, &out));
+    }
+    char *memory = sl_test_alloc(test, 64), source[65] = "";
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeMemFree(test->context, memory + 1));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+              zeCommandListAppendMemoryCopy(test->list, memory, source, 65, NULL, 0, NULL));
+    for (size_t pattern = 0; pattern <= 3; pattern += 3)
+        ZE_EXPECT(ZE_RESULT_ERROR_INVALID_SIZE,
+                  zeCommandListAppendMemoryFill(test->list, memory, source, pattern, 6, NULL, 0, NULL));
+}
+
+static void copies_pass_through_every_kind_of_memory(void **state) {
+    sl_test *test = *state;
+    for (size_t size = 1; size < 8 << 20; size = size * 170 + 1) {
+        const uint8_t *source = new_noise(test, size), *from = source;
+        for (size_t t = 0; t < SL_COUNT(types); t++) {
+            uint8_t *to = (uint8_t *)new_memory(test, types[t], size + t) + t;
+            ZE_OK(zeCommandListAppendMemoryCopy(test->list, to, from, size, NULL, 0, NULL));
+            from = to;
+        }
+        ZE_OK(zeCommandListAppendMemoryPrefetch(test->list, from, size));
+        ZE_OK(zeCommandListAppendMemAdvise(test->list, test->device, from, size, ZE_MEMORY_ADVICE_SET_READ_MOSTLY));
+        uint8_t *plain = test_calloc(1, size);
+        ZE_OK(zeCommandListAppendMemoryCopy(test->list, plain, from, size, NULL, 0, NULL));
+        assert_memory_equal(plain, source, size);
+        test_free(plain);
+    }
+}
+
+static void fills_repeat_patterns_and_stay_in_bounds(void **state) {
+    sl_test *test = *state;
+    enum { SIZE = 300003 };
+    uint8_t *memory = sl_test_alloc(test, SIZE + 2), *pattern = new_noise(test, 129) + 1;
+    for (size_t bytes = 1; bytes <= 128; bytes *= 2) {
+        ZE_OK(zeCommandListAppendMemoryFill(test->list, memory + 1, pattern, bytes, SIZE, NULL, 0, NULL));
+        size_t wrong = memory[0] + memory[SIZE + 1];
+        for (size_t i = 0; i < SIZE; i++)
+            wrong += memory[i + 1] != pattern[i % bytes];
+        assert_int_equal(wrong, 0);
+    }
+}
+
+static void regions_copy_only_their_box(void **state) {
+    sl_test *test = *state;
+    enum { PITCH = 300, SLICE = PITCH * 200, SIZE = SLICE * 9, FROM_PITCH = 257, FROM_SLICE = FROM_PITCH * 160 };
+    const uint8_t *from = new_noise(test, SIZE);
+    for (uint32_t depth = 0; depth <= 7; depth += 7) {
+        uint8_t *to = sl_test_alloc(test, SIZE), *expected = sl_test_alloc(test, SIZE);
+        ze_copy_region_t to_box = {5, 6, depth ? 2 : 0, 201, 150, depth}, from_box = {1, 2, 0, 201, 150, depth};
+        ZE_OK(zeCommandListAppendMemoryCopyRegion(test->list, to, &to_box, PITCH, SLICE, from, &from_box, FROM_PITCH,
+                                                  FROM_SLICE, NULL, 0, NULL));
+        for (size_t z = 0; z < SL_MAX(depth, 1); z++)
+            for (size_t y = 0; y < 150; y++)
+                memcpy(expected + (z + to_box.originZ) * SLICE + (y + 6) * PITCH + 5,
+                       from + z * FROM_SLICE + (y + 2) * FROM_PITCH + 1, 201);
+        assert_memory_equal(to, expected, SIZE);
+    }
+}
+
+/* Only the two ends are touched, so this takes little real memory on the CPU. */
+static void buffers_reach_beyond_4_gib(void **state) {
+    sl_test *test = *state;
+    uint64_t far = (UINT64_C(1) << 30) + 64;
+    ze_device_properties_t device = {0};
+    ZE_OK(zeDeviceGetProperties(test->device, &device));
+    if (device.maxMemAllocSize < 8 * far)
+        skip();
+    uint32_t *data = new_memory(test, ZE_MEMORY_TYPE_DEVICE, 4 * (far + 64)), result[64];
+    ZE_OK(zeCommandListAppendMemoryFill(test->list, data + far, &(uint32_t){5}, 4, sizeof result, NULL, 0, NULL));
+    ze_kernel_handle_t kernel = new_increment(test, data);
+    ZE_OK(zeKernelSetGlobalOffsetExp(kernel, (uint32_t)far, 0, 0));
+    append_increment(test->list, kernel, 64, NULL, NULL);
+    ZE_OK(zeCommandListAppendMemoryCopy(test->list, result, data + far, sizeof result, NULL, 0, NULL));
+    assert_all(result, 64, 6);
+}
+
+static void freeing_is_safe_for_lists_that_use_the_memory(void **state) {
+    sl_test *test = *state;
+    enum { SIZE = 1 << 20 };
+    void *memory;
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, SIZE, 0, &memory));
+    uint32_t *out = sl_test_alloc(test, SIZE);
+    ze_event_handle_t gate = new_event(test, 0);
+    ze_command_queue_handle_t queue = new_queue(test);
+    ze_command_list_handle_t list = new_list(test);
+    ZE_OK(zeCommandListAppendMemoryFill(list, memory, &(uint32_t){9}, 4, SIZE, NULL, 1, &gate));
+    ZE_OK(zeCommandListAppendMemoryCopy(list, out, memory, SIZE, NULL, 0, NULL));
+    ZE_OK(zeCommandListClose(list));
+    ZE_OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+    ZE_OK(zeMemFree(test->context, memory));
+    ZE_OK(zeEventHostSignal(gate));
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 1, 0, &memory));
+    ze_memory_free_ext_desc_t blocking = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE};
+    ZE_OK(zeMemFreeExt(test->context, &blocking, memory));
+    assert_all(out, SIZE / 4, 9);
+
+    ZE_OK(zeCommandListReset(list));
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 4, 0, &memory));
+    ZE_OK(zeCommandListAppendMemoryCopy(list, out, memory, 4, NULL, 0, NULL));
+    ZE_OK(zeCommandListClose(list));
+    ZE_OK(zeMemFree(test->context, memory));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SL_TEST(allocations_are_aligned_and_found_from_within),
+        SL_TEST(bad_requests_are_refused),
+        SL_TEST(copies_pass_through_every_kind_of_memory),
+        SL_TEST(fills_repeat_patterns_and_stay_in_bounds),
+        SL_TEST(regions_copy_only_their_box),
+        SL_TEST(buffers_reach_beyond_4_gib),
+        SL_TEST(freeing_is_safe_for_lists_that_use_the_memory),
+    };
+    return SL_TEST_MAIN(tests);
+}

@@ -1,0 +1,104 @@
+#include "ze/objects.h"
+
+void *find_function(sl_test *test, const char *name) {
+    void *address;
+    ZE_OK(zeDriverGetExtensionFunctionAddress(test->driver, name, &address));
+    return address;
+}
+
+#define DESTROYER(name, call)                                                                                          \
+    static void name(sl_test *test, void *object) {                                                                    \
+        (void)test;                                                                                                    \
+        ZE_OK(call);                                                                                                   \
+    }
+DESTROYER(destroy_queue, zeCommandQueueDestroy(object))
+DESTROYER(destroy_list, zeCommandListDestroy(object))
+DESTROYER(destroy_fence, zeFenceDestroy(object))
+DESTROYER(destroy_pool, zeEventPoolDestroy(object))
+DESTROYER(destroy_event, zeEventDestroy(object))
+DESTROYER(destroy_memory, zeMemFree(test->context, object))
+
+static const ze_command_queue_desc_t asynchronous = {.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+
+ze_command_queue_handle_t new_queue(sl_test *test) {
+    ze_command_queue_handle_t queue;
+    ZE_OK(zeCommandQueueCreate(test->context, test->device, &asynchronous, &queue));
+    sl_test_defer(test, destroy_queue, queue);
+    return queue;
+}
+
+ze_command_list_handle_t new_list(sl_test *test) {
+    ze_command_list_handle_t list;
+    ZE_OK(zeCommandListCreate(test->context, test->device, &(ze_command_list_desc_t){0}, &list));
+    sl_test_defer(test, destroy_list, list);
+    return list;
+}
+
+ze_command_list_handle_t new_immediate_list(sl_test *test) {
+    ze_command_list_handle_t list;
+    ZE_OK(zeCommandListCreateImmediate(test->context, test->device, &asynchronous, &list));
+    sl_test_defer(test, destroy_list, list);
+    return list;
+}
+
+ze_fence_handle_t new_fence(sl_test *test, ze_command_queue_handle_t queue) {
+    ze_fence_handle_t fence;
+    ZE_OK(zeFenceCreate(queue, &(ze_fence_desc_t){0}, &fence));
+    sl_test_defer(test, destroy_fence, fence);
+    return fence;
+}
+
+ze_event_handle_t new_event(sl_test *test, ze_event_pool_flags_t flags) {
+    ze_event_pool_handle_t pool;
+    ze_event_pool_desc_t desc = {.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE | flags, .count = 1};
+    ZE_OK(zeEventPoolCreate(test->context, &desc, 0, NULL, &pool));
+    sl_test_defer(test, destroy_pool, pool);
+    ze_event_handle_t event;
+    ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){0}, &event));
+    sl_test_defer(test, destroy_event, event);
+    return event;
+}
+
+ze_result_t try_memory(sl_test *test, ze_memory_type_t type, size_t size, size_t alignment, void **out) {
+    ze_device_mem_alloc_desc_t on_device = {0};
+    ze_host_mem_alloc_desc_t on_host = {.pNext = (void *)1}; /* A real client leaves this uninitialised. */
+    if (type == ZE_MEMORY_TYPE_HOST)
+        return zeMemAllocHost(test->context, &on_host, size, alignment, out);
+    if (type == ZE_MEMORY_TYPE_DEVICE)
+        return zeMemAllocDevice(test->context, &on_device, size, alignment, test->device, out);
+    return zeMemAllocShared(test->context, &on_device, &on_host, size, alignment, test->device, out);
+}
+
+void *new_memory(sl_test *test, ze_memory_type_t type, size_t size) {
+    void *memory;
+    ZE_OK(try_memory(test, type, size, 0, &memory));
+    sl_test_defer(test, destroy_memory, memory);
+    return memory;
+}
+
+ze_kernel_handle_t new_kernel(sl_test *test, const char *source, const char *name) {
+    return sl_test_kernel(test, sl_test_build(test, source, NULL), name);
+}
+
+ze_kernel_handle_t new_increment(sl_test *test, uint32_t *data) {
+    ze_kernel_handle_t kernel = new_kernel(test,
+                                           "kernel void increment(volatile global uint *p, uint n) {"
+                                           "    for (uint i = 0; i < n; i++) p[get_global_id(0)] += 1; }",
+                                           "increment");
+    uint32_t once = 1;
+    SL_TEST_ARGS(kernel, SL_ARG(data), SL_ARG(once));
+    ZE_OK(zeKernelSetGroupSize(kernel, 64, 1, 1));
+    return kernel;
+}
+
+void append_increment(ze_command_list_handle_t list, ze_kernel_handle_t kernel, uint32_t items,
+                      ze_event_handle_t signal, ze_event_handle_t wait) {
+    ze_group_count_t groups = {items / 64, 1, 1};
+    ZE_OK(zeCommandListAppendLaunchKernel(list, kernel, &groups, signal, wait != NULL, &wait));
+}
+
+void assert_all(const uint32_t *data, size_t count, uint32_t value) {
+    for (size_t i = 0; i < count; i++)
+        if (data[i] != value)
+            fail_msg("element %zu is %u, not %u", i, data[i], value);
+}

@@ -1,0 +1,30 @@
+/* Queues, lists, events and memory that go when the test ends. */
+#pragma once
+
+#include "support/harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define FOREVER UINT64_MAX
+enum { MILLISECOND = 1000000 };
+
+/* An entry point as the driver serves it, which works under a loader that is too old to have it. */
+#define DIRECT(test, name) ((typeof(&name))find_function(test, #name))
+void *find_function(sl_test *test, const char *name);
+
+ze_command_queue_handle_t new_queue(sl_test *test);
+ze_command_list_handle_t new_list(sl_test *test);
+/* Asynchronous. */
+ze_command_list_handle_t new_immediate_list(sl_test *test);
+ze_fence_handle_t new_fence(sl_test *test, ze_command_queue_handle_t queue);
+ze_event_handle_t new_event(sl_test *test, ze_event_pool_flags_t flags);
+void *new_memory(sl_test *test, ze_memory_type_t type, size_t size);
+ze_result_t try_memory(sl_test *test, ze_memory_type_t type, size_t size, size_t alignment, void **out);
+
+ze_kernel_handle_t new_kernel(sl_test *test, const char *source, const char *name);
+/* A kernel with a loop, in groups of 64, that adds one to each element. */
+ze_kernel_handle_t new_increment(sl_test *test, uint32_t *data);
+void append_increment(ze_command_list_handle_t list, ze_kernel_handle_t kernel, uint32_t items,
+                      ze_event_handle_t signal, ze_event_handle_t wait);
+void assert_all(const uint32_t *data, size_t count, uint32_t value);

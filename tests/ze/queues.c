@@ -1,0 +1,199 @@
+/* Queues, lists, events and fences. */
+#include "ze/objects.h"
+
+#include <pthread.h>
+
+enum { ITEMS = 4096, BYTES = 4 * ITEMS };
+
+static void a_held_queue_blocks_neither_the_caller_nor_other_queues(void **state) {
+    sl_test *test = *state;
+    uint32_t *held = sl_test_alloc(test, BYTES), *other = sl_test_alloc(test, BYTES);
+    ze_kernel_handle_t kernel = new_increment(test, held);
+    ze_event_handle_t gate = new_event(test, 0), done = new_event(test, 0);
+    ze_command_list_handle_t lists[40];
+    for (size_t i = 0; i < SL_COUNT(lists); i++) {
+        lists[i] = new_immediate_list(test);
+        ZE_OK(zeCommandListAppendWaitOnEvents(lists[i], 1, &gate));
+    }
+    append_increment(lists[0], kernel, ITEMS, done, NULL);
+    append_increment(test->list, new_increment(test, other), ITEMS, NULL, NULL);
+    assert_all(other, ITEMS, 1);
+    ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventHostSynchronize(done, MILLISECOND));
+    ZE_EXPECT(ZE_RESULT_NOT_READY, DIRECT(test, zeCommandListHostSynchronize)(lists[1], 0));
+    assert_all(held, ITEMS, 0);
+    ZE_OK(zeEventHostSignal(gate));
+    ZE_OK(zeEventHostReset(gate));
+    for (size_t i = 0; i < SL_COUNT(lists); i++)
+        ZE_OK(DIRECT(test, zeCommandListHostSynchronize)(lists[i], FOREVER));
+    ZE_OK(zeEventQueryStatus(done));
+    assert_all(held, ITEMS, 1);
+}
+
+/* The kernel cannot end until the host, back from the append and from a timed wait, lets it. */
+static void a_running_kernel_leaves_the_caller_free(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel =
+        new_kernel(test, "kernel void spin(global uint *go) { while (!atomic_or(go, 0)) {} }", "spin");
+    if (!test->is_cpu)
+        skip(); /* A GPU's atomics on host memory are not atomic with the host's stores. */
+    _Atomic uint32_t *go = sl_test_alloc(test, sizeof *go);
+    SL_TEST_ARGS(kernel, SL_ARG(go));
+    ze_event_handle_t done = new_event(test, 0);
+    ZE_OK(
+        zeCommandListAppendLaunchKernel(new_immediate_list(test), kernel, &(ze_group_count_t){1, 1, 1}, done, 0, NULL));
+    ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventHostSynchronize(done, 2 * MILLISECOND));
+    *go = 1;
+    while (zeEventQueryStatus(done) == ZE_RESULT_NOT_READY) {
+    }
+    ZE_OK(zeEventQueryStatus(done));
+}
+
+/* Once with every wait submitted after its signal, and once before. */
+static void events_order_work_across_queues(void **state) {
+    sl_test *test = *state;
+    enum { STEPS = 50 };
+    for (int backwards = 0; backwards < 2; backwards++) {
+        uint32_t *data = sl_test_alloc(test, BYTES);
+        ze_kernel_handle_t kernel = new_increment(test, data);
+        ze_event_handle_t events[STEPS];
+        for (int i = 0; i < STEPS; i++)
+            events[i] = new_event(test, 0);
+        ze_command_list_handle_t lists[2] = {new_immediate_list(test), new_immediate_list(test)};
+        for (int n = 0; n < STEPS; n++) {
+            int i = backwards ? n % (STEPS / 2) * 2 + (n < STEPS / 2) : n;
+            append_increment(lists[i % 2], kernel, ITEMS, events[i], i ? events[i - 1] : NULL);
+        }
+        ZE_OK(zeEventHostSynchronize(events[STEPS - 1], FOREVER));
+        for (int i = 0; i < STEPS; i++)
+            ZE_OK(zeEventQueryStatus(events[i]));
+        assert_all(data, ITEMS, STEPS);
+    }
+}
+
+static void closed_lists_run_afresh_every_time(void **state) {
+    sl_test *test = *state;
+    uint32_t *data = sl_test_alloc(test, BYTES);
+    ze_kernel_handle_t kernel = new_increment(test, data);
+    ze_event_handle_t gate = new_event(test, 0), middle = new_event(test, 0);
+    ze_command_list_handle_t lists[2] = {new_list(test), new_list(test)};
+    append_increment(lists[0], kernel, ITEMS, middle, gate);
+    ZE_OK(zeCommandListAppendEventReset(lists[0], gate));
+    for (int i = 0; i < 3; i++)
+        append_increment(lists[1], kernel, ITEMS, NULL, i ? NULL : middle);
+    ze_command_queue_handle_t queue = new_queue(test);
+    ze_fence_handle_t fence = new_fence(test, queue);
+    ZE_OK(zeCommandListClose(lists[0]));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandQueueExecuteCommandLists(queue, 2, lists, fence));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandListAppendSignalEvent(lists[0], gate));
+    ZE_OK(zeCommandListClose(lists[1]));
+    for (uint32_t run = 1; run <= 200; run++) {
+        ZE_OK(zeCommandQueueExecuteCommandLists(queue, 2, lists, fence));
+        ZE_EXPECT(ZE_RESULT_NOT_READY, zeFenceQueryStatus(fence));
+        ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventQueryStatus(middle));
+        ZE_OK(zeEventHostSignal(gate));
+        ZE_OK(zeFenceHostSynchronize(fence, run % 2 ? FOREVER : FOREVER - 1));
+        assert_all(data, ITEMS, 4 * run);
+        ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventQueryStatus(gate));
+        ZE_OK(zeFenceReset(fence));
+        ZE_OK(zeEventHostReset(middle));
+    }
+}
+
+static void work_outlives_the_handles_that_made_it(void **state) {
+    sl_test *test = *state, maker = *test;
+    maker.objects = NULL;
+    uint32_t *data = sl_test_alloc(test, BYTES);
+    ze_event_handle_t gate = new_event(test, 0), done = new_event(test, 0);
+    append_increment(new_immediate_list(&maker), new_increment(&maker, data), ITEMS, done, gate);
+    sl_test_clear(&maker);
+    ZE_OK(zeEventHostSignal(gate));
+    ZE_OK(zeEventHostSynchronize(done, FOREVER));
+    assert_all(data, ITEMS, 1);
+}
+
+static void timestamps_share_one_clock(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel = new_increment(test, sl_test_alloc(test, 256 * BYTES));
+    ze_event_handle_t event = new_event(test, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+    ze_kernel_timestamp_result_t times, *copy = sl_test_alloc(test, 2 * sizeof times);
+    ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventQueryKernelTimestamp(event, &times));
+    uint64_t host, before, after, *written = sl_test_alloc(test, sizeof *written);
+    ZE_OK(zeDeviceGetGlobalTimestamps(test->device, &host, &before));
+    append_increment(test->list, kernel, 256 * ITEMS, event, NULL);
+    ZE_OK(zeCommandListAppendWriteGlobalTimestamp(test->list, written, NULL, 0, NULL));
+    ZE_OK(
+        zeCommandListAppendQueryKernelTimestamps(test->list, 1, &event, copy, &(size_t){sizeof times}, NULL, 0, NULL));
+    ZE_OK(zeDeviceGetGlobalTimestamps(test->device, &host, &after));
+    ZE_OK(zeEventQueryKernelTimestamp(event, &times));
+    assert_memory_equal(&copy[1], &times, sizeof times);
+    uint64_t slack = test->is_cpu ? 0 : MILLISECOND; /* A GPU's own clock is only calibrated against the host's. */
+    assert_in_range(times.global.kernelStart, before - slack, times.global.kernelEnd - 1);
+    assert_in_range(*written, times.global.kernelEnd - slack, after);
+}
+
+enum { THREADS = 8, ROUNDS = 300 };
+
+typedef struct {
+    sl_test test;
+    ze_kernel_handle_t kernel;
+    uint32_t *data;
+    ze_command_list_handle_t list;
+    ze_event_handle_t event;
+    uint32_t failures;
+} client;
+
+/* cmocka's assertions are for the main thread. */
+static void *run_client(void *data) {
+    client *self = data;
+    for (int round = 0; round < ROUNDS; round++) {
+        void *passing;
+        self->failures += try_memory(&self->test, ZE_MEMORY_TYPE_DEVICE, 64, 0, &passing) ||
+                          zeCommandListAppendLaunchKernel(self->list, self->kernel,
+                                                          &(ze_group_count_t){ITEMS / 64, 1, 1}, NULL, 0, NULL) ||
+                          zeCommandListAppendMemoryCopy(self->list, passing, self->data, 64, self->event, 0, NULL) ||
+                          zeEventHostSynchronize(self->event, round % 2 ? FOREVER : FOREVER - 1) ||
+                          zeEventHostReset(self->event) || zeMemFree(self->test.context, passing);
+    }
+    return NULL;
+}
+
+static void threads_share_a_context_and_a_module(void **state) {
+    sl_test *test = *state;
+    ze_module_handle_t module = sl_test_build(test,
+                                              "kernel void add(global uint *p) { for (uint i = 0; i <= "
+                                              "p[get_global_id(0)] >> 30; i++) p[get_global_id(0)]++; }",
+                                              NULL);
+    client clients[THREADS];
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        clients[i] = (client){*test,
+                              sl_test_kernel(test, module, "add"),
+                              sl_test_alloc(test, BYTES),
+                              new_immediate_list(test),
+                              new_event(test, 0),
+                              0};
+        SL_TEST_ARGS(clients[i].kernel, SL_ARG(clients[i].data));
+        ZE_OK(zeKernelSetGroupSize(clients[i].kernel, 64, 1, 1));
+    }
+    for (int i = 0; i < THREADS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, run_client, &clients[i]), 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    for (int i = 0; i < THREADS; i++) {
+        assert_int_equal(clients[i].failures, 0);
+        assert_all(clients[i].data, ITEMS, ROUNDS);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SL_TEST(a_held_queue_blocks_neither_the_caller_nor_other_queues),
+        SL_TEST(a_running_kernel_leaves_the_caller_free),
+        SL_TEST(events_order_work_across_queues),
+        SL_TEST(closed_lists_run_afresh_every_time),
+        SL_TEST(work_outlives_the_handles_that_made_it),
+        SL_TEST(timestamps_share_one_clock),
+        SL_TEST(threads_share_a_context_and_a_module),
+    };
+    return SL_TEST_MAIN(tests);
+}
