@@ -24,7 +24,7 @@ static struct {
     sl_lane *_Atomic lanes;
     _Atomic uint32_t started;
     pthread_mutex_t starting;
-    alignas(SL_CACHE_LINE_BYTES) _Atomic uint32_t spinning, sleeping; /* Neither counts a reserve that sleeps. */
+    alignas(SL_CACHE_LINE_BYTES) _Atomic uint32_t spinning, sleeping; /* Neither counts the reserve. */
     _Atomic uint32_t alarm;
     sl_bell reserve_bell;
     alignas(SL_CACHE_LINE_BYTES) _Atomic uint32_t helpers, visits;
@@ -115,11 +115,10 @@ static bool serve_lanes(void) {
 }
 
 static bool spin_for_offer(void) {
-    pool.spinning++;
-    for (uint64_t end = sl_now() + SPIN_NS; !has_offer() && sl_now() < end;)
-        _mm_pause();
-    pool.spinning--;
-    return has_offer();
+    for (uint64_t end = sl_now() + SPIN_NS; sl_now() < end; _mm_pause())
+        if (has_offer())
+            return true;
+    return false;
 }
 
 static void settle_on_cpus(void) {
@@ -130,7 +129,12 @@ static void settle_on_cpus(void) {
 static void *run_worker(void *unused) {
     settle_on_cpus();
     for (;;) {
-        if (serve_lanes() || spin_for_offer())
+        if (serve_lanes())
+            continue;
+        pool.spinning++;
+        bool found = spin_for_offer();
+        pool.spinning--;
+        if (found)
             continue;
         uint32_t alarm = pool.alarm;
         pool.sleeping++;
@@ -155,12 +159,13 @@ static void *run_reserve(void *unused) {
     settle_on_cpus();
     for (;;) {
         uint32_t visits = stand_back();
-        /* It does not spin, as the caller that it replaces may be using the core for something else. */
-        bool served = false;
-        while (!pool.helpers && pool.visits == visits && serve_lanes())
-            served = true;
+        bool busy = true;
+        while (busy && !pool.helpers && pool.visits == visits)
+            busy = serve_lanes() || spin_for_offer();
+        if (busy)
+            continue;
         uint32_t ticket = sl_bell_listen(&pool.reserve_bell);
-        if (!served && !has_offer())
+        if (!has_offer())
             sl_bell_sleep(&pool.reserve_bell, ticket, SL_FOREVER);
     }
     return unused;
