@@ -142,7 +142,7 @@ static bool has_ended(const sl_queue *queue, const sl_entry *entry, sl_chores *c
 
 static bool retire_oldest(sl_queue *queue, sl_chores *chores) {
     sl_entry *entry = queue->oldest;
-    if (entry == queue->unsent || !has_ended(queue, entry, chores))
+    if (!entry || entry == queue->unsent || !has_ended(queue, entry, chores))
         return false;
     finish_event(queue, entry, chores);
     queue->reached = entry->batch.number;

@@ -16,7 +16,8 @@
 
 static void put(const char *path, const char *text) {
     FILE *file = fopen(path, "we");
-    assert_non_null(file);
+    if (!file)
+        abort();
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
 }

@@ -3,9 +3,12 @@
 
 #include <dlfcn.h>
 #include <level_zero/ze_ddi_common.h>
+#include <limits.h>
 
 static void *own_symbol(const char *name) {
-    void *library = dlopen(getenv("ZE_ENABLE_ALT_DRIVERS"), RTLD_LAZY | RTLD_NOLOAD);
+    char path[PATH_MAX];
+    sl_test_path(path, "lib/libsealevel.so");
+    void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     assert_non_null(library);
     return dlsym(library, name);
 }

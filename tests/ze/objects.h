@@ -10,7 +10,7 @@
 enum { MILLISECOND = 1000000 };
 
 /* An entry point as the driver serves it, which works under a loader that is too old to have it. */
-#define DIRECT(test, name) ((typeof(&name))find_function(test, #name))
+#define DIRECT(test, name) ((typeof(&(name)))find_function(test, #name))
 void *find_function(sl_test *test, const char *name);
 
 ze_command_queue_handle_t new_queue(sl_test *test);
