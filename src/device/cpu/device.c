@@ -30,15 +30,15 @@ static sl_isa best_isa(void) {
                                        x86_cpu_SSSE3,      x86_cpu_SSE4_1,        x86_cpu_SSE4_2, x86_cpu_AVX,
                                        x86_cpu_AVX2,       x86_cpu_BMI1,          x86_cpu_BMI2,   x86_cpu_F16C,
                                        x86_cpu_FMA,        x86_cpu_LZCNT,         x86_cpu_MOVBE};
-    static const unsigned level_4[] = {x86_cpu_AVX512F, x86_cpu_AVX512BW, x86_cpu_AVX512CD, x86_cpu_AVX512DQ,
-                                       x86_cpu_AVX512VL};
+    static const unsigned level_4[] = {x86_cpu_AVX512F, x86_cpu_AVX512BW, x86_cpu_AVX512CD, x86_cpu_AVX512DQ};
     for (size_t i = 0; i < SL_COUNT(level_3); i++)
         if (!x86_cpu_active(level_3[i]))
             return SL_ISA_SSE2;
     for (size_t i = 0; i < SL_COUNT(level_4); i++)
         if (!x86_cpu_active(level_4[i]))
             return SL_ISA_AVX2;
-    return SL_ISA_AVX512;
+    /* For this one, glibc's header shifts into the sign bit, which sanitizers stop at. */
+    return __builtin_cpu_supports("avx512vl") ? SL_ISA_AVX512 : SL_ISA_AVX2;
 }
 
 static void identify(sl_caps *caps) {
