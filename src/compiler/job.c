@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/ErrorHandling.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <pthread.h>
@@ -58,6 +59,8 @@ static void start_llvm(void) {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    /* An unrolled loop does its odd iterations last, so that the others keep the alignment of its first access. */
+    LLVMParseCommandLineOptions(2, (const char *[]){"sealevel", "-unroll-runtime-epilog"}, NULL);
     LLVMInstallFatalErrorHandler(on_fatal_error);
 }
 

@@ -4,6 +4,8 @@
 
 /* Longer than it takes to fall asleep and be woken, so that short work never pays for that. */
 enum { SPIN_NS = 100000 };
+/* A polled device wakes a sleeper through an interrupt and two threads, which takes up to a tenth of this. */
+enum { POLLING_SPIN_NS = 2000000 };
 
 /* An event with the point that will set it, once known; or a point alone. */
 typedef struct {
@@ -30,6 +32,10 @@ static sl_status attend(sl_goal *goal, bool may_work, bool *worked) {
     return SL_OK;
 }
 
+static uint64_t spin_time(const sl_goal *goal) {
+    return goal->point.queue && goal->point.queue->stream->device->ops->poll ? POLLING_SPIN_NS : SPIN_NS;
+}
+
 static void sleep_for(const sl_goal *goal, uint64_t deadline) {
     sl_bell *bell = goal->event ? &goal->event->bell : &goal->point.queue->bell;
     uint32_t ticket = sl_bell_listen(bell);
@@ -51,7 +57,7 @@ static sl_status pursue(sl_goal goal, uint64_t timeout_ns) {
         if (now >= deadline)
             return SL_NOT_READY;
         if (worked || !spin_end)
-            spin_end = now + SPIN_NS;
+            spin_end = now + spin_time(&goal);
         if (now < spin_end)
             _mm_pause();
         else

@@ -21,6 +21,14 @@ static const char source[] = "kernel void fill_local(global int *out, local int 
                              "    while (!*flag) {}"
                              "    *out = *flag;"
                              "}"
+                             "kernel void hold_values(volatile global uint *p) {"
+                             "    uint values[120];"
+                             "    p += 120 * get_local_id(0);"
+                             "    __attribute__((opencl_unroll_hint(120)))"
+                             "    for (int i = 0; i < 120; i++) values[i] = p[i];"
+                             "    __attribute__((opencl_unroll_hint(120)))"
+                             "    for (int i = 0; i < 120; i++) p[i] = values[119 - i];"
+                             "}"
                              "kernel void stray_store(global int *p) { p[1L << 40] = 1; }";
 
 static ze_kernel_handle_t kernel_named(sl_test *test, const char *name) {
@@ -63,6 +71,20 @@ static void local_memory_reaches_the_opt_in_limit(void **state) {
     sl_test_launch(test, kernel, (sl_dim){.x = 64}, (sl_dim){.x = 64});
     for (int i = 0; i < 64; i++)
         assert_int_equal(out[i], 16383 - i - (count - 1));
+}
+
+static void a_kernel_that_wants_many_registers_runs_in_any_group(void **state) {
+    static const uint32_t sizes[] = {64, 513, 641, 769, 897, 1024};
+    ze_kernel_handle_t kernel = kernel_named(*state, "hold_values");
+    for (size_t n = 0; n < SL_COUNT(sizes); n++) {
+        uint32_t *data = sl_test_alloc(*state, 120 * sizes[n] * sizeof *data);
+        for (uint32_t i = 0; i < 120 * sizes[n]; i++)
+            data[i] = i;
+        SL_TEST_ARGS(kernel, SL_ARG(data));
+        sl_test_launch(*state, kernel, (sl_dim){.x = sizes[n]}, (sl_dim){.x = sizes[n]});
+        for (uint32_t i = 0; i < 120 * sizes[n]; i++)
+            assert_int_equal(data[i], i / 120 * 120 + 119 - i % 120);
+    }
 }
 
 static void too_much_private_memory_is_refused(void **state) {
@@ -120,6 +142,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(machine_code_is_a_cubin),
         SL_TEST(local_memory_reaches_the_opt_in_limit),
+        SL_TEST(a_kernel_that_wants_many_registers_runs_in_any_group),
         SL_TEST(too_much_private_memory_is_refused),
         SL_TEST(copies_to_plain_memory_do_not_block),
         SL_TEST(a_fault_names_its_kernel),

@@ -48,16 +48,15 @@ static void target_follows_card_and_driver(void **state) {
     assert_int_equal(sealevel_compiler.compile(&request, &arena, &(sl_code){0}), SL_UNSUPPORTED);
 }
 
-static void entry_has_a_plain_name_and_a_fixed_size(void **state) {
+static void entry_has_a_plain_name_and_no_bounds(void **state) {
     (void)state;
     sl_request request = request_from("kernel void k(global int *p) { *p = 1; }");
     sl_kernel_info renamed = *request.kernel;
     renamed.name = "a.b<\xc3\xa9>";
     request.kernel = &renamed;
-    request.variant = (sl_variant){.group_size = {8, 4, 2}};
     sl_code code = compile(&arena, &request);
     assert_string_equal(code.symbol, "sl_a_b____");
-    expect(expect(code.image.data, ".entry sl_a_b____("), ".reqntid 8, 4, 2");
+    forbid(expect(code.image.data, ".entry sl_a_b____("), "ntid");
 }
 
 static void division_is_exact_only_on_request(void **state) {
@@ -113,7 +112,7 @@ static void constant_vectors_of_three_are_padded(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(target_follows_card_and_driver),
-        cmocka_unit_test(entry_has_a_plain_name_and_a_fixed_size),
+        cmocka_unit_test(entry_has_a_plain_name_and_no_bounds),
         cmocka_unit_test(division_is_exact_only_on_request),
         cmocka_unit_test(unfused_arithmetic_stays_so),
         cmocka_unit_test(updates_keep_ordering_and_scope),

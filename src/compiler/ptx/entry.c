@@ -29,8 +29,8 @@ static LLVMValueRef declare_entry(sl_job *job) {
     LLVMSetFunctionCallConv(entry, LLVMPTXKernelCallConv);
     sl_add_attribute(entry, LLVMAttributeFunctionIndex, "convergent", 0);
     sl_add_attribute(entry, LLVMAttributeFunctionIndex, "nounwind", 0);
-    /* With this the assembler keeps to as many registers as let a whole block run. */
-    sl_add_string_attribute(entry, "nvvm.reqntid", sl_arena_printf(job->arena, "%u,%u,%u", size[0], size[1], size[2]));
+    sl_add_string_attribute(entry, SL_PTX_GROUP_SIZE,
+                            sl_arena_printf(job->arena, "%u,%u,%u", size[0], size[1], size[2]));
     /* LLVM would turn a switch into a table, which could hold addresses that PTX allows in no initializer. */
     sl_add_string_attribute(entry, "no-jump-tables", "true");
     describe_parameter(job, entry);

@@ -3,6 +3,9 @@
 
 #include "compiler/job.h"
 
+/* The attribute from which LLVM's optimiser learns the range of the local ids. */
+#define SL_PTX_GROUP_SIZE "nvvm.reqntid"
+
 /* Makes job->kernel a PTX entry point whose one parameter is the launch block, and replaces the remaining sl.*
  * operations, all but sl.local_args, with NVPTX's own. */
 void sl_ptx_make_entry(sl_job *job);

@@ -91,6 +91,9 @@ sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     each_function(job, sl_ptx_lower_atomics);
     out->scratch_bytes = sl_ptx_place_locals(job, has_null_locals);
     SL_TRY(sl_ptx_flatten_constants(job));
+    /* As a directive, it would make the driver's assembler spend registers as if one group had the whole core. */
+    LLVMRemoveStringAttributeAtIndex(job->kernel, LLVMAttributeFunctionIndex, SL_PTX_GROUP_SIZE,
+                                     strlen(SL_PTX_GROUP_SIZE));
     out->symbol = name_entry(job, arena);
     sl_job_show(job, "nvptx");
     SL_TRY(sl_job_verify(job));

@@ -9,6 +9,9 @@
 /* A thread has 512 KiB, of which the driver keeps a little. */
 enum { MAX_PRIVATE_BYTES = 510 << 10 };
 
+/* A block's registers are handed out to four warps at a time, and to each thread in eights. */
+enum { BLOCK_REGISTERS = 65536, THREAD_STEP = 128, REGISTER_STEP = 8 };
+
 typedef struct {
     cu_module module;
     cu_function function;
@@ -28,12 +31,13 @@ static sl_status link_cubin(cu_link link, sl_binary *binary) {
     return SL_OK;
 }
 
-static sl_status assemble(sl_binary *binary) {
+/* A limit of zero leaves the number of registers to the assembler. */
+static sl_status assemble(sl_binary *binary, uintptr_t max_registers) {
     char log[SL_MESSAGE_BYTES] = "";
-    int options[] = {CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_BYTES};
-    void *values[] = {log, (void *)(sizeof log - 1)};
+    int options[] = {CU_JIT_ERROR_LOG, CU_JIT_ERROR_LOG_BYTES, CU_JIT_MAX_REGISTERS};
+    void *values[] = {log, (void *)(sizeof log - 1), (void *)max_registers};
     cu_link link;
-    SL_TRY(SL_CUDA(cuLinkCreate, SL_COUNT(options), options, values, &link));
+    SL_TRY(SL_CUDA(cuLinkCreate, SL_COUNT(options) - !max_registers, options, values, &link));
     sl_status status = link_cubin(link, binary);
     sl_cuda.cuLinkDestroy(link);
     if (status != SL_OK && log[0])
@@ -53,15 +57,6 @@ static sl_status check_private_memory(const sl_caps *caps, const sl_binary *bina
     return SL_OK;
 }
 
-static sl_status load(const sl_caps *caps, sl_binary *binary) {
-    SL_TRY(assemble(binary));
-    sl_gpu_code *code = binary->loaded;
-    SL_TRY(SL_CUDA(cuModuleLoadData, &code->module, code->cubin));
-    SL_TRY(SL_CUDA(cuModuleGetFunction, &code->function, code->module, binary->code.symbol));
-    SL_TRY(check_private_memory(caps, binary, code->function));
-    return SL_CUDA(cuFuncSetAttribute, code->function, CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES, caps->local_bytes);
-}
-
 static void discard(sl_binary *binary, bool has_context) {
     sl_gpu_code *code = binary->loaded;
     if (code && code->module && has_context)
@@ -69,6 +64,33 @@ static void discard(sl_binary *binary, bool has_context) {
     sl_free(code);
     binary->loaded = NULL;
     binary->machine_code = (sl_span){0};
+}
+
+static sl_status load_function(sl_binary *binary, uintptr_t max_registers, cu_function *out) {
+    SL_TRY(assemble(binary, max_registers));
+    sl_gpu_code *code = binary->loaded;
+    SL_TRY(SL_CUDA(cuModuleLoadData, &code->module, code->cubin));
+    SL_TRY(SL_CUDA(cuModuleGetFunction, &code->function, code->module, binary->code.symbol));
+    *out = code->function;
+    return SL_OK;
+}
+
+/* Given any bound, the linker's assembler spends all the registers that it allows, which can halve a kernel's speed.
+ * So it gets one only if its own choice leaves no room for a whole group. */
+static sl_status load(const sl_caps *caps, sl_binary *binary) {
+    const uint32_t *size = binary->variant.group_size;
+    uint32_t items = size[0] * size[1] * size[2];
+    cu_function function;
+    int max_items;
+    SL_TRY(load_function(binary, 0, &function));
+    SL_TRY(SL_CUDA(cuFuncGetAttribute, &max_items, CU_FUNCTION_MAX_THREADS, function));
+    if ((uint32_t)max_items < items) {
+        discard(binary, true);
+        uint64_t registers = BLOCK_REGISTERS / sl_round_up(items, THREAD_STEP);
+        SL_TRY(load_function(binary, registers - registers % REGISTER_STEP, &function));
+    }
+    SL_TRY(check_private_memory(caps, binary, function));
+    return SL_CUDA(cuFuncSetAttribute, function, CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES, caps->local_bytes);
 }
 
 sl_status sl_gpu_load(sl_device *device, sl_binary *binary) {
