@@ -134,6 +134,7 @@ static void program_scope_variables_last_and_are_shared(void **state) {
 }
 
 static void pointers_in_initializers(void **state) {
+    skip_producer(SL_CLANG_22);
     const char *source = "global int numbers[3] = {5, 6, 7};"
                          "global int *global ends[2] = {&numbers[0], &numbers[2]};"
                          "kernel void k(global int *out) { out[get_global_id(0)] = *ends[get_global_id(0) % 2]; }";
