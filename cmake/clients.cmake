@@ -12,7 +12,8 @@ if(bundled)
   set(SL_HAVE_CURRENT_LOADER ON)
   set(SL_ZE_LOADER ${SL_BUNDLED_LOADER_DIR}/libze_loader.so.1)
 else()
-  set(SL_ZE_LOADER -l:libze_loader.so.1)
+  # A program that calls an entry point which that loader lacks ends there, and CTest counts it as skipped.
+  set(SL_ZE_LOADER -l:libze_loader.so.1 -Wl,-z,undefs,-z,lazy)
 endif()
 
 # The producer of SPIR-V from OpenCL C. Clang 22's own back end leaves some built-ins behind as imports, and clang 15's

@@ -11,6 +11,9 @@ function(sl_device_run test program)
   cmake_parse_arguments(PARSE_ARGV 2 run "" "" "ARGS;ENV")
   add_test(NAME ${test} COMMAND ${program} ${run_ARGS})
   set_tests_properties(${test} PROPERTIES ENVIRONMENT "${run_ENV}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+  if(NOT SL_HAVE_CURRENT_LOADER)
+    set_tests_properties(${test} PROPERTIES SKIP_REGULAR_EXPRESSION "undefined symbol: ze")
+  endif()
 endfunction()
 
 # sl_device_test(NAME SOURCE...) builds a program and registers NAME.sse2, NAME.avx2, NAME.avx512 and NAME.cuda.
