@@ -15,4 +15,5 @@ configure_file(lowering.cl ${CMAKE_BINARY_DIR}/spirv/ptx_lowering.cl COPYONLY)
 sl_device_test(ptx_lowering test_lowering.c)
 
 sl_device_program(ptx_gpu test_gpu.c)
-sl_device_run(ptx_gpu.cuda ptx_gpu ENV SEALEVEL_DEVICES=cuda)
+target_link_libraries(ptx_gpu PRIVATE ze_objects)
+sl_device_run(ptx_gpu.cuda ptx_gpu ENV SEALEVEL_DEVICES=cpu,cuda)

@@ -1,9 +1,11 @@
 /* What is particular to the NVIDIA device. */
-#include "support/harness.h"
+#include "ze/objects.h"
 
 #include <elf.h>
-#include <stdlib.h>
-#include <string.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
 
 static const char source[] = "kernel void fill_local(global int *out, local int *rest, int count) {"
                              "    local int first[16384];"
@@ -31,25 +33,8 @@ static const char source[] = "kernel void fill_local(global int *out, local int 
                              "}"
                              "kernel void stray_store(global int *p) { p[1L << 40] = 1; }";
 
-static ze_kernel_handle_t kernel_named(sl_test *test, const char *name) {
-    return sl_test_kernel(test, sl_test_build(test, source, NULL), name);
-}
-
-static void destroy_list(sl_test *test, void *list) {
-    (void)test;
-    ZE_OK(zeCommandListDestroy(list));
-}
-
-static ze_command_list_handle_t asynchronous_list(sl_test *test) {
-    ze_command_list_handle_t list;
-    ze_command_queue_desc_t description = {.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
-    ZE_OK(zeCommandListCreateImmediate(test->context, test->device, &description, &list));
-    sl_test_defer(test, destroy_list, list);
-    return list;
-}
-
 static void machine_code_is_a_cubin(void **state) {
-    ze_kernel_handle_t kernel = kernel_named(*state, "fill_local");
+    ze_kernel_handle_t kernel = new_kernel(*state, source, "fill_local");
     size_t size = 0;
     ZE_OK(zeKernelGetBinaryExp(kernel, &size, NULL));
     Elf64_Ehdr *header = sl_test_alloc(*state, size);
@@ -65,7 +50,7 @@ static void local_memory_reaches_the_opt_in_limit(void **state) {
     int count = (int)(properties.maxSharedLocalMemory / sizeof(int)) - 16384;
     if (count == 0)
         skip();
-    ze_kernel_handle_t kernel = kernel_named(test, "fill_local");
+    ze_kernel_handle_t kernel = new_kernel(test, source, "fill_local");
     int *out = sl_test_alloc(test, 64 * sizeof *out);
     SL_TEST_ARGS(kernel, SL_ARG(out), SL_LOCAL(count * sizeof(int)), SL_ARG(count));
     sl_test_launch(test, kernel, (sl_dim){.x = 64}, (sl_dim){.x = 64});
@@ -75,7 +60,7 @@ static void local_memory_reaches_the_opt_in_limit(void **state) {
 
 static void a_kernel_that_wants_many_registers_runs_in_any_group(void **state) {
     static const uint32_t sizes[] = {64, 513, 641, 769, 897, 1024};
-    ze_kernel_handle_t kernel = kernel_named(*state, "hold_values");
+    ze_kernel_handle_t kernel = new_kernel(*state, source, "hold_values");
     for (size_t n = 0; n < SL_COUNT(sizes); n++) {
         uint32_t *data = sl_test_alloc(*state, 120 * sizes[n] * sizeof *data);
         for (uint32_t i = 0; i < 120 * sizes[n]; i++)
@@ -89,7 +74,7 @@ static void a_kernel_that_wants_many_registers_runs_in_any_group(void **state) {
 
 static void too_much_private_memory_is_refused(void **state) {
     sl_test *test = *state;
-    ze_kernel_handle_t kernel = kernel_named(test, "huge_private");
+    ze_kernel_handle_t kernel = new_kernel(test, source, "huge_private");
     int *data = sl_test_alloc(test, 3 * sizeof *data);
     SL_TEST_ARGS(kernel, SL_ARG(data));
     assert_int_not_equal(
@@ -100,52 +85,134 @@ static void too_much_private_memory_is_refused(void **state) {
     assert_non_null(strstr(message, "private memory"));
 }
 
-/* The kernel ends only after the host has made all its calls, so any of them that waited would hang. */
-static void copies_to_plain_memory_do_not_block(void **state) {
-    sl_test *test = *state;
-    ze_kernel_handle_t kernel = kernel_named(test, "wait_for_host");
-    ze_command_list_handle_t list = asynchronous_list(test);
-    volatile int *flag;
-    int *on_device;
-    int results[2] = {0};
-    ZE_OK(zeMemAllocHost(test->context, &(ze_host_mem_alloc_desc_t){0}, sizeof *flag, 0, (void **)&flag));
-    ZE_OK(zeMemAllocDevice(test->context, &(ze_device_mem_alloc_desc_t){0}, sizeof *on_device, 0, test->device,
-                           (void **)&on_device));
+/* Starts a kernel that ends when the flag is set, and then writes the flag's value to `out`. */
+static volatile int *start_waiting(sl_test *test, ze_command_list_handle_t list, int *out) {
+    ze_kernel_handle_t kernel = new_kernel(test, source, "wait_for_host");
+    volatile int *flag = new_memory(test, ZE_MEMORY_TYPE_HOST, sizeof *flag);
     *flag = 0;
-    SL_TEST_ARGS(kernel, SL_ARG(flag), SL_ARG(on_device));
+    SL_TEST_ARGS(kernel, SL_ARG(flag), SL_ARG(out));
     ZE_OK(zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL));
-    ZE_OK(zeCommandListAppendMemoryCopy(list, &results[0], on_device, sizeof(int), NULL, 0, NULL));
-    ZE_OK(zeCommandListAppendMemoryCopy(list, &results[1], &results[0], sizeof(int), NULL, 0, NULL));
-    ZE_EXPECT(ZE_RESULT_NOT_READY, zeCommandListHostSynchronize(list, 1000000));
+    return flag;
+}
+
+/* Any call that waited for the kernel would hang. The value passes through three queues. */
+static void copies_to_plain_memory_block_nobody(void **state) {
+    sl_test *test = *state;
+    ze_command_list_handle_t lists[] = {new_immediate_list(test), new_immediate_list(test), new_immediate_list(test)};
+    ze_event_handle_t copied[] = {new_event(test, 0), new_event(test, 0)};
+    int *on_device = new_memory(test, ZE_MEMORY_TYPE_DEVICE, sizeof *on_device);
+    int plain[4] = {0};
+    volatile int *flag = start_waiting(test, lists[0], on_device);
+    ZE_OK(zeCommandListAppendMemoryCopy(lists[0], &plain[0], on_device, sizeof(int), copied[0], 0, NULL));
+    ZE_OK(zeCommandListAppendMemoryCopy(lists[1], &plain[1], &plain[0], sizeof(int), copied[1], 1, &copied[0]));
+    ZE_OK(zeCommandListAppendMemoryFill(lists[2], &plain[3], &(int){7}, sizeof(int), sizeof(int), NULL, 0, NULL));
+    ZE_OK(zeCommandListHostSynchronize(lists[2], FOREVER));
+    ZE_OK(zeCommandListAppendMemoryCopy(lists[2], &plain[2], &plain[1], sizeof(int), NULL, 1, &copied[1]));
+    ZE_EXPECT(ZE_RESULT_NOT_READY, zeCommandListHostSynchronize(lists[2], MILLISECOND));
     *flag = 42;
-    ZE_OK(zeCommandListHostSynchronize(list, UINT64_MAX));
-    assert_int_equal(results[1], 42);
-    ZE_OK(zeMemFree(test->context, on_device));
-    ZE_OK(zeMemFree(test->context, (void *)flag));
+    ZE_OK(zeCommandListHostSynchronize(lists[2], FOREVER));
+    assert_memory_equal(plain, ((int[]){42, 42, 42, 7}), sizeof plain);
+}
+
+static void waiting_for_a_kernel_sleeps(void **state) {
+    ze_command_list_handle_t list = new_immediate_list(*state);
+    volatile int *flag = start_waiting(*state, list, new_memory(*state, ZE_MEMORY_TYPE_DEVICE, sizeof(int)));
+    clock_t start = clock();
+    ze_result_t result = zeCommandListHostSynchronize(list, 400 * MILLISECOND);
+    clock_t used = clock() - start;
+    *flag = 1;
+    ZE_EXPECT(ZE_RESULT_NOT_READY, result);
+    assert_true(used < CLOCKS_PER_SEC / 5);
+    ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
+}
+
+static void the_cpu_and_the_gpu_share_memory_and_events(void **state) {
+    enum { ITEMS = 1 << 16, BYTES = 4 * ITEMS };
+    sl_test *test = *state;
+    ze_device_handle_t devices[32];
+    uint32_t count = SL_COUNT(devices);
+    ZE_OK(zeDeviceGet(test->driver, &count, devices));
+    ze_command_list_handle_t on_gpu = new_immediate_list(test);
+    uint32_t *host = new_memory(test, ZE_MEMORY_TYPE_HOST, BYTES), *shared = sl_test_alloc(test, BYTES);
+    ze_kernel_handle_t kernel = new_increment(test, host);
+    ze_event_handle_t gate = new_event(test, 0), filled = new_event(test, 0), computed = new_event(test, 0);
+    test->device = devices[count - 1];
+    ze_command_list_handle_t on_cpu = new_immediate_list(test);
+    append_increment(on_gpu, kernel, ITEMS, computed, filled);
+    ZE_OK(zeCommandListAppendMemoryFill(on_cpu, host, &(uint32_t){5}, 4, BYTES, filled, 1, &gate));
+    ZE_OK(zeCommandListAppendMemoryCopy(on_cpu, shared, host, BYTES, NULL, 1, &computed));
+    ZE_OK(zeEventHostSignal(gate));
+    ZE_OK(zeCommandListHostSynchronize(on_cpu, FOREVER));
+    assert_all(shared, ITEMS, 6);
+}
+
+enum { OWN_STATUS = 43 };
+static void *late;
+
+static void release_late(void) {
+    sl_test_teardown(&late);
+}
+
+/* The handler is older than NVIDIA's own, and so runs after it. */
+static int leave_work_in_flight(void) {
+    if (atexit(release_late) != 0 || !sl_test_start() || sl_test_setup(&late) != 0)
+        return 1;
+    ze_kernel_handle_t kernel = new_increment(late, sl_test_alloc(late, 4 << 16));
+    ze_command_list_handle_t list = new_immediate_list(late);
+    ZE_OK(zeKernelSetArgumentValue(kernel, 1, 4, &(uint32_t){1 << 17}));
+    for (int i = 0; i < 8; i++)
+        append_increment(list, kernel, 1 << 16, new_event(late, 0), NULL);
+    return OWN_STATUS;
+}
+
+static void a_process_ends_with_work_in_flight(void **state) {
+    (void)state;
+    pid_t child;
+    int status;
+    char *arguments[] = {"ptx_gpu", "child", NULL};
+    assert_int_equal(posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ), 0);
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFEXITED(status));
+    assert_int_equal(WEXITSTATUS(status), OWN_STATUS);
 }
 
 /* The GPU is lost to the process after this. */
 static void a_fault_names_its_kernel(void **state) {
     sl_test *test = *state;
-    ze_kernel_handle_t kernel = kernel_named(test, "stray_store");
-    ze_command_list_handle_t list = asynchronous_list(test);
+    ze_kernel_handle_t kernel = new_kernel(test, source, "stray_store");
+    ze_command_list_handle_t list = new_immediate_list(test);
     int *data = NULL;
     SL_TEST_ARGS(kernel, SL_ARG(data));
     ZE_OK(zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL));
-    ZE_EXPECT(ZE_RESULT_ERROR_DEVICE_LOST, zeCommandListHostSynchronize(list, UINT64_MAX));
+    ZE_EXPECT(ZE_RESULT_ERROR_DEVICE_LOST, zeCommandListHostSynchronize(list, FOREVER));
     const char *message;
     ZE_OK(zeDriverGetLastErrorDescription(test->driver, &message));
     assert_non_null(strstr(message, "kernel stray_store"));
 }
 
-int main(void) {
+static bool has_gpu(void) {
+    void *test;
+    if (!sl_test_start() || sl_test_setup(&test) != 0)
+        return false;
+    bool is_cpu = ((sl_test *)test)->is_cpu;
+    sl_test_teardown(&test);
+    return !is_cpu;
+}
+
+int main(int argc, char **argv) {
+    (void)argv;
+    if (argc > 1)
+        return leave_work_in_flight();
     const struct CMUnitTest tests[] = {
         SL_TEST(machine_code_is_a_cubin),
         SL_TEST(local_memory_reaches_the_opt_in_limit),
         SL_TEST(a_kernel_that_wants_many_registers_runs_in_any_group),
         SL_TEST(too_much_private_memory_is_refused),
-        SL_TEST(copies_to_plain_memory_do_not_block),
+        SL_TEST(copies_to_plain_memory_block_nobody),
+        SL_TEST(waiting_for_a_kernel_sleeps),
+        SL_TEST(the_cpu_and_the_gpu_share_memory_and_events),
+        cmocka_unit_test(a_process_ends_with_work_in_flight),
         SL_TEST(a_fault_names_its_kernel),
     };
-    return SL_TEST_MAIN(tests);
+    return has_gpu() ? cmocka_run_group_tests(tests, NULL, NULL) != 0 : SL_TEST_SKIPPED;
 }
