@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 typedef struct {
     const cli_argument_request *request;
     const char *label; /* Starts each error. */
@@ -104,7 +107,9 @@ static cli_array make_random(const argument *arg, char *text) {
         low = cli_lowest(scalar);
         high = cli_highest(scalar) + 1;
     }
-    unsigned short state[3] = {arg->request->index, arg->request->seed & 0xffff, arg->request->seed >> 16};
+    /* Small seeds would give small first values, and alike ones. */
+    const uint64_t seed = XXH3_64bits_withSeed(&arg->request->index, sizeof arg->request->index, arg->request->seed);
+    unsigned short state[3] = {seed, seed >> 16, seed >> 32};
     const cli_array array = generated_array(arg);
     for (size_t i = 0; i < components(&array); i++)
         cli_set_component(&array, i, draw(scalar, state, low, high));
