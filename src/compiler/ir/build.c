@@ -22,6 +22,23 @@ LLVMValueRef sl_constant(LLVMTypeRef type, uint64_t value) {
     return LLVMConstInt(type, bits < 64 ? value & ((UINT64_C(1) << bits) - 1) : value, false);
 }
 
+bool sl_is_scaling(LLVMValueRef value, uint64_t *factor) {
+    LLVMOpcode opcode = sl_opcode(value);
+    if ((opcode != LLVMMul && opcode != LLVMShl) || !LLVMIsAConstantInt(LLVMGetOperand(value, 1)) ||
+        LLVMGetIntTypeWidth(LLVMTypeOf(value)) > 64)
+        return false;
+    uint64_t constant = (uint64_t)LLVMConstIntGetSExtValue(LLVMGetOperand(value, 1));
+    *factor = opcode == LLVMMul ? constant : UINT64_C(1) << (constant % 64);
+    return opcode == LLVMMul || constant < LLVMGetIntTypeWidth(LLVMTypeOf(value));
+}
+
+LLVMValueRef sl_first_non_phi(LLVMBasicBlockRef block) {
+    LLVMValueRef inst = LLVMGetFirstInstruction(block);
+    while (LLVMIsAPHINode(inst))
+        inst = LLVMGetNextInstruction(inst);
+    return inst;
+}
+
 const char *sl_name(LLVMValueRef value) {
     size_t length;
     const char *name = LLVMGetValueName2(value, &length);
@@ -59,6 +76,14 @@ unsigned sl_metadata_kind(const sl_job *job, const char *name) {
 void sl_mark_invariant(sl_job *job, LLVMValueRef load) {
     LLVMValueRef empty = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, NULL, 0));
     LLVMSetMetadata(load, sl_metadata_kind(job, "invariant.load"), empty);
+}
+
+void sl_copy_memory_tags(const sl_job *job, LLVMValueRef to, LLVMValueRef from) {
+    static const char *const tags[] = {"tbaa", "invariant.load"};
+    for (size_t i = 0; i < (LLVMIsALoadInst(to) ? 2 : 1); i++) {
+        unsigned kind = sl_metadata_kind(job, tags[i]);
+        LLVMSetMetadata(to, kind, LLVMGetMetadata(from, kind));
+    }
 }
 
 LLVMValueRef sl_bound(sl_job *job, LLVMValueRef call, uint64_t limit) {
@@ -130,4 +155,37 @@ LLVMValueRef sl_build_slot(sl_job *job, LLVMTypeRef type) {
     LLVMValueRef slot = LLVMBuildAlloca(builder, type, "");
     LLVMDisposeBuilder(builder);
     return slot;
+}
+
+void sl_build_likely_branch(sl_job *job, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef unlikely) {
+    LLVMMetadataRef weights[] = {LLVMMDStringInContext2(job->context, "branch_weights", strlen("branch_weights")),
+                                 LLVMValueAsMetadata(sl_i32(job, 100)), LLVMValueAsMetadata(sl_i32(job, 1))};
+    LLVMSetMetadata(LLVMBuildCondBr(job->builder, condition, likely, unlikely), sl_metadata_kind(job, "prof"),
+                    LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, weights, SL_COUNT(weights))));
+}
+
+LLVMBasicBlockRef sl_new_block(sl_job *job, const char *name) {
+    LLVMBasicBlockRef current = LLVMGetInsertBlock(job->builder);
+    LLVMBasicBlockRef block = LLVMAppendBasicBlockInContext(job->context, LLVMGetBasicBlockParent(current), name);
+    LLVMMoveBasicBlockAfter(block, current);
+    return block;
+}
+
+sl_counted_loop sl_begin_loop(sl_job *job, LLVMValueRef first, LLVMValueRef end, uint64_t step) {
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(job->builder);
+    sl_counted_loop loop = {.end = end, .step = step, .done = sl_new_block(job, "done")};
+    loop.body = sl_new_block(job, "loop");
+    LLVMBuildCondBr(job->builder, LLVMBuildICmp(job->builder, LLVMIntULT, first, end, ""), loop.body, loop.done);
+    LLVMPositionBuilderAtEnd(job->builder, loop.body);
+    loop.counter = LLVMBuildPhi(job->builder, LLVMTypeOf(first), "counter");
+    LLVMAddIncoming(loop.counter, &first, &before, 1);
+    return loop;
+}
+
+void sl_end_loop(sl_job *job, sl_counted_loop loop) {
+    LLVMBasicBlockRef latch = LLVMGetInsertBlock(job->builder);
+    LLVMValueRef next = LLVMBuildNUWAdd(job->builder, loop.counter, sl_constant(LLVMTypeOf(loop.end), loop.step), "");
+    LLVMAddIncoming(loop.counter, &next, &latch, 1);
+    LLVMBuildCondBr(job->builder, LLVMBuildICmp(job->builder, LLVMIntULT, next, loop.end, ""), loop.body, loop.done);
+    LLVMPositionBuilderAtEnd(job->builder, loop.done);
 }

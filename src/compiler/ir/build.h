@@ -51,6 +51,16 @@ static inline bool sl_is_division(LLVMValueRef value) {
     return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
 }
 
+/* An addition, or an `or` of operands that share no bit. */
+static inline bool sl_is_sum(LLVMValueRef value) {
+    return sl_opcode(value) == LLVMAdd || (sl_opcode(value) == LLVMOr && LLVMGetIsDisjoint(value));
+}
+
+/* Whether `value` is its first operand times a constant, by a multiplication or a shift of at most 64 bits. */
+bool sl_is_scaling(LLVMValueRef value, uint64_t *factor);
+
+LLVMValueRef sl_first_non_phi(LLVMBasicBlockRef block);
+
 /* A vector's element type, or any other type itself. */
 static inline LLVMTypeRef sl_element_type(LLVMTypeRef type) {
     return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type;
@@ -77,6 +87,9 @@ unsigned sl_metadata_kind(const sl_job *job, const char *name);
 
 /* Promises that what a load reads never changes. */
 void sl_mark_invariant(sl_job *job, LLVMValueRef load);
+
+/* Carries what is known about one memory access over to another that stands for it. */
+void sl_copy_memory_tags(const sl_job *job, LLVMValueRef to, LLVMValueRef from);
 
 /* Promises that a call's integer result is below `limit`, and returns the call. */
 LLVMValueRef sl_bound(sl_job *job, LLVMValueRef call, uint64_t limit);
@@ -110,3 +123,20 @@ LLVMValueRef sl_build_splat(sl_job *job, LLVMValueRef scalar, unsigned count);
 
 /* A stack slot in the entry block of the function that the builder is in. */
 LLVMValueRef sl_build_slot(sl_job *job, LLVMTypeRef type);
+
+/* A branch that nearly always goes to `likely`. */
+void sl_build_likely_branch(sl_job *job, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef unlikely);
+
+/* A new block after the builder's. */
+LLVMBasicBlockRef sl_new_block(sl_job *job, const char *name);
+
+/* `for (counter = first; counter < end; counter += step)`, unsigned, at the end of the builder's block. The builder
+ * is in the body after sl_begin_loop, and behind the loop after sl_end_loop. */
+typedef struct {
+    LLVMValueRef counter, end;
+    uint64_t step;
+    LLVMBasicBlockRef body, done;
+} sl_counted_loop;
+
+sl_counted_loop sl_begin_loop(sl_job *job, LLVMValueRef first, LLVMValueRef end, uint64_t step);
+void sl_end_loop(sl_job *job, sl_counted_loop loop);

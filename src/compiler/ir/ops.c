@@ -25,6 +25,8 @@ static const struct {
     [SL_OP_IS_PRIVATE] = {"sl.is_private", "bp", false},
     [SL_OP_LAUNCH] = {"sl.launch", "p", false},
     [SL_OP_LOCAL_ARGS] = {"sl.local_args", "s", false},
+    [SL_OP_POSITION] = {"sl.position", "li", false},
+    [SL_OP_RSQRT_ESTIMATE] = {"sl.rsqrt_estimate", "ff", false},
 };
 
 static LLVMTypeRef type_of(sl_job *job, char letter) {

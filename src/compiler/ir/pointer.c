@@ -54,7 +54,9 @@ LLVMValueRef sl_build_gep_offset(sl_job *job, LLVMValueRef gep) {
     LLVMValueRef sum = sl_i64(job, 0);
     for (int i = 0; i < LLVMGetNumOperands(gep) - 1; i++) {
         LLVMValueRef bytes = sl_i64(job, steps[i].bytes);
-        if (steps[i].value)
+        if (steps[i].value && steps[i].bytes == 1)
+            bytes = LLVMBuildIntCast2(job->builder, steps[i].value, sl_int(job, 64), true, "");
+        else if (steps[i].value)
             bytes = LLVMBuildMul(job->builder,
                                  LLVMBuildIntCast2(job->builder, steps[i].value, sl_int(job, 64), true, ""), bytes, "");
         sum = LLVMIsNull(sum) ? bytes : LLVMBuildAdd(job->builder, sum, bytes, "");

@@ -14,7 +14,7 @@ void sl_contract(sl_job *job);
 /* Ahead of the gang vectorizer. */
 void sl_expand_bulk_memory(sl_job *job);
 sl_status sl_flatten(sl_job *job);
-void sl_split_inductions(sl_job *job);
+void sl_plain_indices(sl_job *job);
 
 /* LLVM's pass, with the check that would otherwise end the process turned off. */
 #define SL_INSTCOMBINE "instcombine<no-verify-fixpoint>"

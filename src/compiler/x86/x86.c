@@ -1,6 +1,47 @@
+/* The x86-64 pipeline, from a loaded kernel to an object file. */
+#include "compiler/x86/x86.h"
+
+#include "compiler/passes/passes.h"
 #include "compiler/stages.h"
 
+/* Levels, not models: code follows what the processor can do, whatever it calls itself. */
+static const struct {
+    const char *cpu, *features;
+} targets[] = {
+    [SL_ISA_SSE2] = {"x86-64", ""},
+    [SL_ISA_AVX2] = {"x86-64-v3", "+fast-gather"}, /* Otherwise LLVM gathers lane by lane. */
+    [SL_ISA_AVX512] = {"x86-64-v4", ""},
+};
+
+/* Splitting vectors and copies uncovers scalars that are uniform, unused or the same. */
+static const char after_flattening[] =
+    "function(sroa,early-cse<memssa>," SL_INSTCOMBINE ",loop-mssa(licm),adce,simplifycfg)";
+
+/* No instcombine: it would narrow the masks again, and the code generator makes the same small gains. */
+static const char after_widening[] =
+    "function(mem2reg),always-inline,globaldce,function(mem2reg,instsimplify,simplifycfg,"
+    "early-cse<memssa>,loop-mssa(licm),early-cse,adce,simplifycfg)";
+
+static sl_status make_flat(sl_job *job) {
+    sl_expand_bulk_memory(job);
+    return sl_flatten(job);
+}
+
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
-    (void)job, (void)arena, (void)out;
-    return sl_fail(SL_UNSUPPORTED, "not written yet");
+    sl_isa isa = job->request->target.isa;
+    SL_TRY(sl_job_target(job, "x86_64-unknown-linux-gnu", targets[isa].cpu, targets[isa].features));
+    SL_TRY(sl_prepare_kernel(job));
+    SL_TRY(make_flat(job));
+    if (!job->request->options.unoptimized) {
+        SL_TRY(sl_job_passes(job, after_flattening));
+        SL_TRY(make_flat(job));
+    }
+    uint64_t local_bytes = sl_lower_for_cpu(job);
+    sl_gangs gangs;
+    SL_TRY(sl_make_gangs(job, &gangs));
+    sl_build_entry(job, &gangs, local_bytes, out);
+    SL_TRY(sl_job_verify(job));
+    SL_TRY(sl_job_passes(job, after_widening));
+    sl_job_show(job, "gang");
+    return sl_job_emit(job, LLVMObjectFile, arena, &out->image);
 }

@@ -1,0 +1,71 @@
+/* Loads and stores: each address as a root pointer plus a sum, and how a gang can best reach it.
+ *
+ * Nearly every kernel computes 32-bit indices and then widens them, and an index may wrap between two lanes. If the
+ * root points into an object of under 2 GiB, that cannot matter: the offset of any valid access is its own low 32
+ * bits, sign-extended. Such an access is *compact*, and its sum is taken modulo 2^32. Any other access keeps exact
+ * sums, and checks for wrapping when it runs. */
+#pragma once
+
+#include "compiler/gang/graph.h"
+
+enum { SL_MAX_TERMS = 12, SL_MAX_BUNDLE = 16 };
+
+typedef enum { SL_AS_IS, SL_SIGN_EXTENDED, SL_ZERO_EXTENDED } sl_widening;
+
+typedef struct {
+    sl_value *value;
+    uint64_t bytes; /* What each unit of the value adds. */
+    sl_widening widening;
+} sl_term;
+
+typedef struct {
+    sl_term terms[SL_MAX_TERMS + 1]; /* In order of definition. One more for a private array's work-item number. */
+    unsigned count;
+    uint64_t constant;
+    uint64_t granule; /* Compact: a power of two by which the terms' sum may be multiplied after it is widened. */
+} sl_sum;
+
+typedef enum {
+    SL_WAY_SCALAR,    /* All lanes have one address. */
+    SL_WAY_BROADCAST, /* They usually have. */
+    SL_WAY_WINDOWS,   /* They lie close together, always or usually, at the offsets of the access's shape. */
+    SL_WAY_GATHER,
+} sl_way;
+
+typedef struct sl_access {
+    sl_value *value, *root;
+    unsigned bytes;
+    bool small_object;
+    sl_sum exact, wrapped;
+
+    /* For one layout. */
+    bool compact;
+    sl_sum sum;
+    sl_shape shape; /* Of the address, with guesses taken as true. */
+    sl_way way;
+    bool checked; /* The way holds only if a test at run time says so; otherwise the access gathers. */
+    sl_value *inputs[SL_MAX_TERMS + 3];
+    unsigned input_count;
+    /* Strided accesses to neighbouring addresses, such as a vector's components, are done together. The leader is the
+     * first of loads or the last of stores, and lists all. */
+    struct sl_access *leader, *bundle[SL_MAX_BUNDLE];
+    unsigned bundle_count;
+} sl_access;
+
+/* sum.c */
+void sl_find_accesses(sl_graph *graph);
+
+/* access.c */
+void sl_plan_access(sl_graph *graph, sl_access *access);
+void sl_bundle_accesses(sl_graph *graph);
+
+/* The values that the code for `value` reads: for an access, the parts of its address and not the address. */
+sl_value_list sl_inputs_of(const sl_value *value);
+
+/* How many lanes of this access one register holds. */
+unsigned sl_lanes_per_register(const sl_graph *graph, const sl_access *access);
+
+/* How many registers' worth of memory the access spans for each register of lanes, at most. */
+unsigned sl_window_count(const sl_graph *graph, const sl_access *access);
+
+bool sl_is_contiguous(const sl_graph *graph, const sl_access *access);

@@ -1,0 +1,57 @@
+/* The vectorizer's steps, in order. */
+#include "compiler/gang/barrier.h"
+#include "compiler/gang/emit.h"
+#include "compiler/passes/passes.h"
+
+static sl_status read_kernel(sl_job *job, sl_graph **graph) {
+    /* fix-irreducible crashes on a switch. */
+    SL_TRY(sl_job_passes(job, "function(lower-switch,unreachableblockelim,fix-irreducible,loop-simplify)"));
+    sl_plain_indices(job);
+    SL_TRY(sl_job_passes(job, "function(adce,loop-simplify,lcssa)"));
+    return sl_graph_of(job, graph);
+}
+
+static sl_gang make_gang(sl_graph *graph, const char *name) {
+    uint64_t items = (uint64_t)graph->layout.lanes * graph->layout.rows;
+    return (sl_gang){.function = sl_emit_gang(graph, name),
+                     .layout = graph->layout,
+                     .private_bytes = sl_round_up(graph->private_bytes * items, SL_MAX_ALIGNMENT)};
+}
+
+static sl_status settle_barriers(sl_job *job, sl_gang *gang) {
+    if (sl_spans_group(job, &gang->layout)) {
+        sl_drop_barriers(job, gang->function);
+        return SL_OK;
+    }
+    SL_TRY(sl_job_passes(job, "function(mem2reg,early-cse,adce,simplifycfg)"));
+    gang->frame_bytes = sl_round_up(sl_stop_at_barriers(job, gang->function), SL_MAX_ALIGNMENT);
+    gang->stops = true;
+    return SL_OK;
+}
+
+sl_status sl_make_gangs(sl_job *job, sl_gangs *out) {
+    const sl_observer *observer = &job->request->observer;
+    sl_graph *graph;
+    SL_TRY(read_kernel(job, &graph));
+    *out = (sl_gangs){.has_loops = graph->cfg->loops.count > 0};
+    sl_analyse(graph, sl_plan(graph));
+    if (graph->strands) {
+        sl_merge_barriers(job);
+        SL_TRY(sl_flatten(job));
+        SL_TRY(read_kernel(job, &graph));
+        sl_analyse(graph, sl_plan(graph));
+    }
+    sl_job_show(job, "flat");
+    if (observer->show)
+        observer->show(observer->user, "shape", graph->report);
+
+    sl_layout layout = graph->layout;
+    out->main = make_gang(graph, "gang");
+    if (graph->speculated || (!layout.masked && !sl_covers_range(job, &layout))) {
+        sl_analyse(graph, sl_edge_layout(job, layout));
+        out->edge = make_gang(graph, "edge_gang");
+    }
+    LLVMDeleteFunction(job->kernel);
+    job->kernel = NULL;
+    return graph->has_barriers ? settle_barriers(job, &out->main) : SL_OK;
+}

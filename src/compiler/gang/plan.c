@@ -1,0 +1,192 @@
+/* Picks a gang's layout: tries those that the kernel and its group size allow, and keeps the cheapest. */
+#include "compiler/gang/graph.h"
+
+#include <math.h>
+
+enum {
+    WIDEST_GANG = 4,                /* In registers of 32-bit lanes, unless a wider one holds a whole group. */
+    MOST_OPERATIONS = 5000,         /* A gang grows beyond one register only while its code stays this small, */
+    MOST_VECTORIZED = 120000,       /* and beyond this even one register takes too long to compile. */
+    MOST_PRIVATE_BYTES = 256 << 10, /* For a gang beyond one register: its arrays should stay in the cache. */
+};
+
+/* A layout must beat a smaller one by this factor, to pay for its longer compilation. */
+#define WORTHWHILE 0.95
+
+typedef struct {
+    sl_graph *graph;
+    const sl_variant *variant;
+    sl_layout best;
+    double best_cycles;
+    const char *report;
+} sl_planner;
+
+static unsigned register_lanes(const sl_job *job) {
+    return sl_register_bytes(job) / 4;
+}
+
+static uint64_t power_of_two_above(uint64_t value) {
+    return value <= 1 ? 1 : UINT64_C(1) << (64 - __builtin_clzll(value - 1));
+}
+
+/* Groups that share nothing can be run as one, if their ids fall in the same places in every gang. */
+static bool may_merge(const sl_planner *p, unsigned dimension) {
+    const sl_graph *graph = p->graph;
+    return dimension < SL_COUNT(p->variant->merge) && p->variant->merge[dimension] && !graph->has_barriers &&
+           !graph->uses_local_memory &&
+           (!graph->uses_group[dimension] || sl_is_power_of_two(p->variant->group_size[dimension]));
+}
+
+static unsigned most_lanes(const sl_planner *p, unsigned dimension) {
+    unsigned own = (unsigned)power_of_two_above(p->variant->group_size[dimension]);
+    return SL_MIN(may_merge(p, dimension) ? SL_MAX(own, dimension == 0 ? 64 : 16) : own, SL_MAX_LANES);
+}
+
+static unsigned most_rows(const sl_planner *p, unsigned dimension) {
+    uint32_t size = p->variant->group_size[dimension];
+    if (may_merge(p, dimension))
+        return SL_MAX_ROWS;
+    return SL_MIN(size & -size, SL_MAX_ROWS);
+}
+
+static uint32_t tile_size(const sl_planner *p, const sl_layout *layout, unsigned dimension) {
+    uint32_t size = p->variant->group_size[dimension], extent = sl_gang_extent(layout, dimension);
+    return may_merge(p, dimension) ? SL_MAX(size / extent, 1) * extent : size;
+}
+
+bool sl_spans_group(const sl_job *job, const sl_layout *layout) {
+    for (unsigned dimension = 0; dimension < 3; dimension++)
+        if (sl_gang_extent(layout, dimension) < job->request->variant.group_size[dimension])
+            return false;
+    return true;
+}
+
+bool sl_covers_range(const sl_job *job, const sl_layout *layout) {
+    for (unsigned dimension = 0; dimension < 3; dimension++)
+        if (job->request->variant.group_size[dimension] % layout->tile[dimension] ||
+            layout->tile[dimension] % sl_gang_extent(layout, dimension))
+            return false;
+    return true;
+}
+
+sl_layout sl_edge_layout(const sl_job *job, sl_layout main) {
+    sl_layout edge = main;
+    edge.lanes = SL_MIN(main.lanes, register_lanes(job));
+    edge.rows = 1;
+    edge.masked = edge.lanes > 1;
+    edge.speculates = false;
+    return edge;
+}
+
+static sl_layout make_layout(const sl_planner *p, unsigned lanes, unsigned lane_dimension, unsigned rows,
+                             unsigned row_dimension) {
+    sl_layout layout = {.lanes = lanes, .rows = rows, .lane_dimension = lane_dimension, .row_dimension = row_dimension};
+    for (unsigned dimension = 0; dimension < 3; dimension++)
+        layout.tile[dimension] = tile_size(p, &layout, dimension);
+    /* Gangs that meet at barriers must all be alike, and one that is wider than its tile is never full. */
+    uint32_t width = layout.tile[lane_dimension];
+    layout.masked = p->graph->has_barriers ? width % lanes != 0 : width < lanes;
+    layout.speculates = !p->graph->has_barriers && !layout.masked && lanes > 1;
+    return layout;
+}
+
+/* A group whose width is no multiple of the gang's leaves lanes idle, or work to the slower edge gang. */
+static double idle_factor(const sl_layout *layout) {
+    uint32_t width = layout->tile[layout->lane_dimension];
+    return (double)sl_round_up(width, layout->lanes) / width;
+}
+
+static void say(sl_planner *p, const char *line) {
+    if (p->graph->job->request->observer.show)
+        p->report = sl_arena_printf(p->graph->job->arena, "%s%s\n", p->report, line);
+}
+
+static const char *describe(const sl_planner *p, sl_layout layout) {
+    return sl_arena_printf(p->graph->job->arena, "%3u lanes along %c, %2u row%s along %c", layout.lanes,
+                           'x' + layout.lane_dimension, layout.rows, layout.rows > 1 ? "s" : " ",
+                           'x' + layout.row_dimension);
+}
+
+/* Returns whether a larger gang is still worth a look. */
+static bool consider(sl_planner *p, sl_layout layout, bool is_smallest) {
+    sl_graph *graph = p->graph;
+    uint64_t private_bytes = graph->private_bytes * layout.lanes * layout.rows;
+    if (private_bytes > (is_smallest ? SL_COMPACT_BYTES : MOST_PRIVATE_BYTES))
+        return false;
+    sl_analyse(graph, layout);
+    sl_cost cost = sl_estimate(graph);
+    cost.cycles *= idle_factor(&layout);
+    bool fits = cost.operations <= (is_smallest ? MOST_VECTORIZED : MOST_OPERATIONS);
+    say(p,
+        sl_arena_printf(graph->job->arena, "  %s: %9.3f cycles an item, %3u registers, %5.0f operations%s",
+                        describe(p, layout), cost.cycles, cost.registers, cost.operations, fits ? "" : " (too many)"));
+    if (fits && cost.cycles < WORTHWHILE * p->best_cycles) {
+        p->best = layout;
+        p->best_cycles = cost.cycles;
+    }
+    return fits;
+}
+
+static bool is_used(const sl_planner *p, unsigned dimension) {
+    return p->graph->uses_position[dimension] || p->graph->uses_group[dimension];
+}
+
+/* The first other dimension in which there is something to gain. */
+static unsigned row_dimension_for(const sl_planner *p, unsigned lane_dimension) {
+    for (unsigned dimension = 0; dimension < 3; dimension++)
+        if (dimension != lane_dimension && is_used(p, dimension) && most_rows(p, dimension) > 1)
+            return dimension;
+    return (lane_dimension + 1) % 3;
+}
+
+static void try_dimension(sl_planner *p, unsigned dimension) {
+    const sl_job *job = p->graph->job;
+    unsigned across = row_dimension_for(p, dimension), widest = most_lanes(p, dimension);
+    unsigned narrowest = SL_MIN(widest, register_lanes(job));
+    for (unsigned lanes = narrowest; lanes > 1 && lanes <= widest; lanes *= 2)
+        for (unsigned rows = 1; rows <= (is_used(p, across) ? most_rows(p, across) : 1); rows *= 2) {
+            sl_layout layout = make_layout(p, lanes, dimension, rows, across);
+            if (lanes > WIDEST_GANG * register_lanes(job) && !(p->graph->has_barriers && sl_spans_group(job, &layout)))
+                continue;
+            if (!consider(p, layout, lanes == narrowest && rows == 1))
+                break;
+        }
+}
+
+static sl_layout requested_layout(const sl_planner *p) {
+    unsigned dimension = most_lanes(p, 0) > 1 ? 0 : most_lanes(p, 1) > 1 ? 1 : most_lanes(p, 2) > 1 ? 2 : 0;
+    unsigned across = row_dimension_for(p, dimension);
+    unsigned lanes = SL_MIN(power_of_two_above(p->variant->lanes), most_lanes(p, dimension));
+    unsigned rows = lanes > 1 ? SL_MIN(power_of_two_above(p->variant->rows), most_rows(p, across)) : 1;
+    return p->graph->private_bytes * lanes * rows <= SL_COMPACT_BYTES ? make_layout(p, lanes, dimension, rows, across)
+                                                                      : p->best;
+}
+
+static const char *choose(sl_planner *p) {
+    if (p->graph->has_locks)
+        return "the kernel waits for a lock, which another lane of the same gang could hold";
+    if (p->variant->lanes) {
+        p->best = requested_layout(p);
+        return "it was asked for, and cut down to what the kernel and the group size allow";
+    }
+    say(p, "Layouts tried:");
+    for (unsigned dimension = 0; dimension < 3; dimension++) {
+        if (dimension == 0 || is_used(p, dimension))
+            try_dimension(p, dimension);
+        /* Neighbours in x usually touch neighbouring memory, which the model sees only in part. */
+        p->best_cycles *= dimension == 0 ? 0.6 : 1;
+    }
+    return p->best.lanes > 1 ? "no other is cheaper by enough to pay for its code"
+                             : "the groups are too small for lanes, or the kernel is too large";
+}
+
+sl_layout sl_plan(sl_graph *graph) {
+    const sl_request *request = graph->job->request;
+    sl_planner p = {.graph = graph, .variant = &request->variant, .best_cycles = INFINITY, .report = ""};
+    p.best = make_layout(&p, 1, 0, 1, 1);
+    const char *reason = choose(&p);
+    say(&p, sl_arena_printf(graph->job->arena, "Chosen:\n  %s, in tiles of %u x %u x %u work-items,\n  because %s.",
+                            describe(&p, p.best), p.best.tile[0], p.best.tile[1], p.best.tile[2], reason));
+    graph->report = p.report;
+    return p.best;
+}

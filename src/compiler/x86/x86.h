@@ -1,0 +1,14 @@
+/* The parts of the x86-64 back end. */
+#pragma once
+
+#include "compiler/gang/gang.h"
+
+/* lower.c: leaves only what the vectorizer takes. Returns the bytes of the kernel's local variables, which lie just
+ * below its local-memory arguments. */
+uint64_t sl_lower_for_cpu(sl_job *job);
+
+/* entry.c: builds the sl_cpu_entry that runs the gangs over a range, and fills in all of `code` but its image. */
+void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl_code *code);
+
+/* The name of a constant that stands for the size of the scratch memory until that is known. */
+#define SL_SCRATCH_BYTES_SYMBOL "sl.scratch_bytes"
