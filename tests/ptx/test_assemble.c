@@ -11,7 +11,8 @@ enum { SKIPPED = 77 };
 static bool ptxas_takes(const char *ptx) {
     /* NOLINTNEXTLINE(bugprone-command-processor,cert-env33-c): the command is a constant. */
     FILE *input = popen("ptxas --gpu-name sm_90 --warning-as-error --output-file /dev/null /dev/stdin", "w");
-    assert_non_null(input);
+    if (!input)
+        return false;
     fputs(ptx, input);
     return pclose(input) == 0;
 }

@@ -89,6 +89,13 @@ static void updates_keep_ordering_and_scope(void **state) {
     forbid(ptx, "fence");
 }
 
+static void struct_arguments_stay_in_the_constant_bank(void **state) {
+    (void)state;
+    const char *ptx = ptx_of(request_from("typedef struct { int table[64]; } big;"
+                                          "kernel void k(global int *p, big b) { *p = b.table[*p]; }"));
+    forbid(ptx, ".local");
+}
+
 static void local_variables_precede_local_arguments(void **state) {
     (void)state;
     sl_request request = request_from("kernel void k(global int *p, local int *argument) {"
@@ -116,6 +123,7 @@ int main(void) {
         cmocka_unit_test(division_is_exact_only_on_request),
         cmocka_unit_test(unfused_arithmetic_stays_so),
         cmocka_unit_test(updates_keep_ordering_and_scope),
+        cmocka_unit_test(struct_arguments_stay_in_the_constant_bank),
         cmocka_unit_test(local_variables_precede_local_arguments),
         cmocka_unit_test(constant_vectors_of_three_are_padded),
     };

@@ -1,7 +1,8 @@
 /* Ties a kernel to its launch block (compiler/launch.h) and to the facts of its variant.
  *
- * While LLVM optimises, the block is a read-only parameter that nothing aliases: that is how LLVM learns that it need
- * not copy a struct argument. sl_hide_launch then turns the parameter into sl.launch(). */
+ * While LLVM optimises, the block is a read-only parameter that nothing aliases, and so is each argument's part of it:
+ * LLVM drops the copy of a struct only if its source is a parameter itself. sl_hide_launch then turns the parameters
+ * into sl.launch(). */
 #include "compiler/ir/build.h"
 #include "compiler/ir/ops.h"
 #include "compiler/passes/passes.h"
@@ -18,33 +19,41 @@ static LLVMValueRef load_field(sl_job *job, LLVMTypeRef type, uint64_t offset, c
     return load;
 }
 
-static LLVMValueRef load_argument(sl_job *job, const sl_arg_info *arg, LLVMTypeRef type) {
+static void describe_part(sl_job *job, unsigned parameter, uint64_t offset, uint64_t size) {
+    sl_add_attribute(job->kernel, parameter + 1, "noalias", 0);
+    sl_add_attribute(job->kernel, parameter + 1, "readonly", 0);
+    sl_add_attribute(job->kernel, parameter + 1, "align", sl_alignment_at(SL_MAX_ALIGNMENT, offset));
+    sl_add_attribute(job->kernel, parameter + 1, "dereferenceable", SL_MAX(size, 1));
+}
+
+static LLVMValueRef load_argument(sl_job *job, unsigned index, LLVMTypeRef type) {
+    const sl_arg_info *arg = &job->request->kernel->args[index];
     if (arg->kind == SL_ARG_LOCAL)
         return sl_build_offset(job, sl_build_op(job, SL_OP_LOCAL_ARGS, NULL),
                                load_field(job, sl_int(job, 64), arg->offset, arg->name));
-    if (arg->kind == SL_ARG_VALUE && LLVMGetTypeKind(type) == LLVMPointerTypeKind)
-        return field_address(job, arg->offset);
-    return load_field(job, type, arg->offset, arg->name);
+    if (arg->kind != SL_ARG_VALUE || LLVMGetTypeKind(type) != LLVMPointerTypeKind)
+        return load_field(job, type, arg->offset, arg->name);
+    describe_part(job, index + 1, arg->offset, arg->size);
+    return LLVMGetParam(job->kernel, index + 1);
 }
 
 /* bind-launch: makes job->kernel a new function that unpacks the arguments and calls the old one. */
 void sl_bind_launch(sl_job *job) {
     const sl_kernel_info *info = job->request->kernel;
     LLVMValueRef body = job->kernel;
-    LLVMTypeRef block = sl_pointer(job, SL_SPACE_GENERIC);
-    job->kernel =
-        LLVMAddFunction(job->module, "sl_kernel", LLVMFunctionType(LLVMVoidTypeInContext(job->context), &block, 1, 0));
+    LLVMTypeRef *parts = SL_NEW(job->arena, LLVMTypeRef, info->arg_count + 1);
+    for (unsigned i = 0; i <= info->arg_count; i++)
+        parts[i] = sl_pointer(job, SL_SPACE_GENERIC);
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), parts, info->arg_count + 1, false);
+    job->kernel = LLVMAddFunction(job->module, "sl_kernel", type);
     sl_add_attribute(job->kernel, LLVMAttributeFunctionIndex, "convergent", 0);
     sl_add_attribute(job->kernel, LLVMAttributeFunctionIndex, "nounwind", 0);
-    sl_add_attribute(job->kernel, 1, "noalias", 0);
-    sl_add_attribute(job->kernel, 1, "readonly", 0);
-    sl_add_attribute(job->kernel, 1, "align", SL_MAX_ALIGNMENT);
-    sl_add_attribute(job->kernel, 1, "dereferenceable", info->launch_bytes);
+    describe_part(job, 0, 0, info->launch_bytes);
     LLVMPositionBuilderAtEnd(job->builder, LLVMAppendBasicBlockInContext(job->context, job->kernel, "start"));
 
     LLVMValueRef *args = SL_NEW(job->arena, LLVMValueRef, info->arg_count);
     for (unsigned i = 0; i < info->arg_count; i++) {
-        args[i] = load_argument(job, &info->args[i], LLVMTypeOf(LLVMGetParam(body, i)));
+        args[i] = load_argument(job, i, LLVMTypeOf(LLVMGetParam(body, i)));
         if (info->args[i].kind == SL_ARG_CONSTANT)
             sl_add_attribute(body, i + 1, "noalias", 0);
     }
@@ -108,6 +117,11 @@ void sl_hide_launch(sl_job *job) {
         LLVMAppendExistingBasicBlock(job->kernel, block);
     }
     sl_before(job, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(job->kernel)));
-    LLVMReplaceAllUsesWith(LLVMGetParam(old, 0), sl_build_op(job, SL_OP_LAUNCH, NULL));
+    LLVMValueRef launch = sl_build_op(job, SL_OP_LAUNCH, NULL);
+    LLVMReplaceAllUsesWith(LLVMGetParam(old, 0), launch);
+    for (unsigned i = 1; i < LLVMCountParams(old); i++)
+        if (LLVMGetFirstUse(LLVMGetParam(old, i)))
+            LLVMReplaceAllUsesWith(LLVMGetParam(old, i),
+                                   sl_build_offset(job, launch, sl_i64(job, job->request->kernel->args[i - 1].offset)));
     LLVMDeleteFunction(old);
 }

@@ -96,12 +96,12 @@ static void report(sl_gpu_stream *stream) {
 }
 
 static bool is_wait(const sl_batch *batch) {
-    return batch->number == 0;
+    return batch->marker && batch->number == 0;
 }
 
 static bool blocks(const sl_batch *batch) {
     const sl_marker *marker = batch->marker;
-    return is_wait(batch) ? marker->state == SL_MARKER_PENDING : sl_gpu_blocks(batch);
+    return sl_gpu_blocks(batch) || (is_wait(batch) && marker->state == SL_MARKER_PENDING);
 }
 
 static sl_status try_to_issue(sl_gpu_stream *stream, sl_batch *batch) {
