@@ -7,6 +7,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -128,6 +129,39 @@ static void waiting_and_idling_use_no_processor(void **state) {
     ZE_OK(zeEventHostSignal(never));
 }
 
+static void a_lack_of_private_memory_is_an_error_that_passes(void **state) {
+    sl_test *test = *state;
+    if (!test->is_cpu)
+        skip();
+    uint32_t *data = run_increment(test);
+    ze_kernel_handle_t kernel = new_kernel(test,
+                                           "kernel void big(global uint *p) {"
+                                           "    uint a[1 << 14]; size_t id = get_global_id(0);"
+                                           "    for (uint i = 0; i <= p[id]; i++) a[i] = 7;"
+                                           "    barrier(CLK_GLOBAL_MEM_FENCE); p[id] = a[p[id]]; }",
+                                           "big");
+    SL_TEST_ARGS(kernel, SL_ARG(data));
+    ze_group_count_t groups = sl_test_groups(kernel, (sl_dim){.x = 2048}, (sl_dim){.x = 1024});
+    ze_command_queue_handle_t queue = new_queue(test);
+    ze_command_list_handle_t list = new_list(test);
+    ze_event_handle_t done = new_event(test, 0);
+    ZE_OK(zeCommandListAppendLaunchKernel(list, kernel, &groups, done, 0, NULL));
+    ZE_OK(zeCommandListClose(list));
+
+    struct rlimit usual;
+    assert_true(getrlimit(RLIMIT_AS, &usual) == 0 && setrlimit(RLIMIT_AS, &(struct rlimit){1, usual.rlim_max}) == 0);
+    ze_result_t submitted = zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL);
+    ze_result_t result = zeCommandQueueSynchronize(queue, FOREVER);
+    setrlimit(RLIMIT_AS, &usual);
+    ZE_OK(submitted);
+    assert_true(result == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || result == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
+    ZE_EXPECT(result, zeEventQueryStatus(done));
+
+    ZE_OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+    ZE_OK(zeCommandQueueSynchronize(queue, FOREVER));
+    assert_all(data, 2048, 7);
+}
+
 static void churn(sl_test *test, int rounds) {
     for (int round = 0; round < rounds; round++) {
         ze_kernel_handle_t kernel = new_increment(test, sl_test_alloc(test, BYTES));
@@ -160,6 +194,7 @@ int main(void) {
         SL_TEST(a_child_works_or_fails_at_once),
         SL_TEST(a_process_ends_with_work_in_flight),
         SL_TEST(waiting_and_idling_use_no_processor),
+        SL_TEST(a_lack_of_private_memory_is_an_error_that_passes),
         SL_TEST(long_runs_stay_bounded),
     };
     return SL_TEST_MAIN(tests);
