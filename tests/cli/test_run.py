@@ -103,8 +103,8 @@ class Values(RunTest):
         self.assertNotEqual(self.values("ulong=random"), self.values("ulong=random", "--seed 1"))
 
     def test_the_first_random_value_is_as_random_as_the_rest(self) -> None:
-        firsts = [float(self.values("float:1=random", f"--seed {seed}")) for seed in range(10)]
-        self.assertGreater(max(firsts) - min(firsts), 0.5)
+        firsts = [float(self.values("float:1=random", f"--seed {seed}")) for seed in range(20)]
+        self.assertEqual({int(4 * first) for first in firsts}, {0, 1, 2, 3})
 
     def test_files(self) -> None:
         self.write("a:b=c.txt", "\ufeff1.5\t2\r\n\r\n  -3e2")
