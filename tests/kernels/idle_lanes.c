@@ -187,9 +187,23 @@ static void vload3_and_vstore3_touch_three_elements(void **state) {
     }
 }
 
+/* The id and the constant are both far outside the buffer, and only their sum is not. */
+static void huge_ids_with_small_indices(void **state) {
+    sl_test *test = *state;
+    const char *source =
+        CL(kernel void k(global uint * out) { out[get_global_id(0) - 2147483608] = get_global_id(0); });
+    ze_kernel_handle_t kernel = build_kernel(test, source);
+    uint32_t *out = alloc_at_page_end(test, ITEMS * sizeof *out, false), offset = 2147483608;
+    ZE_OK(zeKernelSetGlobalOffsetExp(kernel, offset, 0, 0));
+    RUN(test, kernel, ITEMS, GROUP, SL_ARG(out));
+    for (uint32_t i = 0; i < ITEMS; i++)
+        assert_int_equal(out[i], offset + i);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(division_never_traps),
+        SL_TEST(huge_ids_with_small_indices),
         SL_TEST(vector_division_spares_other_elements),
         SL_TEST(guarded_accesses_stop_at_the_end),
         SL_TEST(no_access_when_no_lane_is_on),
