@@ -14,16 +14,22 @@ typedef enum {
     SL_ARG_LOCAL,    /* A 64-bit byte offset from the start of the local-memory arguments. */
 } sl_arg_kind;
 
+/* Of a pointer argument: `restrict` is its own, and the others are those of what it points to. */
+enum { SL_ARG_IS_CONST = 1, SL_ARG_IS_RESTRICT = 2, SL_ARG_IS_VOLATILE = 4 };
+
 typedef struct {
     sl_arg_kind kind;
     uint32_t size, offset; /* In the launch block. */
     const char *name;      /* Empty if the module gives none. */
     const char *type;      /* As OpenCL C would spell it, without signedness: "float4", "int*", "struct". */
+    const char *declared;  /* The type as the source names it, such as "uint*" or "real". Empty for SPIR-V. */
+    uint32_t qualifiers;   /* A mask of SL_ARG_IS_*. */
 } sl_arg_info;
 
 typedef struct {
     const char *name;
-    const char *symbol; /* Of its function in the bitcode. */
+    const char *symbol;     /* Of its function in the bitcode. */
+    const char *attributes; /* As in the source, with spaces between them: "reqd_work_group_size(8,1,1)". */
     const sl_arg_info *args;
     uint32_t arg_count;
     uint32_t launch_bytes;           /* The header and all arguments. */

@@ -18,6 +18,9 @@ enum {
     SL_MAX_LAUNCH_BYTES = 4096 /* A header and all arguments. */
 };
 
+/* What one launch can print. Calls that find no room are dropped. */
+enum { SL_PRINTF_BYTES = 1 << 20 };
+
 /* A kernel may use 32-bit offsets within allocations up to this size. The gap below 2 GiB leaves room for the
  * addresses of switched-off lanes and for constant displacements. */
 #define SL_COMPACT_BYTES (UINT64_C(15) << 27)

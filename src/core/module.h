@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/thread.h"
+#include "core/build.h"
 #include "core/device.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
 } sl_module;
 
 sl_status sl_module_create(sl_device *device, const sl_source *source, sl_build_options options, sl_module **out);
+/* Takes a reference to the build, which is an executable. */
+sl_status sl_module_load(sl_device *device, sl_build *build, sl_module **out);
 void sl_module_release(sl_module *module);
 
 /* Gives null if there is no such kernel. */

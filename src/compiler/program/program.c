@@ -53,6 +53,7 @@ static sl_status describe_arguments(sl_job *job, const sl_kernel_source *kernel,
     for (unsigned i = 0; i < out->arg_count; i++) {
         args[i] = place_argument(job, kernel, i, &end);
         args[i].name = copy_text(arena, kernel->args[i].name);
+        args[i].declared = "";
         args[i].type = copy_text(arena, kernel->args[i].type);
     }
     if (end > SL_MAX_LAUNCH_BYTES)
@@ -79,6 +80,7 @@ static sl_status describe_kernel(sl_job *job, const sl_kernel_source *kernel, sl
         return sl_fail(SL_BUILD_FAILED, "the kernel has more than %d instructions once its calls are inlined",
                        SL_MAX_KERNEL_INSTRUCTIONS);
     SL_TRY(check_group_size(kernel->required_group_size));
+    out->attributes = "";
     out->symbol = copy_text(arena, sl_name(kernel->function));
     memcpy(out->required_group_size, kernel->required_group_size, sizeof out->required_group_size);
     memcpy(out->hinted_group_size, kernel->hinted_group_size, sizeof out->hinted_group_size);

@@ -1,0 +1,25 @@
+/* The optional parts of OpenCL C that work, on every device. Programs see a macro for each of these and for no other,
+ * so a device must report the same. */
+#pragma once
+
+#define SL_C_EXTENSIONS(X)                                                                                             \
+    X(cl_khr_byte_addressable_store)                                                                                   \
+    X(cl_khr_global_int32_base_atomics)                                                                                \
+    X(cl_khr_global_int32_extended_atomics)                                                                            \
+    X(cl_khr_local_int32_base_atomics)                                                                                 \
+    X(cl_khr_local_int32_extended_atomics)                                                                             \
+    X(cl_khr_int64_base_atomics)                                                                                       \
+    X(cl_khr_int64_extended_atomics)                                                                                   \
+    X(cl_khr_fp16)                                                                                                     \
+    X(cl_khr_fp64)
+
+/* The features of OpenCL C 3.0. */
+#define SL_C_FEATURES(X)                                                                                               \
+    X(__opencl_c_int64)                                                                                                \
+    X(__opencl_c_fp64)                                                                                                 \
+    X(__opencl_c_generic_address_space)                                                                                \
+    X(__opencl_c_program_scope_global_variables)                                                                       \
+    X(__opencl_c_atomic_order_acq_rel)                                                                                 \
+    X(__opencl_c_atomic_order_seq_cst)                                                                                 \
+    X(__opencl_c_atomic_scope_device)                                                                                  \
+    X(__opencl_c_atomic_scope_all_devices)

@@ -1,0 +1,55 @@
+/* A program that has been built, compiled or linked. It is fit for every device, never changes, and holds no reference
+ * to what it was made from.
+ *
+ * The functions that make one set `*out` even when they fail, for the sake of its log, and the caller releases it.
+ * Only SL_NO_HOST_MEMORY can leave it null. SL_INVALID means bad options or a bad binary, SL_BUILD_FAILED a fault in
+ * the program, and SL_UNSUPPORTED that clang is missing. `options` are those of OpenCL, and may be null. */
+#pragma once
+
+#include "base/thread.h"
+#include "compiler/compiler.h"
+
+/* Stored binaries hold these numbers. */
+typedef enum { SL_BUILD_EXECUTABLE, SL_BUILD_OBJECT, SL_BUILD_LIBRARY } sl_build_kind;
+
+typedef struct {
+    sl_refs refs;
+    sl_arena arena;
+    const char *log; /* Warnings and errors. Never null. */
+    sl_build_kind kind;
+    sl_build_options options;
+    sl_span binary;     /* What a client may store, and give to sl_build_load in any later release. */
+    sl_program program; /* Of an executable. */
+} sl_build;
+
+/* A file that `#include` finds by name, ahead of any folder. Of two with one name, the first counts. */
+typedef struct {
+    const char *name;
+    sl_span text;
+} sl_header;
+
+/* OpenCL C, without a final NUL. */
+typedef struct {
+    sl_span text;
+    const sl_header *headers;
+    uint32_t header_count;
+} sl_text;
+
+/* `kind` is an executable or an object. */
+sl_status sl_build_text(const sl_text *text, const char *options, sl_build_kind kind, sl_build **out);
+sl_status sl_build_spirv(const sl_source *source, const char *options, sl_build_kind kind, sl_build **out);
+
+/* Links objects and libraries into an executable, or into a library if the options say -create-library. */
+sl_status sl_build_link(sl_build *const *inputs, uint32_t count, const char *options, sl_build **out);
+
+/* Takes back a stored binary of any kind. It needs no clang. */
+sl_status sl_build_load(sl_span binary, sl_build **out);
+
+/* Accepts null. */
+void sl_build_release(sl_build *build);
+
+/* Checks the options of a build or a compile, for a program that has nothing left to compile. */
+sl_status sl_check_build_options(const char *options);
+
+/* The bytes that the specialization constant with this id takes, or zero if the module has none such. */
+uint32_t sl_spec_constant_size(sl_span spirv, uint32_t id);
