@@ -14,7 +14,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_compile_options(-Wall -Wextra -Werror -ffunction-sections -fdata-sections)
 add_compile_definitions(_GNU_SOURCE SL_VERSION="${PROJECT_VERSION}")
-add_link_options(-fuse-ld=lld -Wl,--gc-sections)
+add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--build-id=sha1)
 include_directories(src)
 include_directories(SYSTEM ${SL_DEPS}/usr/include)
 

@@ -15,6 +15,7 @@ typedef struct {
     uint32_t gang[2];   /* Lanes and rows. */
     uint32_t ze_as_cpu; /* Level Zero reports the CPU device as a CPU. */
     uint32_t vendor_id; /* To report for every device. */
+    uint32_t cache_mib; /* The limit of the kernel cache. Zero turns it off. */
 } sl_setting_values;
 
 /* The first call reads the environment. A bad value is reported on standard error and ignored. */

@@ -138,7 +138,9 @@ int cli_compile(int argc, char **argv) {
     argp_parse(&parser, argc, argv, 0, NULL, &options);
     cli_load_kernel(&options.kernel);
     if (options.spirv_output)
-        cli_write_file(options.spirv_output, options.kernel.spirv);
+        cli_write_file(options.spirv_output, options.kernel.source.object_count
+                                                 ? cli_produce_spirv(options.kernel.path, options.kernel.clang_flags)
+                                                 : options.kernel.source.spirv);
     sl_code code = compile(&options);
     check_stages(&options);
     code.image.size -= options.request.target.isa == SL_ISA_PTX; /* A text file has no NUL. */

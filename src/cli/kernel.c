@@ -1,8 +1,11 @@
 #include "cli/kernel.h"
 
+#include "compiler/portable/clang.h"
+
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { OPTION_STD = 0x200, OPTION_UNOPTIMIZED, OPTION_EXACT };
 
@@ -70,13 +73,33 @@ static const sl_compiler *open_compiler(void) {
     return compiler;
 }
 
-static sl_span read_spirv(const cli_kernel *kernel) {
+static void compile_text(cli_kernel *kernel) {
+    if (access(kernel->path, R_OK))
+        err(CLI_FAILED, "%s", kernel->path);
+    /* Clang then names the file in its messages, and looks for headers beside it. */
+    const char *text = cli_format("#include \"%s\"\n", kernel->path);
+    cli_words flags = {0};
+    SL_PUSH(&cli_arena, &flags, "-cl-std=CL3.0");
+    for (uint32_t i = 0; i < kernel->clang_flags.count; i++)
+        SL_PUSH(&cli_arena, &flags, kernel->clang_flags.items[i]);
+    const sl_options options = {.clang_flags = flags.items, .clang_flag_count = flags.count};
+    sl_clang_output *output = SL_NEW(&cli_arena, sl_clang_output, 1);
+    const sl_status status = sl_run_clang(&(sl_text){.text = {text, strlen(text)}}, &options, &cli_arena, output);
+    const char *preamble = "In file included from <stdin>:1:\n";
+    fputs(output->log + (strncmp(output->log, preamble, strlen(preamble)) ? 0 : strlen(preamble)), stderr);
+    if (status != SL_OK)
+        errx(CLI_FAILED, "%s: %s", kernel->path, sl_message());
+    kernel->source = (sl_source){.objects = &output->bitcode, .object_count = 1};
+}
+
+static void read_source(cli_kernel *kernel) {
     const char *extension = strrchr(kernel->path, '.');
     if (extension && !strcasecmp(extension, ".cl"))
-        return cli_produce_spirv(kernel->path, kernel->clang_flags);
-    if (kernel->clang_flags.count)
+        compile_text(kernel);
+    else if (kernel->clang_flags.count)
         errx(CLI_USAGE, "-D, -I and --std need a file of OpenCL C, whose name ends in .cl");
-    return cli_read_file(kernel->path);
+    else
+        kernel->source.spirv = cli_read_file(kernel->path);
 }
 
 static const sl_kernel_info *choose_kernel(const cli_kernel *kernel) {
@@ -107,9 +130,9 @@ static void settle_group_size(cli_kernel *kernel) {
 }
 
 void cli_load_kernel(cli_kernel *kernel) {
-    kernel->spirv = read_spirv(kernel);
+    read_source(kernel);
     kernel->compiler = open_compiler();
-    if (kernel->compiler->read(&(sl_source){.spirv = kernel->spirv}, &cli_arena, &kernel->program) != SL_OK)
+    if (kernel->compiler->read(&kernel->source, &cli_arena, &kernel->program) != SL_OK)
         errx(CLI_FAILED, "%s: %s", kernel->path, kernel->compiler->message());
     kernel->info = choose_kernel(kernel);
     settle_group_size(kernel);

@@ -14,7 +14,7 @@ typedef struct {
     sl_build_options options;
     /* From cli_load_kernel. */
     const sl_compiler *compiler;
-    sl_span spirv;
+    sl_source source;
     sl_program program;
     const sl_kernel_info *info;
 } cli_kernel;

@@ -1,5 +1,7 @@
 #include "cli/launch.h"
 
+#include "compiler/portable/stored.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,13 +49,15 @@ static const char *log_text(ze_module_build_log_handle_t log) {
 
 static void build(session *s) {
     const cli_kernel *kernel = s->launch->kernel;
+    sl_span binary;
+    if (sl_store_binary(&(sl_stored){SL_BUILD_EXECUTABLE, kernel->options, kernel->source}, &cli_arena, &binary) !=
+        SL_OK)
+        errx(CLI_FAILED, "%s", sl_message());
     const ze_module_desc_t desc = {
         .stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
-        .format = ZE_MODULE_FORMAT_IL_SPIRV,
-        .inputSize = kernel->spirv.size,
-        .pInputModule = kernel->spirv.data,
-        .pBuildFlags = cli_format("%s %s", kernel->options.unoptimized ? "-ze-opt-disable" : "",
-                                  kernel->options.exact_divide_sqrt ? "-ze-fp32-correctly-rounded-divide-sqrt" : ""),
+        .format = ZE_MODULE_FORMAT_NATIVE,
+        .inputSize = binary.size,
+        .pInputModule = binary.data,
     };
     ze_module_handle_t module;
     ze_module_build_log_handle_t log = NULL;

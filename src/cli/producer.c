@@ -20,14 +20,12 @@ static int run_tool(const char *const *argv, int input) {
     const int error = posix_spawnp(&child, argv[0], &actions, NULL, (char *const *)argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (error)
-        errx(CLI_FAILED, "a .cl file needs %s, from Debian's package of that name: %s", argv[0], strerror(error));
+        errx(CLI_FAILED, "--spirv needs %s, from Debian's package of that name: %s", argv[0], strerror(error));
     int status;
     return waitpid(child, &status, 0) == child && status == 0 && lseek(output, 0, SEEK_SET) == 0 ? output : -1;
 }
 
 sl_span cli_produce_spirv(const char *path, cli_words flags) {
-    if (access(path, R_OK))
-        err(CLI_FAILED, "%s", path);
     const char *const head[] = {SL_SPIRV_CLANG,  SL_SPIRV_CLANG_FLAGS,       "-xcl",
                                 "-cl-std=CL3.0", "-fno-discard-value-names", "-o-"};
     const char **clang = SL_NEW(&cli_arena, const char *, SL_COUNT(head) + flags.count + 2);

@@ -5,7 +5,13 @@ execute_process(COMMAND ${SL_LLVM}/bin/llvm-config --link-static --libfiles
 separate_arguments(llvm_archives)
 list(FILTER llvm_archives EXCLUDE REGEX Polly)
 
+# What comes before LLVM is linked into the driver, so that a warm start does not load the compiler.
+file(GLOB portable CONFIGURE_DEPENDS portable/*.c)
+add_library(sl_portable STATIC ${portable})
+target_link_libraries(sl_portable PUBLIC sl_base)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${portable})
 add_library(sl_compiler OBJECT ${sources})
 target_include_directories(sl_compiler SYSTEM PUBLIC ${SL_LLVM}/include)
 target_link_libraries(sl_compiler PUBLIC sl_base ${llvm_archives} -l:libstdc++.so.6 z zstd m)

@@ -38,6 +38,7 @@ typedef struct {
     uint64_t local_bytes;   /* Of its own local variables, without arguments. */
     uint64_t private_bytes; /* For each work-item, before optimisation. */
     bool uses_barriers;
+    bool prints; /* The last 64 bits of its launch block are the address of an sl_print_buffer. */
 } sl_kernel_info;
 
 /* The block of a module's program-scope variables, which the runtime keeps in device memory. */
@@ -61,10 +62,13 @@ typedef struct {
     const void *value; /* As many bytes as the constant's type has; one for a boolean. */
 } sl_spec_constant;
 
+/* One SPIR-V module, or else objects to link: the spir64 bitcode that clang makes of OpenCL C. */
 typedef struct {
     sl_span spirv;
     const sl_spec_constant *constants;
     uint32_t constant_count;
+    const sl_span *objects;
+    uint32_t object_count;
 } sl_source;
 
 typedef enum { SL_ISA_SSE2, SL_ISA_AVX2, SL_ISA_AVX512, SL_ISA_PTX } sl_isa;
@@ -89,6 +93,16 @@ typedef struct {
     bool compact;         /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
     bool merge[2];        /* The range is large enough in x, or in y, for a gang to span several groups. */
 } sl_variant;
+
+/* Every field of a variant, without padding, to compare or to hash. */
+typedef struct {
+    uint32_t words[5];
+} sl_variant_key;
+
+static inline sl_variant_key sl_key_of_variant(const sl_variant *v) {
+    return (sl_variant_key){{v->group_size[0], v->group_size[1], v->group_size[2], v->lanes | (uint32_t)v->rows << 16,
+                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3}};
+}
 
 /* Hears of each stage's result as text: "scalar", "gang" and so on, "assembly" last, and "shape" for the reasons
  * behind the gang shape. It is called on another thread while the caller waits. */

@@ -18,8 +18,24 @@ enum {
     SL_MAX_LAUNCH_BYTES = 4096 /* A header and all arguments. */
 };
 
-/* What one launch can print. Calls that find no room are dropped. */
-enum { SL_PRINTF_BYTES = 1 << 20 };
+enum {
+    SL_PRINTF_BYTES = 1 << 20, /* For one launch. A call that would start past them is dropped. */
+    SL_PRINTF_WORDS = SL_PRINTF_BYTES / 8,
+    SL_MAX_PRINTF_RECORD_WORDS = 4096,
+};
+
+/* Each call of printf appends a record: its length in words, the address of its format, and then for each argument an
+ * sl_print_argument and one word for each component. */
+typedef struct {
+    uint64_t used; /* Words that were asked for, whether they fitted or not. */
+    uint64_t words[SL_PRINTF_WORDS + SL_MAX_PRINTF_RECORD_WORDS];
+} sl_print_buffer;
+
+typedef struct {
+    uint16_t components;
+    uint16_t bits;    /* Of an integer or a pointer, which is widened with zeros. */
+    uint32_t is_real; /* It is widened to a double. */
+} sl_print_argument;
 
 /* A kernel may use 32-bit offsets within allocations up to this size. The gap below 2 GiB leaves room for the
  * addresses of switched-off lanes and for constant displacements. */

@@ -7,6 +7,9 @@
  * `arena`. It leaves out->bitcode to the caller. */
 sl_status sl_read_spirv(sl_job *job, const sl_source *source, sl_arena *arena, sl_program *out);
 
+/* opencl_c/: the same for a source that has objects. */
+sl_status sl_read_opencl_c(sl_job *job, const sl_source *source, sl_arena *arena, sl_program *out);
+
 /* builtins/: defines the built-in functions that job->module calls, in the form that suits job->request. */
 sl_status sl_link_builtins(sl_job *job);
 

@@ -7,10 +7,8 @@
 #pragma once
 
 #include "base/thread.h"
-#include "compiler/compiler.h"
-
-/* Stored binaries hold these numbers. */
-typedef enum { SL_BUILD_EXECUTABLE, SL_BUILD_OBJECT, SL_BUILD_LIBRARY } sl_build_kind;
+#include "compiler/portable/clang.h"
+#include "compiler/portable/stored.h"
 
 typedef struct {
     sl_refs refs;
@@ -19,21 +17,10 @@ typedef struct {
     sl_build_kind kind;
     sl_build_options options;
     sl_span binary;     /* What a client may store, and give to sl_build_load in any later release. */
+    sl_digest digest;   /* Of the binary. */
+    sl_source source;   /* What the binary holds. */
     sl_program program; /* Of an executable. */
 } sl_build;
-
-/* A file that `#include` finds by name, ahead of any folder. Of two with one name, the first counts. */
-typedef struct {
-    const char *name;
-    sl_span text;
-} sl_header;
-
-/* OpenCL C, without a final NUL. */
-typedef struct {
-    sl_span text;
-    const sl_header *headers;
-    uint32_t header_count;
-} sl_text;
 
 /* `kind` is an executable or an object. */
 sl_status sl_build_text(const sl_text *text, const char *options, sl_build_kind kind, sl_build **out);
@@ -50,6 +37,3 @@ void sl_build_release(sl_build *build);
 
 /* Checks the options of a build or a compile, for a program that has nothing left to compile. */
 sl_status sl_check_build_options(const char *options);
-
-/* The bytes that the specialization constant with this id takes, or zero if the module has none such. */
-uint32_t sl_spec_constant_size(sl_span spirv, uint32_t id);

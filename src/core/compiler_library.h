@@ -1,6 +1,10 @@
 #pragma once
 
+#include "base/hash.h"
 #include "compiler/compiler.h"
 
-/* Loads the compiler's library from the driver's own folder, the first time that it is needed. */
+/* Loads the compiler from beside the driver's own library, the first time that it is needed. */
 sl_status sl_load_compiler(const sl_compiler **out);
+
+/* A digest of the build ids of the driver and of the compiler, which it does not load. Gives false if there is none. */
+bool sl_driver_identity(sl_digest *out);

@@ -1,6 +1,7 @@
 #include "core/kernel.h"
 
 #include "base/memory.h"
+#include "core/printing.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -215,6 +216,10 @@ sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_rang
     SL_TRY(sl_module_binary(kernel->module, kernel->info, &variant, &command.launch.binary));
     SL_TRY(capture(list, kernel, range, &command.launch));
     SL_TRY(sl_list_hold(list, kernel->module, &kernel->module->refs, release_module));
+    if (kernel->info->prints) {
+        uint64_t *end = (uint64_t *)((char *)command.launch.block + kernel->info->launch_bytes);
+        SL_TRY(sl_record_printing(list, kernel->module, action, end - 1));
+    }
     return sl_list_command(list, &command, action);
 }
 

@@ -148,8 +148,10 @@ sl_status sl_list_add(sl_list *list, const sl_action *action, sl_event *signal) 
         step->last_command = action->last_command;
     }
     step->event = signal;
-    step->observed = signal != NULL;
-    return SL_OK;
+    step->observed = signal || action->finish;
+    step->call = action->finish;
+    step->data = action->finish_data;
+    return action->finish ? add_call(list, action->finish, action->finish_data) : SL_OK;
 }
 
 sl_status sl_list_command(sl_list *list, const sl_command *command, sl_action *action) {

@@ -7,7 +7,7 @@
 
 typedef enum {
     SL_STEP_WAIT, /* Holds the queue until `event` is set. */
-    SL_STEP_RUN,  /* Gives `commands` to the device as one batch, and sets `event`, if any, at their end. */
+    SL_STEP_RUN,  /* Gives `commands` to the device as one batch. At their end it runs `call` and sets `event`. */
     SL_STEP_CALL, /* Runs `call` on the host, once all earlier steps have ended. */
 } sl_step_kind;
 
@@ -47,6 +47,9 @@ typedef struct {
     sl_host_call *call; /* Runs first. */
     void *data;
     sl_command *commands, *last_command;
+    /* Runs once the commands have ended, before their event is set. It runs again before any later step starts. */
+    sl_host_call *finish;
+    void *finish_data;
 } sl_action;
 
 sl_status sl_list_create(sl_context *context, sl_device *device, bool replayed, sl_list **out);

@@ -1,11 +1,9 @@
 #include "core/module.h"
 
-#include "base/log.h"
 #include "base/memory.h"
-#include "core/compiler_library.h"
+#include "core/cached.h"
 #include "core/variables.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 typedef struct sl_compiled {
@@ -21,12 +19,7 @@ typedef struct sl_variants {
     pthread_mutex_t compiling;
 } sl_variants;
 
-static sl_status module_init(sl_module *module, const sl_source *source) {
-    const sl_compiler *compiler;
-    SL_TRY(sl_load_compiler(&compiler));
-    sl_status status = compiler->read(source, &module->arena, &module->program);
-    if (status != SL_OK)
-        return sl_fail(status, "%s", compiler->message());
+static sl_status module_init(sl_module *module) {
     module->variants = SL_NEW(&module->arena, sl_variants, module->program.kernel_count);
     if (!module->variants)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a module");
@@ -36,12 +29,13 @@ static sl_status module_init(sl_module *module, const sl_source *source) {
     return variables->size ? sl_place_variables(module->device, variables, &module->variables) : SL_OK;
 }
 
-sl_status sl_module_create(sl_device *device, const sl_source *source, sl_build_options options, sl_module **out) {
+sl_status sl_module_load(sl_device *device, sl_build *build, sl_module **out) {
     sl_module *module = sl_calloc(1, sizeof *module);
     if (!module)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a module");
-    *module = (sl_module){.refs = 1, .device = device, .options = options};
-    sl_status status = module_init(module, source);
+    *module = (sl_module){.refs = 1, .device = device, .build = build, .program = build->program};
+    sl_ref(&build->refs);
+    sl_status status = module_init(module);
     if (status == SL_OK)
         *out = module;
     else
@@ -66,6 +60,7 @@ void sl_module_release(sl_module *module) {
         }
     if (module->variables.address)
         device->ops->free(&module->variables);
+    sl_build_release(module->build);
     sl_arena_release(&module->arena);
     sl_free(module);
 }
@@ -78,21 +73,11 @@ const sl_kernel_info *sl_module_kernel(const sl_module *module, const char *name
 }
 
 static sl_status compile_and_load(const sl_module *module, sl_compiled *compiled) {
-    const sl_compiler *compiler;
-    SL_TRY(sl_load_compiler(&compiler));
     sl_binary *binary = &compiled->binary;
-    sl_request request = {&module->program, binary->kernel,  module->device->caps.target,
-                          module->options,  binary->variant, {0}};
-    uint64_t start = sl_now();
-    sl_status status = compiler->compile(&request, &compiled->arena, &binary->code);
-    if (status != SL_OK)
-        return sl_fail(status, "cannot compile kernel %s: %s", binary->kernel->name, compiler->message());
-    SL_TRY(module->device->ops->load(module->device, binary));
-    const uint32_t *size = binary->variant.group_size;
-    sl_log(SL_LOG_INFO, "compiled %s for groups of %ux%ux%u in %" PRIu64 " ms, with gangs of %ux%u",
-           binary->kernel->name, size[0], size[1], size[2], (sl_now() - start) / 1000000, binary->code.lanes,
-           binary->code.rows);
-    return SL_OK;
+    sl_request request = {&module->program,       binary->kernel,  module->device->caps.target,
+                          module->build->options, binary->variant, {0}};
+    SL_TRY(sl_cached_compile(module->build->digest, &request, &compiled->arena, &binary->code));
+    return module->device->ops->load(module->device, binary);
 }
 
 static bool has_group_size(const sl_variant *variant, const uint32_t group_size[3]) {
@@ -100,11 +85,10 @@ static bool has_group_size(const sl_variant *variant, const uint32_t group_size[
 }
 
 static sl_compiled *find_variant(const sl_variants *variants, const sl_variant *wanted) {
+    sl_variant_key key = sl_key_of_variant(wanted);
     for (sl_compiled *compiled = variants->newest; compiled; compiled = compiled->older) {
-        const sl_variant *v = &compiled->binary.variant;
-        if (has_group_size(v, wanted->group_size) && v->lanes == wanted->lanes && v->rows == wanted->rows &&
-            v->zero_offset == wanted->zero_offset && v->compact == wanted->compact && v->merge[0] == wanted->merge[0] &&
-            v->merge[1] == wanted->merge[1])
+        sl_variant_key other = sl_key_of_variant(&compiled->binary.variant);
+        if (memcmp(&key, &other, sizeof key) == 0)
             return compiled;
     }
     return NULL;

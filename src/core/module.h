@@ -8,14 +8,13 @@
 typedef struct {
     sl_refs refs;
     sl_device *device;
-    sl_build_options options;
+    sl_build *build;
     sl_arena arena;
-    sl_program program;
+    sl_program program; /* The build's. */
     sl_memory variables;
     struct sl_variants *variants; /* For each kernel. */
 } sl_module;
 
-sl_status sl_module_create(sl_device *device, const sl_source *source, sl_build_options options, sl_module **out);
 /* Takes a reference to the build, which is an executable. */
 sl_status sl_module_load(sl_device *device, sl_build *build, sl_module **out);
 void sl_module_release(sl_module *module);

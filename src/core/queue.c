@@ -144,6 +144,8 @@ static bool retire_oldest(sl_queue *queue, sl_chores *chores) {
     sl_entry *entry = queue->oldest;
     if (!entry || entry == queue->unsent || !has_ended(queue, entry, chores))
         return false;
+    if (entry->step->kind == SL_STEP_RUN && entry->step->call)
+        entry->step->call(entry->step->data);
     finish_event(queue, entry, chores);
     queue->reached = entry->batch.number;
     queue->oldest = entry->next;

@@ -186,7 +186,7 @@ class Mistakes(RunTest):
 
     def test_without_the_producer(self) -> None:
         self.env["PATH"] = str(self.folder)
-        self.refuses(1, "a .cl file needs clang-15", "run", "-g1", SAXPY)
+        self.refuses(1, "OpenCL C needs clang-22", "run", "-g1", SAXPY)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ static const build builds[] = {
     {"clang 15 -O0, -ze-opt-disable", {SL_LLVM_SPIRV_15, "-O0"}, "-ze-opt-disable"},
     {"clang 15 -O2", {SL_LLVM_SPIRV_15, NULL}, NULL},
     {"clang 22 -O2", {SL_CLANG_22, NULL}, NULL},
+    {"OpenCL C", {SL_BITCODE, "-O2"}, NULL},
 };
 static const build *current;
 

@@ -28,7 +28,7 @@ from reduce import reduce
 
 BATCH = 20
 # Batches take producers in turn from this list.
-ROTA = ("clang15-O0", "clang22-O2", "clang15-O0", "clang15-O2", "clang15-O0", "clang22-O2", "clang15-O0", "clang22-O0")
+ROTA = ("clang15-O0", "clang22-O2", "clang15-O0", "clang15-O2", "opencl-c", "clang22-O2", "opencl-c", "clang22-O0")
 
 
 @dataclass

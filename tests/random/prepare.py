@@ -23,7 +23,10 @@ PRODUCERS = {
     "clang15-O2": (f"{BITCODE} -O2", TRANSLATE),
     "clang22-O0": (f"{BACK_END} -O0",),
     "clang22-O2": (f"{BACK_END} -O2",),
+    "opencl-c": (f"clang-22 --target=spir64 -emit-llvm -O2 -Xclang -disable-llvm-passes {OPENCL_C} -o {{0}}.spv",),
 }
+# It gives bitcode for the driver's own front door, and no SPIR-V.
+DIRECT_PRODUCER = "opencl-c"
 # It takes over the kernels on which another producer fails.
 TRUSTED_PRODUCER = "clang15-O0"
 # Breaches of the specification that real modules have, and that the driver accepts.
@@ -64,7 +67,8 @@ def source_of(kernels: list[Kernel]) -> str:
 
 def try_to_produce(kernels: list[Kernel], producer: str, folder: Path, stem: str) -> str:
     (folder / f"{stem}.cl").write_text(source_of(kernels))
-    for step in (*PRODUCERS[producer], "spirv-val {0}.spv"):
+    checks = () if producer == DIRECT_PRODUCER else ("spirv-val {0}.spv",)
+    for step in (*PRODUCERS[producer], *checks):
         failure = failure_of([word.format(stem) for word in step.split()], folder)
         if failure and not TOLERATED.search(failure):
             return failure

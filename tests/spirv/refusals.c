@@ -38,7 +38,7 @@ static const struct {
     {{.globals = "%t = OpTypePipe ReadOnly"}, "OpTypePipe *: pipes are not supported"},
     {{.body = "%x = OpGroupIAdd %int %i2 Reduce %i1"}, "OpGroupIAdd *: group operations are not supported"},
     {{.body = "OpControlBarrier %i3 %i3 %i0"}, "OpControlBarrier *: sub-group operations are not supported"},
-    {{.body = "%x = OpExtInst %int %std printf %in"}, "OpExtInst *: printf is not supported"},
+    {{.body = "%x = OpExtInst %int %std printf %i1"}, "OpExtInst *: printf needs a format"},
     {BUILT_IN("SubgroupSize", "%x = OpLoad %int %v"), "OpLoad *: built-in variable SubgroupSize is not supported"},
     {{.body = "OpNop !0x0001fff0"}, "Opcode 65520 at word *: instructions of this kind are not supported"},
 

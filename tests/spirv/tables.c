@@ -17,7 +17,11 @@ void lays_out_arguments(void **state) {
                      "%e = OpFunctionParameter %local_int %g = OpFunctionParameter %constant "
                      "%h = OpFunctionParameter %global_int %i = OpFunctionParameter %record "
                      "%start = OpLabel OpReturn OpFunctionEnd"};
-    static const sl_arg_info expected[] = {
+    static const struct {
+        sl_arg_kind kind;
+        uint32_t size, offset;
+        const char *name, *type;
+    } expected[] = {
         {SL_ARG_VALUE, 1, 64, "first", "char"}, {SL_ARG_VALUE, 32, 96, "", "long3"},
         {SL_ARG_VALUE, 16, 128, "", "struct"},  {SL_ARG_VALUE, 2, 144, "", "short"},
         {SL_ARG_LOCAL, 8, 152, "", "int*"},     {SL_ARG_CONSTANT, 8, 160, "", "float2*"},

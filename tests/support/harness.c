@@ -1,5 +1,7 @@
 #include "support/harness.h"
 
+#include "compiler/portable/stored.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +19,7 @@ static ze_device_handle_t device;
 bool sl_test_start(void) {
     if (getenv("SL_TEST_FILTER"))
         cmocka_set_test_filter(getenv("SL_TEST_FILTER"));
+    setenv("SEALEVEL_CACHE", "off", true);
     char library[PATH_MAX];
     sl_test_path(library, "lib/libsealevel.so");
     setenv("ZE_ENABLE_ALT_DRIVERS", library, true);
@@ -102,12 +105,33 @@ static void destroy_memory(sl_test *test, void *memory) {
     ZE_OK(zeMemFree(test->context, memory));
 }
 
+/* Bitcode reaches the driver in a stored binary. */
+static void wrap_bitcode(sl_arena *arena, ze_module_desc_t *desc) {
+    const char *flags = desc->pBuildFlags ? desc->pBuildFlags : "";
+    sl_span binary, bitcode = {desc->pInputModule, desc->inputSize};
+    sl_stored stored = {.options = {strstr(flags, "opt-disable"), strstr(flags, "correctly-rounded")},
+                        .source = {.objects = &bitcode, .object_count = 1}};
+    assert_int_equal(sl_store_binary(&stored, arena, &binary), SL_OK);
+    desc->pInputModule = binary.data;
+    desc->inputSize = binary.size;
+}
+
+static bool starts_with(const ze_module_desc_t *desc, const char *magic) {
+    return desc->inputSize >= strlen(magic) && memcmp(desc->pInputModule, magic, strlen(magic)) == 0;
+}
+
 /* Leaves *module null if the build fails. Gives the log. */
 static const char *try_module(sl_test *test, sl_span spirv, const char *flags, ze_module_handle_t *module) {
     ze_module_desc_t desc = {ZE_STRUCTURE_TYPE_MODULE_DESC, .format = ZE_MODULE_FORMAT_IL_SPIRV,
                              .inputSize = spirv.size, .pInputModule = spirv.data, .pBuildFlags = flags};
     ze_module_build_log_handle_t log;
+    sl_arena arena = {0};
+    if (starts_with(&desc, "BC\xc0\xde"))
+        wrap_bitcode(&arena, &desc);
+    if (starts_with(&desc, "SEALEVEL"))
+        desc.format = ZE_MODULE_FORMAT_NATIVE;
     ze_result_t result = zeModuleCreate(test->context, test->device, &desc, module, &log);
+    sl_arena_release(&arena);
     if (result == ZE_RESULT_SUCCESS)
         sl_test_defer(test, destroy_module, *module);
     else

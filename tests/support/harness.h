@@ -47,7 +47,8 @@ typedef struct {
 
 enum { SL_TEST_SKIPPED = 77 }; /* The exit status when the machine lacks the device. */
 
-/* Loads the driver. Gives false if there is no device. Needed only by programs that do not use SL_TEST_MAIN. */
+/* Loads the driver, with its cache off. Gives false if there is no device. Needed only by programs that do not use
+ * SL_TEST_MAIN. */
 bool sl_test_start(void);
 /* cmocka fixtures that make and destroy an sl_test in *state. */
 int sl_test_setup(void **state);
@@ -63,7 +64,7 @@ void sl_test_clear(sl_test *test);
 #define ZE_OK(call) ZE_EXPECT(ZE_RESULT_SUCCESS, call)
 void sl_test_expect(ze_result_t expected, ze_result_t result, const char *call, const char *file, int line);
 
-/* A module from SPIR-V bytes. `flags` are Level Zero's build flags, or null. */
+/* A module from SPIR-V, bitcode or a stored binary. `flags` are Level Zero's build flags, or null. */
 ze_module_handle_t sl_test_module(sl_test *test, sl_span spirv, const char *flags);
 /* The same from a .spv file. A relative path starts at the root of the build tree. */
 ze_module_handle_t sl_test_module_file(sl_test *test, const char *path, const char *flags);

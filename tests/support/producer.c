@@ -17,6 +17,8 @@
 /* Shell scripts whose arguments are the source file, the output file and the flags. */
 static const char *const scripts[] = {
     [SL_CLANG_22] = "clang-22 --target=spirv64 -x cl -cl-std=CL3.0 -O2 $3 -c \"$1\" -o \"$2\"",
+    [SL_BITCODE] = ("clang-22 --target=spir64 -x cl -cl-std=CL3.0 -O2 -Xclang -disable-llvm-passes $3 "
+                    "-emit-llvm -c \"$1\" -o \"$2\""),
     [SL_LLVM_SPIRV_15] =
         "clang-15 --target=spir64 -x cl -cl-std=CL3.0 -O2 $3 -emit-llvm -c \"$1\" -o \"$2\" && "
         "llvm-spirv-15 --spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_KHR_no_integer_wrap_decoration"

@@ -7,6 +7,7 @@
 typedef enum {
     SL_CLANG_22,      /* With LLVM's own SPIR-V back end. */
     SL_LLVM_SPIRV_15, /* clang 15 and the Khronos translator. */
+    SL_BITCODE,       /* No SPIR-V, but what the driver's door for OpenCL C takes. sl_test_module accepts it too. */
 } sl_producer;
 
 typedef struct {

@@ -42,7 +42,8 @@ static void bad_modules_and_launches_are_refused(void **state) {
     ze_module_handle_t module;
     ze_module_desc_t native = {
         .format = ZE_MODULE_FORMAT_NATIVE, .inputSize = 4, .pInputModule = (const uint8_t *)source};
-    ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, zeModuleCreate(test->context, test->device, &native, &module, NULL));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY,
+              zeModuleCreate(test->context, test->device, &native, &module, NULL));
     ze_kernel_handle_t kernel = new_kernel(test, source, "mirror");
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, zeKernelSetArgumentValue(kernel, 2, 8, NULL));
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, zeKernelSetArgumentValue(kernel, 0, 4, source));

@@ -9,8 +9,11 @@ struct _ze_module_build_log_handle_t {
     char text[SL_MESSAGE_BYTES];
 };
 
-/* Other flags are ignored, as are the values that follow some of them. */
-static sl_build_options parse_flags(const char *flags) {
+/* Gives OpenCL's form of the flags. Other flags are ignored, as are the values that follow some of them. */
+static const char *translate_flags(const char *flags) {
+    static const char *const forms[2][2] = {
+        {"", "-cl-fp32-correctly-rounded-divide-sqrt"},
+        {"-cl-opt-disable", "-cl-opt-disable -cl-fp32-correctly-rounded-divide-sqrt"}};
     sl_build_options options = {0};
     while (flags && *flags) {
         char word[64];
@@ -23,7 +26,7 @@ static sl_build_options parse_flags(const char *flags) {
         if (strcmp(name, "fp32-correctly-rounded-divide-sqrt") == 0)
             options.exact_divide_sqrt = true;
     }
-    return options;
+    return forms[options.unoptimized][options.exact_divide_sqrt];
 }
 
 static sl_status read_constants(const ze_module_constants_t *given, sl_arena *arena, sl_source *source) {
@@ -42,15 +45,29 @@ static sl_status read_constants(const ze_module_constants_t *given, sl_arena *ar
     return SL_OK;
 }
 
-static sl_status build(sl_device *device, const ze_module_desc_t *desc, sl_module **out) {
-    if (desc->format != ZE_MODULE_FORMAT_IL_SPIRV)
-        return sl_fail(SL_UNSUPPORTED, "only SPIR-V modules are supported, not native binaries");
+static sl_status build_spirv(const ze_module_desc_t *desc, sl_build **out) {
     sl_arena arena = {0};
     sl_source source = {.spirv = {desc->pInputModule, desc->inputSize}};
     sl_status status = read_constants(desc->pConstants, &arena, &source);
     if (status == SL_OK)
-        status = sl_module_create(device, &source, parse_flags(desc->pBuildFlags), out);
+        status = sl_build_spirv(&source, translate_flags(desc->pBuildFlags), SL_BUILD_EXECUTABLE, out);
     sl_arena_release(&arena);
+    return status;
+}
+
+static sl_status load_binary(const ze_module_desc_t *desc, sl_build **out) {
+    SL_TRY(sl_build_load((sl_span){desc->pInputModule, desc->inputSize}, out));
+    return (*out)->kind == SL_BUILD_EXECUTABLE ? SL_OK : sl_fail(SL_INVALID, "the program binary has not been linked");
+}
+
+static sl_status build(sl_device *device, const ze_module_desc_t *desc, sl_module **out) {
+    if (desc->format != ZE_MODULE_FORMAT_IL_SPIRV && desc->format != ZE_MODULE_FORMAT_NATIVE)
+        return sl_fail(SL_UNSUPPORTED, "module format %d is not supported", desc->format);
+    sl_build *built = NULL;
+    sl_status status = (desc->format == ZE_MODULE_FORMAT_NATIVE ? load_binary : build_spirv)(desc, &built);
+    if (status == SL_OK)
+        status = sl_module_load(device, built, out);
+    sl_build_release(built);
     return status;
 }
 
@@ -69,7 +86,19 @@ ze_result_t sl_zeModuleCreate(ze_context_handle_t, ze_device_handle_t device, co
     sl_free(module);
     if (log)
         (void)snprintf((*log)->text, sizeof(*log)->text, "%s", sl_message());
-    return sl_to_ze(status);
+    ze_result_t result = sl_to_ze(status);
+    return status == SL_INVALID && desc->format == ZE_MODULE_FORMAT_NATIVE ? ZE_RESULT_ERROR_INVALID_NATIVE_BINARY
+                                                                           : result;
+}
+
+ze_result_t sl_zeModuleGetNativeBinary(ze_module_handle_t module, size_t *size, uint8_t *bytes) {
+    sl_span binary = module->core->build->binary;
+    if (bytes && *size < binary.size)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SIZE, "the binary takes %zu bytes, not %zu", binary.size, *size);
+    if (bytes)
+        memcpy(bytes, binary.data, binary.size);
+    *size = binary.size;
+    return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeModuleDestroy(ze_module_handle_t module) {

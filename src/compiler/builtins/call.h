@@ -11,6 +11,9 @@
 sl_status sl_build_opencl_std(sl_job *job, uint32_t instruction, LLVMTypeRef result_type, LLVMValueRef *args,
                               unsigned count, LLVMTypeRef pointee, LLVMValueRef *out);
 
+/* The number of the instruction with this name, such as "sin" or "u_max", or -1. */
+int sl_find_opencl_std(const char *name);
+
 /* The default is toward zero for an integer result, and to the nearest even value for a floating-point one. The
  * others follow in the order of SPIR-V's FPRoundingMode. */
 typedef enum { SL_ROUND_DEFAULT, SL_ROUND_EVEN, SL_ROUND_ZERO, SL_ROUND_UP, SL_ROUND_DOWN } sl_rounding;

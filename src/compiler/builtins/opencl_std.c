@@ -200,6 +200,13 @@ static const sl_std_instruction instructions[] = {
     ROW(Prefetch, "prefetch", "vpz", ignore),
 };
 
+int sl_find_opencl_std(const char *name) {
+    for (size_t i = 0; i < SL_COUNT(instructions); i++)
+        if (instructions[i].name && strcmp(instructions[i].name, name) == 0)
+            return (int)i;
+    return -1;
+}
+
 sl_status sl_build_opencl_std(sl_job *job, uint32_t instruction, LLVMTypeRef result_type, LLVMValueRef *args,
                               unsigned count, LLVMTypeRef pointee, LLVMValueRef *out) {
     if (instruction >= SL_COUNT(instructions) || !instructions[instruction].name)

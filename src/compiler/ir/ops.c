@@ -18,6 +18,7 @@ static const struct {
     [SL_OP_GLOBAL_SIZE] = {"sl.global_size", "li", false},
     [SL_OP_GLOBAL_OFFSET] = {"sl.global_offset", "li", false},
     [SL_OP_WORK_DIM] = {"sl.work_dim", "i", false},
+    [SL_OP_PRINT_BUFFER] = {"sl.print_buffer", "g", false},
     [SL_OP_VARIABLES] = {"sl.variables", "g", false},
     [SL_OP_BARRIER] = {"sl.barrier", "v", true},
     [SL_OP_EXIT] = {"sl.exit", "v", true},

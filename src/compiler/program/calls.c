@@ -34,6 +34,7 @@ static void add_callee(sl_job *job, sl_summary *summary, sl_summary *callee) {
     add(&summary->instructions, callee->instructions);
     add(&summary->private_bytes, callee->private_bytes);
     summary->uses_barriers |= callee->uses_barriers;
+    summary->prints |= callee->prints;
     if (callee->uses_locals)
         SL_PUSH(job->arena, &summary->callees, callee);
 }
@@ -43,6 +44,7 @@ static void add_instruction(sl_call_walk *walk, sl_summary *summary, LLVMValueRe
     if (LLVMIsAAllocaInst(inst))
         add(&summary->private_bytes, sl_size_of(walk->job, LLVMGetAllocatedType(inst)));
     summary->uses_barriers |= sl_op_of(inst) == SL_OP_BARRIER;
+    summary->prints |= sl_op_of(inst) == SL_OP_PRINT_BUFFER;
     find_locals(walk, summary, inst);
 }
 

@@ -1,54 +1,30 @@
-/* Built-in functions that reach a front door as calls by name. The name, the count and the types are untrusted. */
-#include "compiler/builtins/call.h"
-#include "compiler/ir/build.h"
-#include "compiler/program/operations.h"
+/* Built-in functions that reach a front door as calls by name: the names, and those that ask about the work-item. */
+#include "compiler/program/import.h"
 
-#include <spirv/unified1/OpenCL.std.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-    sl_job *job;
-    const char *parameters; /* The rest of the name: the mangled parameter types, or an intrinsic's suffix. */
-    LLVMTypeRef type;
-    LLVMValueRef *args;
-    unsigned count;
-    int variant;
-    LLVMValueRef result;
-} sl_import_call;
-
-static sl_status wrong_type(void) {
-    return sl_fail(SL_BUILD_FAILED, "the built-in function has another type");
-}
-
-static sl_status maths(sl_import_call *call) {
-    return sl_build_opencl_std(call->job, (uint32_t)call->variant, call->type, call->args, call->count, NULL,
-                               &call->result);
-}
 
 static sl_status move_memory(sl_import_call *call) {
     LLVMValueRef *args = call->args;
     if (call->count != 4 || !sl_is_kind(args[0], LLVMPointerTypeKind) || !sl_is_kind(args[1], LLVMPointerTypeKind) ||
         LLVMTypeOf(args[2]) != sl_int(call->job, 64))
-        return wrong_type();
+        return sl_wrong_import_type();
     LLVMBuildMemMove(call->job->builder, args[0], 1, args[1], 1, args[2]);
     return SL_OK;
 }
 
 static sl_status query(sl_import_call *call) {
     if (call->count != 1 || LLVMTypeOf(call->args[0]) != sl_int(call->job, 32))
-        return wrong_type();
+        return sl_wrong_import_type();
     call->result = sl_build_any_query(call->job, (sl_op)call->variant, call->args[0]);
     return SL_OK;
 }
 
-static sl_status fence(sl_import_call *call) {
-    sl_build_fence(call->job, (sl_memory_order){SL_SCOPE_GROUP, (LLVMAtomicOrdering)call->variant});
-    return SL_OK;
-}
-
-static sl_status barrier(sl_import_call *call) {
-    sl_build_op(call->job, SL_OP_BARRIER, NULL);
+static sl_status plain_query(sl_import_call *call) {
+    call->result = call->variant == SL_OP_GLOBAL_ID  ? sl_build_global_linear_id(call->job)
+                   : call->variant == SL_OP_LOCAL_ID ? sl_build_local_linear_id(call->job)
+                                                     : sl_build_op(call->job, (sl_op)call->variant, NULL);
     return SL_OK;
 }
 
@@ -58,7 +34,7 @@ static bool takes_generic_pointer(const sl_import_call *call) {
 
 static sl_status checked_cast(sl_import_call *call) {
     if (!takes_generic_pointer(call))
-        return wrong_type();
+        return sl_wrong_import_type();
     call->result = sl_build_checked_cast(call->job, call->args[0], (unsigned)call->variant);
     return SL_OK;
 }
@@ -66,117 +42,34 @@ static sl_status checked_cast(sl_import_call *call) {
 static sl_status fence_flags(sl_import_call *call) {
     enum { CLK_LOCAL_MEM_FENCE = 1, CLK_GLOBAL_MEM_FENCE = 2 };
     if (!takes_generic_pointer(call))
-        return wrong_type();
+        return sl_wrong_import_type();
     call->result = sl_build_space_choice(call->job, call->args[0], sl_i32(call->job, CLK_LOCAL_MEM_FENCE),
                                          sl_i32(call->job, CLK_GLOBAL_MEM_FENCE));
     return SL_OK;
 }
 
-/* The order and the scope among the arguments that follow the first `operands`, in OpenCL C's numbering. */
-static sl_memory_order explicit_order(const sl_import_call *call, unsigned operands) {
-    enum { RELAXED = 0, ALL_DEVICES = 3 };
-    sl_memory_order how = {SL_SCOPE_DEVICE, LLVMAtomicOrderingSequentiallyConsistent};
-    if (call->count > operands && call->args[operands] == sl_i32(call->job, RELAXED))
-        how.order = LLVMAtomicOrderingMonotonic;
-    LLVMValueRef scope = call->count > operands + 1 ? call->args[operands + 1] : NULL;
-    if (scope && (!LLVMIsAConstantInt(scope) || scope == sl_i32(call->job, ALL_DEVICES)))
-        how.scope = SL_SCOPE_SYSTEM;
-    return how;
+static sl_status print(sl_import_call *call) {
+    return sl_build_printf(call->job, call->args, call->count, &call->result);
 }
 
-/* Takes an operation on signed integers to the one for the type that the pointer's mangled name gives. */
-static LLVMAtomicRMWBinOp typed_change(const sl_import_call *call) {
-    const char *pointee = strstr(call->parameters, "_Atomic");
-    pointee = pointee ? pointee + strlen("_Atomic") : call->parameters + strspn(call->parameters, "PUASV0123456789");
-    bool is_unsigned = *pointee && strchr("htjmy", *pointee);
-    bool is_float = LLVMGetTypeKind(call->type) != LLVMIntegerTypeKind;
-    LLVMAtomicRMWBinOp change = (LLVMAtomicRMWBinOp)call->variant;
-    switch (change) {
-    case LLVMAtomicRMWBinOpAdd: return is_float ? LLVMAtomicRMWBinOpFAdd : change;
-    case LLVMAtomicRMWBinOpSub: return is_float ? LLVMAtomicRMWBinOpFSub : change;
-    case LLVMAtomicRMWBinOpMin:
-        return is_float ? LLVMAtomicRMWBinOpFMin : is_unsigned ? LLVMAtomicRMWBinOpUMin : change;
-    case LLVMAtomicRMWBinOpMax:
-        return is_float ? LLVMAtomicRMWBinOpFMax : is_unsigned ? LLVMAtomicRMWBinOpUMax : change;
-    default: return change;
-    }
-}
-
-static sl_status change_atomically(sl_import_call *call, LLVMValueRef value, sl_memory_order how) {
-    if (!value || !sl_is_kind(call->args[0], LLVMPointerTypeKind) || LLVMTypeOf(value) != call->type)
-        return wrong_type();
-    sl_atomic atomic = {LLVMAtomicRMW, typed_change(call), how, call->type, call->args[0], value, NULL};
-    return sl_build_atomic(call->job, &atomic, &call->result);
-}
-
-static sl_status c11_atomic(sl_import_call *call) {
-    return change_atomically(call, call->count >= 2 ? call->args[1] : NULL, explicit_order(call, 2));
-}
-
-/* OpenCL 1.2's atomics are relaxed, and those without a value count by one. */
-static sl_status old_atomic(sl_import_call *call) {
-    LLVMValueRef value = call->count == 2 ? call->args[1] : NULL;
-    if (call->count == 1 && LLVMGetTypeKind(call->type) == LLVMIntegerTypeKind)
-        value = sl_constant(call->type, 1);
-    return change_atomically(call, value, (sl_memory_order){SL_SCOPE_DEVICE, LLVMAtomicOrderingMonotonic});
-}
-
-#define ATOMIC(name, change)                                                                                           \
-    {"atomic_" name, old_atomic, change}, {"atom_" name, old_atomic, change},                                          \
-        {"atomic_fetch_" name, c11_atomic, change}, {                                                                  \
-        "atomic_fetch_" name "_explicit", c11_atomic, change                                                           \
-    }
-
-static const struct {
-    const char *name;
-    sl_status (*build)(sl_import_call *call);
-    int variant;
-} imports[] = {
-    {"llvm.acos", maths, OpenCLstd_Acos},
-    {"llvm.asin", maths, OpenCLstd_Asin},
-    {"llvm.atan", maths, OpenCLstd_Atan},
-    {"llvm.atan2", maths, OpenCLstd_Atan2},
-    {"llvm.cosh", maths, OpenCLstd_Cosh},
-    {"llvm.exp10", maths, OpenCLstd_Exp10},
-    {"llvm.ldexp", maths, OpenCLstd_Ldexp},
-    {"llvm.sinh", maths, OpenCLstd_Sinh},
-    {"llvm.tan", maths, OpenCLstd_Tan},
-    {"llvm.tanh", maths, OpenCLstd_Tanh},
-    {"llvm.sadd.sat", maths, OpenCLstd_SAdd_sat},
-    {"llvm.uadd.sat", maths, OpenCLstd_UAdd_sat},
-    {"llvm.ssub.sat", maths, OpenCLstd_SSub_sat},
-    {"llvm.usub.sat", maths, OpenCLstd_USub_sat},
-    {"llvm.memmove", move_memory, 0},
+static const sl_import imports[] = {
     {"get_global_id", query, SL_OP_GLOBAL_ID},
     {"get_local_id", query, SL_OP_LOCAL_ID},
     {"get_group_id", query, SL_OP_GROUP_ID},
-    {"get_local_size", query, SL_OP_GROUP_SIZE},
+    {"get_?(enqueued_)local_size", query, SL_OP_GROUP_SIZE},
     {"get_num_groups", query, SL_OP_GROUP_COUNT},
     {"get_global_size", query, SL_OP_GLOBAL_SIZE},
     {"get_global_offset", query, SL_OP_GLOBAL_OFFSET},
-    {"barrier", barrier, 0},
-    {"mem_fence", fence, LLVMAtomicOrderingAcquireRelease},
-    {"read_mem_fence", fence, LLVMAtomicOrderingAcquire},
-    {"write_mem_fence", fence, LLVMAtomicOrderingRelease},
+    {"get_work_dim", plain_query, SL_OP_WORK_DIM},
+    {"get_global_linear_id", plain_query, SL_OP_GLOBAL_ID},
+    {"get_local_linear_id", plain_query, SL_OP_LOCAL_ID},
     {"get_fence", fence_flags, 0},
     {"__to_global", checked_cast, SL_SPACE_GLOBAL},
     {"__to_local", checked_cast, SL_SPACE_LOCAL},
     {"__to_private", checked_cast, SL_SPACE_GENERIC},
-    {"atomic_inc", old_atomic, LLVMAtomicRMWBinOpAdd},
-    {"atom_inc", old_atomic, LLVMAtomicRMWBinOpAdd},
-    {"atomic_dec", old_atomic, LLVMAtomicRMWBinOpSub},
-    {"atom_dec", old_atomic, LLVMAtomicRMWBinOpSub},
-    {"atomic_xchg", old_atomic, LLVMAtomicRMWBinOpXchg},
-    {"atom_xchg", old_atomic, LLVMAtomicRMWBinOpXchg},
-    {"atomic_exchange", c11_atomic, LLVMAtomicRMWBinOpXchg},
-    {"atomic_exchange_explicit", c11_atomic, LLVMAtomicRMWBinOpXchg},
-    ATOMIC("add", LLVMAtomicRMWBinOpAdd),
-    ATOMIC("sub", LLVMAtomicRMWBinOpSub),
-    ATOMIC("min", LLVMAtomicRMWBinOpMin),
-    ATOMIC("max", LLVMAtomicRMWBinOpMax),
-    ATOMIC("and", LLVMAtomicRMWBinOpAnd),
-    ATOMIC("or", LLVMAtomicRMWBinOpOr),
-    ATOMIC("xor", LLVMAtomicRMWBinOpXor),
+    {"llvm.memmove", move_memory, 0},
+    {"printf", print, 0},
+    {0},
 };
 
 /* An intrinsic's types follow its name, each as a dot, a letter and a digit with more after them. */
@@ -192,23 +85,65 @@ static sl_span plain_name(const char *name) {
     if (strncmp(name, "llvm.", strlen("llvm.")) == 0)
         return (sl_span){name, intrinsic_length(name)};
     if (strncmp(name, "_Z", 2) != 0)
-        return (sl_span){name, strncmp(name, "__", 2) == 0 ? strlen(name) : 0};
+        return (sl_span){name, strncmp(name, "__", 2) == 0 || strcmp(name, "printf") == 0 ? strlen(name) : 0};
     char *start;
     size_t length = strtoul(name + 2, &start, 10);
     return (sl_span){start, strnlen(start, length)};
 }
 
+static LLVMTypeRef mangled_scalar(const sl_job *job, const char *text) {
+    static const char integers[] = "chstijlm";
+    const char *integer = *text ? strchr(integers, *text) : NULL;
+    if (integer)
+        return sl_int(job, 8U << (integer - integers) / 2);
+    if (*text == 'D' && text[1] == 'h')
+        return LLVMHalfTypeInContext(job->context);
+    if (*text == 'd')
+        return LLVMDoubleTypeInContext(job->context);
+    return *text == 'f' ? LLVMFloatTypeInContext(job->context) : NULL;
+}
+
+/* As in "PU3AS1VU7_Atomicj" or "Dv4_f". Being the first, it never refers back to another. */
+static void read_first_parameter(sl_import_call *call, const char *parameters) {
+    char *text = (char *)parameters;
+    while (*(text += strspn(text, "PVKr")) == 'U') {
+        size_t length = strtoul(text + 1, &text, 10);
+        text += strnlen(text, length);
+    }
+    size_t count = strncmp(text, "Dv", 2) == 0 ? strtoul(text + 2, &text, 10) : 0;
+    text += *text == '_';
+    call->is_unsigned = *text && strchr("htjmy", *text);
+    call->first = mangled_scalar(call->job, text);
+    if (call->first && count)
+        call->first = count <= 16 ? LLVMVectorType(call->first, count) : NULL;
+}
+
+static const sl_import *find_import(const char *name) {
+    const sl_import *const tables[] = {imports, sl_sync_imports, sl_value_imports};
+    for (size_t i = 0; i < SL_COUNT(tables); i++)
+        for (const sl_import *row = tables[i]; row->pattern; row++)
+            if (row->pattern[0] == name[0] && fnmatch(row->pattern, name, FNM_EXTMATCH) == 0)
+                return row;
+    return NULL;
+}
+
 sl_status sl_build_import(sl_job *job, const char *name, LLVMTypeRef type, LLVMValueRef *args, unsigned count,
                           LLVMValueRef *out) {
+    enum { LONGEST_NAME = 64 };
     sl_span plain = plain_name(name);
-    for (size_t i = 0; i < SL_COUNT(imports); i++) {
-        if (strlen(imports[i].name) != plain.size || memcmp(imports[i].name, plain.data, plain.size) != 0)
-            continue;
-        sl_import_call call = {job, (const char *)plain.data + plain.size, type, args, count, imports[i].variant, NULL};
-        if (imports[i].build(&call) != SL_OK)
-            return sl_fail(SL_BUILD_FAILED, "calling \"%.200s\": %s", name, sl_message());
-        *out = call.result;
-        return SL_OK;
-    }
-    return sl_fail(SL_BUILD_FAILED, "the function \"%.700s\" is imported, and nothing defines it", name);
+    sl_import_call call = {.job = job, .type = type, .args = args, .count = count};
+    call.name = sl_arena_printf(job->arena, "%.*s", (int)SL_MIN(plain.size, LONGEST_NAME), (const char *)plain.data);
+    read_first_parameter(&call, (const char *)plain.data + plain.size);
+    const sl_import *row = find_import(call.name);
+    if (row)
+        call.variant = row->variant;
+    else if (!sl_find_standard_import(&call))
+        return sl_fail(SL_BUILD_FAILED, "the function \"%.700s\" is imported, and nothing defines it", name);
+    sl_status status = (row ? row->build : sl_build_standard_import)(&call);
+    if (status == SL_OK && (call.result ? LLVMTypeOf(call.result) : LLVMVoidTypeInContext(job->context)) != type)
+        status = sl_wrong_import_type();
+    if (status != SL_OK)
+        return sl_fail(SL_BUILD_FAILED, "calling \"%.200s\": %s", name, sl_message());
+    *out = call.result;
+    return SL_OK;
 }

@@ -4,6 +4,9 @@
 
 #include "compiler/ir/ops.h"
 
+/* The classes that llvm.is.fpclass tests for. */
+enum { SL_CLASS_NAN = 0x003, SL_CLASS_INFINITE = 0x204, SL_CLASS_NORMAL = 0x108, SL_CLASS_FINITE = 0x1f8 };
+
 /* A query of ir/ops.h for a dimension that may be unknown until the kernel runs. Past the last dimension, a size or a
  * count is 1 and all else is 0. */
 LLVMValueRef sl_build_any_query(sl_job *job, sl_op op, LLVMValueRef dimension);
@@ -52,7 +55,11 @@ sl_status sl_build_atomic(sl_job *job, const sl_atomic *atomic, LLVMValueRef *ou
 void sl_build_group_copy(sl_job *job, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from, LLVMValueRef count,
                          LLVMValueRef stride);
 
+/* `args` start with the format. `*out` is an i32, and the builder ends up in a new block. */
+sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMValueRef *out);
+
 /* Builds a call of a function that the program declares and does not define, if it is a built-in function under its
- * mangled name, or one of LLVM's maths intrinsics. Refuses any other. Unless `type` is void, `*out` is the result. */
+ * mangled name, or one of LLVM's maths intrinsics. Refuses any other. Unless `type` is void, `*out` is the result.
+ * The builder may end up in a new block. */
 sl_status sl_build_import(sl_job *job, const char *name, LLVMTypeRef type, LLVMValueRef *args, unsigned count,
                           LLVMValueRef *out);

@@ -16,7 +16,7 @@ const char *sl_program_symbol(sl_job *job, uint32_t number, const char *hint) {
 }
 
 static const char *copy_text(sl_arena *arena, const char *text) {
-    return sl_arena_copy(arena, text, strlen(text) + 1);
+    return sl_arena_printf(arena, "%s", text ? text : "");
 }
 
 static sl_arg_kind kind_of(LLVMTypeRef type, const sl_arg_source *source) {
@@ -53,9 +53,12 @@ static sl_status describe_arguments(sl_job *job, const sl_kernel_source *kernel,
     for (unsigned i = 0; i < out->arg_count; i++) {
         args[i] = place_argument(job, kernel, i, &end);
         args[i].name = copy_text(arena, kernel->args[i].name);
-        args[i].declared = "";
+        args[i].declared = copy_text(arena, kernel->args[i].declared);
+        args[i].qualifiers = kernel->args[i].qualifiers;
         args[i].type = copy_text(arena, kernel->args[i].type);
     }
+    if (out->prints)
+        end = sl_round_up(end, sizeof(uint64_t)) + sizeof(uint64_t);
     if (end > SL_MAX_LAUNCH_BYTES)
         return sl_fail(SL_BUILD_FAILED, "the kernel's arguments take %zu bytes, and the limit is %zu",
                        end - sizeof(sl_launch_header), SL_MAX_LAUNCH_BYTES - sizeof(sl_launch_header));
@@ -80,13 +83,14 @@ static sl_status describe_kernel(sl_job *job, const sl_kernel_source *kernel, sl
         return sl_fail(SL_BUILD_FAILED, "the kernel has more than %d instructions once its calls are inlined",
                        SL_MAX_KERNEL_INSTRUCTIONS);
     SL_TRY(check_group_size(kernel->required_group_size));
-    out->attributes = "";
+    out->attributes = copy_text(arena, kernel->attributes);
     out->symbol = copy_text(arena, sl_name(kernel->function));
     memcpy(out->required_group_size, kernel->required_group_size, sizeof out->required_group_size);
     memcpy(out->hinted_group_size, kernel->hinted_group_size, sizeof out->hinted_group_size);
     out->local_bytes = sl_local_bytes(job, summary);
     out->private_bytes = summary->private_bytes;
     out->uses_barriers = summary->uses_barriers;
+    out->prints = summary->prints;
     return describe_arguments(job, kernel, arena, out);
 }
 
@@ -148,6 +152,7 @@ sl_status sl_finish_program(sl_job *job, const sl_kernel_source *kernels, uint32
     sl_map summaries = {.arena = job->arena};
     SL_TRY(sl_summarize_calls(job, &summaries, culprit));
     SL_TRY(describe_kernels(job, kernels, count, &summaries, arena, out, culprit));
+    sl_expose_strings(job);
     SL_TRY(sl_place_variables(job, arena, &out->variables, culprit));
     SL_EACH_FUNCTION (function, job->module)
         if (!LLVMIsDeclaration(function))

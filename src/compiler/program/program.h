@@ -12,7 +12,9 @@ enum {
 /* What a kernel's function does not tell about it. */
 typedef struct {
     const char *name, *type;
-    bool constant; /* A pointer to constant memory. */
+    bool constant;        /* A pointer to constant memory. */
+    const char *declared; /* May be null. */
+    uint32_t qualifiers;
 } sl_arg_source;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     LLVMValueRef function;
     const sl_arg_source *args;
     const uint32_t *required_group_size, *hinted_group_size; /* Three each. */
+    const char *attributes;                                  /* May be null. */
 } sl_kernel_source;
 
 /* Checks the calls and the kernels of job->module, brings it to the scalar form, and describes it in `out`, which lives
@@ -49,7 +52,7 @@ sl_status sl_write_plain_constant(sl_job *job, LLVMValueRef constant, char *byte
 typedef struct sl_summary {
     uint64_t instructions, private_bytes;
     uint32_t depth; /* Zero until its callees are known. */
-    bool uses_barriers, uses_locals;
+    bool uses_barriers, uses_locals, prints;
     sl_values locals;                     /* The local variables that it names itself. */
     SL_LIST(struct sl_summary *) callees; /* Only those that use local variables. */
     const void *visitor;                  /* The last walk that came by. */
@@ -60,6 +63,9 @@ sl_status sl_summarize_calls(sl_job *job, sl_map *summaries, LLVMValueRef *culpr
 
 /* The bytes of all local variables that a function reaches. */
 uint64_t sl_local_bytes(sl_job *job, sl_summary *summary);
+
+/* If the program prints, marks all strings as mutable, so that they join the block of variables that the host knows. */
+void sl_expose_strings(sl_job *job);
 
 /* Moves variables into the program's block, and makes their users find them through sl.variables. */
 sl_status sl_place_variables(sl_job *job, sl_arena *arena, sl_variables *out, LLVMValueRef *culprit);

@@ -1,11 +1,9 @@
 /* Arithmetic, bit operations and comparisons. Division is left unguarded: a later pass makes it safe. */
 #include "compiler/builtins/call.h"
+#include "compiler/program/operations.h"
 #include "compiler/spirv/reader.h"
 
 #include <spirv/unified1/OpenCL.std.h>
-
-/* The classes that llvm.is.fpclass tests for. */
-enum { CLASS_NAN = 0x003, CLASS_INFINITE = 0x204, CLASS_NORMAL = 0x108, CLASS_FINITE = 0x1f8 };
 
 static LLVMFastMathFlags fast_math(const sl_reader *reader, const sl_inst *inst, LLVMOpcode opcode) {
     static const uint32_t meanings[][2] = {
@@ -337,10 +335,10 @@ const sl_rule sl_arithmetic_rules[] = {
     {SpvOpLessOrGreater, SL_PURE, "b:f1", compare_floats, LLVMRealONE},
     {SpvOpOrdered, SL_PURE, "b:f1", compare_floats, LLVMRealORD},
     {SpvOpUnordered, SL_PURE, "b:f1", compare_floats, LLVMRealUNO},
-    {SpvOpIsNan, SL_IN_FUNCTION, "b:f", classify, CLASS_NAN},
-    {SpvOpIsInf, SL_IN_FUNCTION, "b:f", classify, CLASS_INFINITE},
-    {SpvOpIsFinite, SL_IN_FUNCTION, "b:f", classify, CLASS_FINITE},
-    {SpvOpIsNormal, SL_IN_FUNCTION, "b:f", classify, CLASS_NORMAL},
+    {SpvOpIsNan, SL_IN_FUNCTION, "b:f", classify, SL_CLASS_NAN},
+    {SpvOpIsInf, SL_IN_FUNCTION, "b:f", classify, SL_CLASS_INFINITE},
+    {SpvOpIsFinite, SL_IN_FUNCTION, "b:f", classify, SL_CLASS_FINITE},
+    {SpvOpIsNormal, SL_IN_FUNCTION, "b:f", classify, SL_CLASS_NORMAL},
     {SpvOpSignBitSet, SL_IN_FUNCTION, "b:f", classify, 0},
     {0},
 };

@@ -28,7 +28,7 @@ static const char *spell(sl_reader *reader, const sl_type *type) {
 static sl_status describe_parameter(sl_reader *reader, const sl_inst *parameter, sl_arg_source *out) {
     const sl_type *type = parameter->type;
     reader->current = parameter;
-    *out = (sl_arg_source){sl_spirv_name(parameter), spell(reader, type), false};
+    *out = (sl_arg_source){sl_spirv_name(parameter), .type = spell(reader, type)};
     if (sl_component_type(type)->kind == SL_TYPE_BOOL || type->kind == SL_TYPE_EVENT)
         return sl_refuse("a kernel cannot take a boolean or an event");
     if (type->kind != SL_TYPE_POINTER)
@@ -68,7 +68,7 @@ static sl_status entry_point(sl_reader *reader, const sl_inst *inst) {
     SL_TRY(describe_parameters(reader, function));
     SL_PUSH(reader->job->arena, &reader->kernels,
             (sl_kernel_source){name, function->llvm, function->args, function->required_group_size,
-                               function->hinted_group_size});
+                               function->hinted_group_size, NULL});
     return SL_OK;
 }
 

@@ -142,11 +142,11 @@ static sl_status extended(sl_reader *reader, sl_step *step) {
     SL_TRY(sl_spirv_find(reader, step->words[0], &set));
     if (set->opcode != SpvOpExtInstImport || set->state != SL_INST_DONE)
         return sl_refuse("%%%u is not an instruction set", set->id);
-    if (step->words[1] == OpenCLstd_Printf)
-        return sl_refuse("printf is not supported");
     LLVMTypeRef pointee = NULL;
     for (uint32_t i = 2; i < step->count; i++)
         SL_TRY(take_extended_operand(reader, step, i, &pointee));
+    if (step->words[1] == OpenCLstd_Printf)
+        return sl_build_printf(reader->job, step->args + 2, step->count - 2, &step->result);
     SL_TRY(sl_build_opencl_std(reader->job, step->words[1], step->type->llvm, step->args + 2, step->count - 2, pointee,
                                &step->result));
     if (step->type->kind == SL_TYPE_VOID)

@@ -1,0 +1,29 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool sl_read_file(int file, sl_arena *arena, sl_span *out) {
+    struct stat info;
+    char *bytes = fstat(file, &info) == 0 && S_ISREG(info.st_mode) ? SL_NEW(arena, char, info.st_size + 1) : NULL;
+    if (!bytes)
+        return false;
+    for (ssize_t done = 0, count; done < info.st_size; done += count) {
+        count = TEMP_FAILURE_RETRY(pread(file, bytes + done, info.st_size - done, done));
+        if (count <= 0)
+            return false;
+    }
+    *out = (sl_span){bytes, info.st_size};
+    return true;
+}
+
+bool sl_write_all(int file, sl_span bytes) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(file, (const char *)bytes.data + done, bytes.size - done));
+        if (count <= 0)
+            return false;
+        done += count;
+    }
+    return true;
+}

@@ -1,0 +1,33 @@
+/* Copies clang's spir64 module into job->module, in the scalar form. LLVM cannot change the type of a value, and the
+ * address spaces differ, so everything is built anew. Only what is known to be harmless comes along: no calling
+ * convention, few attributes and hardly any metadata. */
+#pragma once
+
+#include "compiler/program/program.h"
+
+/* The address spaces of spir64. */
+enum { SL_SPIR_GLOBAL = 1, SL_SPIR_CONSTANT = 2, SL_SPIR_LOCAL = 3 };
+
+typedef struct {
+    sl_job *job;
+    sl_map copies;     /* Of types, constants, variables and functions. */
+    sl_map originals;  /* Of variables and functions. */
+    sl_values pending; /* Originals whose initializers or bodies may not have been copied yet. */
+} sl_copier;
+
+sl_status sl_copy_type(sl_copier *copier, LLVMTypeRef type, LLVMTypeRef *out);
+
+/* A variable or a function that this meets for the first time is declared, and joins `pending`. */
+sl_status sl_copy_constant(sl_copier *copier, LLVMValueRef constant, LLVMValueRef *out);
+sl_status sl_copy_global(sl_copier *copier, LLVMValueRef original, LLVMValueRef *out);
+
+/* What instructions and constant expressions share: arithmetic, casts and addresses. */
+sl_status sl_copy_operation(sl_copier *copier, LLVMValueRef original, LLVMOpcode opcode, LLVMValueRef *operands,
+                            LLVMValueRef *out);
+
+sl_status sl_copy_alignment(LLVMValueRef original, LLVMValueRef copy);
+
+sl_status sl_copy_body(sl_copier *copier, LLVMValueRef original, LLVMValueRef copy);
+
+/* Reads a kernel's name, attributes and arguments from its metadata. */
+sl_kernel_source sl_describe_kernel(sl_job *job, LLVMValueRef original, LLVMValueRef copy);

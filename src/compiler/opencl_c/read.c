@@ -1,0 +1,72 @@
+/* The front door for OpenCL C: links clang's objects, and copies the kernels and all that they reach. */
+#include "compiler/ir/ops.h"
+#include "compiler/opencl_c/copy.h"
+#include "compiler/stages.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <string.h>
+
+static sl_status parse(sl_job *job, sl_span object, LLVMModuleRef *out) {
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data, object.size, "program");
+    bool failed = LLVMParseBitcodeInContext2(job->context, buffer, out);
+    LLVMDisposeMemoryBuffer(buffer);
+    if (failed || LLVMVerifyModule(*out, LLVMReturnStatusAction, NULL) ||
+        strncmp(LLVMGetTarget(*out), "spir64", strlen("spir64")) != 0)
+        return sl_fail(SL_BUILD_FAILED, "a compiled object is not valid spir64 bitcode");
+    return SL_OK;
+}
+
+static sl_status link_objects(sl_job *job, const sl_source *source, LLVMModuleRef *out) {
+    SL_TRY(parse(job, source->objects[0], out));
+    for (uint32_t i = 1; i < source->object_count; i++) {
+        LLVMModuleRef next;
+        SL_TRY(parse(job, source->objects[i], &next));
+        if (LLVMLinkModules2(*out, next))
+            return sl_fail(SL_BUILD_FAILED, "cannot link: %s", sl_message());
+    }
+    return SL_OK;
+}
+
+/* Clang puts the body of a kernel into a function of its own, which other kernels can call. */
+static sl_status blame(LLVMValueRef original) {
+    static const char prefix[] = "__clang_ocl_kern_imp_";
+    const char *name = sl_name(original);
+    name += strncmp(name, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    return sl_fail(SL_BUILD_FAILED, "in \"%.100s\": %s", name, sl_message());
+}
+
+static sl_status define(sl_copier *copier, LLVMValueRef original) {
+    LLVMValueRef copy = sl_map_get(&copier->copies, original), initial;
+    if (LLVMIsAFunction(original))
+        return sl_copy_body(copier, original, copy);
+    SL_TRY(sl_copy_constant(copier, LLVMGetInitializer(original), &initial));
+    LLVMSetInitializer(copy, initial);
+    return SL_OK;
+}
+
+sl_status sl_read_opencl_c(sl_job *job, const sl_source *source, sl_arena *arena, sl_program *out) {
+    LLVMModuleRef linked;
+    SL_TRY(link_objects(job, source, &linked));
+    job->module = LLVMModuleCreateWithNameInContext("program", job->context);
+    LLVMSetDataLayout(job->module, SL_DATA_LAYOUT);
+    sl_copier copier = {job, .copies.arena = job->arena, .originals.arena = job->arena};
+    SL_LIST(sl_kernel_source) kernels = {0};
+    SL_EACH_FUNCTION (function, linked) {
+        if (LLVMIsDeclaration(function) || LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv)
+            continue;
+        LLVMValueRef copy;
+        if (sl_copy_global(&copier, function, &copy) != SL_OK)
+            return blame(function);
+        SL_PUSH(job->arena, &kernels, sl_describe_kernel(job, function, copy));
+    }
+    for (uint32_t i = 0; i < copier.pending.count; i++)
+        if (define(&copier, copier.pending.items[i]) != SL_OK)
+            return blame(copier.pending.items[i]);
+    LLVMValueRef culprit = NULL;
+    sl_status status = sl_finish_program(job, kernels.items, kernels.count, arena, out, &culprit);
+    if (status != SL_OK)
+        return culprit ? blame(sl_map_get(&copier.originals, culprit)) : status;
+    return sl_job_verify(job);
+}

@@ -1,0 +1,193 @@
+/* Everything goes to and from clang through files in memory, so that no folder has to be writable and no pipe can
+ * fill up or raise a signal in the host. */
+#include "compiler/portable/clang.h"
+
+#include "base/file.h"
+#include "compiler/language.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CLANG "clang-22"
+#define ENABLE(name) ",+" #name
+
+static const char language[] = "-cl-ext=-all" SL_C_EXTENSIONS(ENABLE) SL_C_FEATURES(ENABLE);
+
+static const char *const fixed_flags[] = {
+    CLANG, "--no-default-config", "--target=spir64", "-xcl", "-", "-c", "-emit-llvm", "-o-", "-fno-crash-diagnostics",
+    /* -O0 would leave out the bodies of inline functions. */
+    "-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", "-fno-strict-aliasing",
+    /* The device. */
+    "-Xclang", language, "-D__OPENCL_VERSION__=300", "-U__IMAGE_SUPPORT__", "-cl-std=CL1.2", "-cl-kernel-arg-info",
+    /* Programs were written for compilers that only warn of these. */
+    "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+    /* Embedded headers appear in the current folder. */
+    "-I.", "-MMD", "-MTx"};
+
+/* The first three are clang's standard streams. The headers follow. */
+enum { SOURCE, BITCODE, LOG, DEPENDENCIES, FIXED_FILES };
+
+typedef struct {
+    sl_arena *arena;
+    int *files;
+    uint32_t file_count;
+    const char **argv;
+    uint32_t argc;
+} sl_clang_run;
+
+static const char *search_path(void) {
+    const char *path = secure_getenv("PATH");
+    return path && *path ? path : "/usr/local/bin:/usr/bin:/bin";
+}
+
+static bool find_clang(char path[PATH_MAX], struct stat *info) {
+    for (const char *folder = search_path(); *folder;) {
+        int length = (int)strcspn(folder, ":");
+        (void)snprintf(path, PATH_MAX, "%.*s/" CLANG, length, folder);
+        if (stat(path, info) == 0 && S_ISREG(info->st_mode) && access(path, X_OK) == 0)
+            return true;
+        folder += length + (folder[length] != '\0');
+    }
+    return false;
+}
+
+sl_digest sl_clang_digest(const sl_text *text, const sl_options *options) {
+    char path[PATH_MAX];
+    struct stat info;
+    int64_t identity[2] = {0};
+    if (find_clang(path, &info))
+        memcpy(identity, (int64_t[]){info.st_size, info.st_mtime}, sizeof identity);
+    sl_digest digest = sl_digest_add((sl_digest){0}, identity, sizeof identity);
+    for (uint32_t i = 0; i < options->clang_flag_count; i++)
+        digest = sl_digest_add(digest, options->clang_flags[i], strlen(options->clang_flags[i]));
+    return sl_digest_add(digest, text->text.data, text->text.size);
+}
+
+/* The descriptor is above the standard ones even if the host has closed those. */
+static sl_status add_file(sl_clang_run *run, sl_span content) {
+    int first = memfd_create("sealevel", MFD_CLOEXEC);
+    int file = first < 0 ? first : fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    int error = errno;
+    if (first >= 0)
+        close(first);
+    if (file < 0)
+        return sl_fail(SL_NO_HOST_MEMORY, "cannot make a file for " CLANG ": %s", strerrordesc_np(error));
+    run->files[run->file_count++] = file;
+    if (!sl_write_all(file, content) || lseek(file, 0, SEEK_SET) != 0)
+        return sl_fail(SL_NO_HOST_MEMORY, "cannot fill a file for " CLANG ": %s", strerrordesc_np(errno));
+    return SL_OK;
+}
+
+static sl_status add_flag(sl_clang_run *run, const char *flag) {
+    run->argv[run->argc++] = flag;
+    return flag ? SL_OK : sl_fail(SL_NO_HOST_MEMORY, "out of memory for the options of " CLANG);
+}
+
+static sl_status add_header(sl_clang_run *run, const sl_header *header) {
+    if (strchr(header->name, ';'))
+        return sl_fail(SL_BUILD_FAILED, "the header \"%.200s\" has a semicolon in its name", header->name);
+    SL_TRY(add_file(run, header->text));
+    SL_TRY(add_flag(run, "-Xclang"));
+    SL_TRY(add_flag(run, "-remap-file"));
+    SL_TRY(add_flag(run, "-Xclang"));
+    return add_flag(run, sl_arena_printf(run->arena, "%s%s;/proc/self/fd/%d", *header->name == '/' ? "" : "./",
+                                         header->name, run->files[run->file_count - 1]));
+}
+
+static sl_status prepare(sl_clang_run *run, const sl_text *text, const sl_options *options) {
+    run->files = SL_NEW(run->arena, int, FIXED_FILES + (size_t)text->header_count);
+    run->argv = SL_NEW(run->arena, const char *,
+                       SL_COUNT(fixed_flags) + options->clang_flag_count + 4 * (size_t)text->header_count + 2);
+    if (!run->files || !run->argv)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory to run " CLANG);
+    for (int i = 0; i < FIXED_FILES; i++)
+        SL_TRY(add_file(run, i == SOURCE ? text->text : (sl_span){0}));
+    for (size_t i = 0; i < SL_COUNT(fixed_flags); i++)
+        SL_TRY(add_flag(run, fixed_flags[i]));
+    for (uint32_t i = 0; i < options->clang_flag_count; i++)
+        SL_TRY(add_flag(run, options->clang_flags[i]));
+    for (uint32_t i = text->header_count; i-- > 0;) /* To clang, the last one counts. */
+        SL_TRY(add_header(run, &text->headers[i]));
+    return add_flag(run, sl_arena_printf(run->arena, "-MF/proc/self/fd/%d", run->files[DEPENDENCIES]));
+}
+
+/* Clang gets none of the host's signal settings, and none of the variables that could change its work. */
+static int spawn(const sl_clang_run *run, const char *path, pid_t *child) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_init(&actions);
+    char *variables[] = {sl_arena_printf(run->arena, "PATH=%s", search_path()), NULL};
+    int error = 0;
+    for (int i = 0; !error && i < (int)run->file_count; i++)
+        error = posix_spawn_file_actions_adddup2(&actions, run->files[i], i <= LOG ? i : run->files[i]);
+    if (!error)
+        error = posix_spawn(child, path, &actions, &attributes, (char *const *)run->argv, variables);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+/* Whether the text or an option may ask for the time, or for a file that need not exist. */
+static bool may_look_around(const sl_clang_run *run, sl_span text) {
+    static const char *const words[] = {"__has_include", "__has_embed", "__DATE__", "__TIME"};
+    for (size_t i = 0; i < SL_COUNT(words); i++) {
+        if (text.size && memmem(text.data, text.size, words[i], strlen(words[i])))
+            return true;
+        for (uint32_t j = 0; j < run->argc; j++)
+            if (strstr(run->argv[j], words[i]))
+                return true;
+    }
+    return false;
+}
+
+static sl_status execute(const sl_clang_run *run, sl_span text, sl_clang_output *out) {
+    char path[PATH_MAX];
+    if (!find_clang(path, &(struct stat){0}))
+        return sl_fail(SL_UNSUPPORTED, "OpenCL C needs " CLANG ", which is not on the PATH. "
+                                       "On Debian it is in the package of that name.");
+    pid_t child;
+    int error = spawn(run, path, &child);
+    if (error)
+        return sl_fail(SL_UNSUPPORTED, "cannot start %.700s: %s", path, strerrordesc_np(error));
+    /* If the host ignores SIGCHLD or reaps every child, this still waits, but the output alone tells how it went. */
+    int status = 0;
+    (void)TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    sl_span log, dependencies;
+    if (!sl_read_file(run->files[LOG], run->arena, &log) ||
+        !sl_read_file(run->files[BITCODE], run->arena, &out->bitcode) ||
+        !sl_read_file(run->files[DEPENDENCIES], run->arena, &dependencies))
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for the output of " CLANG);
+    out->log = log.data;
+    out->self_contained = strcmp(dependencies.data, "x:\n") == 0 && !may_look_around(run, text);
+    if (WIFSIGNALED(status))
+        return sl_fail(SL_BUILD_FAILED, CLANG " was ended by signal %d", WTERMSIG(status));
+    return status == 0 && out->bitcode.size ? SL_OK : sl_fail(SL_BUILD_FAILED, "the program does not compile");
+}
+
+sl_status sl_run_clang(const sl_text *text, const sl_options *options, sl_arena *arena, sl_clang_output *out) {
+    *out = (sl_clang_output){.log = ""};
+    sl_clang_run run = {.arena = arena};
+    sl_status status = prepare(&run, text, options);
+    if (status == SL_OK)
+        status = execute(&run, text->text, out);
+    for (uint32_t i = 0; i < run.file_count; i++)
+        close(run.files[i]);
+    return status;
+}

@@ -1,0 +1,129 @@
+/* Every way to a build leads through its stored binary, so a binary that comes back later gives the same program. */
+#include "core/build.h"
+
+#include "base/memory.h"
+#include "core/cached.h"
+
+#include <string.h>
+
+/* The stored binary is in place. */
+static sl_status open_binary(sl_build *build) {
+    sl_stored stored;
+    SL_TRY(sl_open_binary(build->binary, &build->arena, &stored));
+    build->kind = stored.kind;
+    build->options = stored.options;
+    build->source = stored.source;
+    build->digest = sl_digest_add((sl_digest){0}, build->binary.data, build->binary.size);
+    if (build->kind != SL_BUILD_EXECUTABLE)
+        return SL_OK;
+    return sl_cached_read(build->digest, &build->source, &build->arena, &build->program);
+}
+
+static sl_status store(sl_build *build, const sl_stored *stored) {
+    SL_TRY(sl_store_binary(stored, &build->arena, &build->binary));
+    return open_binary(build);
+}
+
+static sl_status begin(sl_build **out) {
+    *out = sl_calloc(1, sizeof **out);
+    if (!*out)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a program");
+    **out = (sl_build){.refs = 1, .log = ""};
+    return SL_OK;
+}
+
+/* Ends the log with the cause of a failure. */
+static sl_status end(sl_build *build, sl_arena *scratch, sl_status status) {
+    const char *log =
+        sl_arena_printf(&build->arena, status == SL_OK ? "%s" : "%serror: %s\n", build->log, sl_message());
+    build->log = log ? log : "";
+    sl_arena_release(scratch);
+    return status;
+}
+
+void sl_build_release(sl_build *build) {
+    if (!build || !sl_unref(&build->refs))
+        return;
+    sl_arena_release(&build->arena);
+    sl_free(build);
+}
+
+static sl_status from_text(sl_build *build, sl_arena *scratch, const sl_text *text, const char *words,
+                           sl_build_kind kind) {
+    sl_options options;
+    SL_TRY(sl_parse_options(words, SL_OPTIONS_COMPILE, scratch, &options));
+    sl_clang_output output;
+    sl_status status = sl_cached_clang(text, &options, scratch, &output);
+    build->log = output.log;
+    SL_TRY(status);
+    return store(build, &(sl_stored){kind, options.build, {.objects = &output.bitcode, .object_count = 1}});
+}
+
+sl_status sl_build_text(const sl_text *text, const char *options, sl_build_kind kind, sl_build **out) {
+    sl_arena scratch = {0};
+    SL_TRY(begin(out));
+    return end(*out, &scratch, from_text(*out, &scratch, text, options, kind));
+}
+
+sl_status sl_build_spirv(const sl_source *source, const char *options, sl_build_kind kind, sl_build **out) {
+    sl_arena scratch = {0};
+    SL_TRY(begin(out));
+    sl_options parsed;
+    sl_status status = sl_parse_options(options, SL_OPTIONS_COMPILE, &scratch, &parsed);
+    return end(*out, &scratch, status == SL_OK ? store(*out, &(sl_stored){kind, parsed.build, *source}) : status);
+}
+
+static sl_status gather_objects(sl_arena *scratch, sl_build *const *inputs, uint32_t count, sl_source *out) {
+    size_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!inputs[i]->source.object_count)
+            return sl_fail(SL_BUILD_FAILED, "a SPIR-V module cannot be linked with other programs");
+        total += inputs[i]->source.object_count;
+    }
+    sl_span *objects = total <= UINT32_MAX ? SL_NEW(scratch, sl_span, total) : NULL;
+    if (!objects)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory to link a program");
+    *out = (sl_source){.objects = objects, .object_count = (uint32_t)total};
+    for (uint32_t i = 0; i < count; i++)
+        objects = mempcpy(objects, inputs[i]->source.objects, inputs[i]->source.object_count * sizeof *objects);
+    return SL_OK;
+}
+
+static sl_status from_inputs(sl_build *build, sl_arena *scratch, sl_build *const *inputs, uint32_t count,
+                             const char *words) {
+    sl_options options;
+    SL_TRY(sl_parse_options(words, SL_OPTIONS_LINK, scratch, &options));
+    if (!count)
+        return sl_fail(SL_INVALID, "there is nothing to link");
+    sl_stored stored = {options.library ? SL_BUILD_LIBRARY : SL_BUILD_EXECUTABLE, .source = inputs[0]->source};
+    for (uint32_t i = 0; i < count; i++) {
+        stored.options.unoptimized |= inputs[i]->options.unoptimized;
+        stored.options.exact_divide_sqrt |= inputs[i]->options.exact_divide_sqrt;
+    }
+    if (count > 1)
+        SL_TRY(gather_objects(scratch, inputs, count, &stored.source));
+    return store(build, &stored);
+}
+
+sl_status sl_build_link(sl_build *const *inputs, uint32_t count, const char *options, sl_build **out) {
+    sl_arena scratch = {0};
+    SL_TRY(begin(out));
+    return end(*out, &scratch, from_inputs(*out, &scratch, inputs, count, options));
+}
+
+static sl_status from_binary(sl_build *build, sl_span binary) {
+    build->binary = (sl_span){sl_arena_copy(&build->arena, binary.data, binary.size), binary.size};
+    return build->binary.data ? open_binary(build) : sl_fail(SL_NO_HOST_MEMORY, "out of memory for a program binary");
+}
+
+sl_status sl_build_load(sl_span binary, sl_build **out) {
+    SL_TRY(begin(out));
+    return end(*out, &(sl_arena){0}, from_binary(*out, binary));
+}
+
+sl_status sl_check_build_options(const char *options) {
+    sl_arena scratch = {0};
+    sl_status status = sl_parse_options(options, SL_OPTIONS_COMPILE, &scratch, &(sl_options){0});
+    sl_arena_release(&scratch);
+    return status;
+}
