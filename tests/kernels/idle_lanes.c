@@ -200,9 +200,23 @@ static void huge_ids_with_small_indices(void **state) {
         assert_int_equal(out[i], offset + i);
 }
 
+/* Groups merge in y alone, so a gang has idle lanes and, at the end of the range, rows to spare. */
+static void narrow_range_ends_inside_a_gang(void **state) {
+    enum { WIDTH = 31, HEIGHT = 3003, SPARE_ROWS = 16 };
+    sl_test *test = *state;
+    const char *source = CL(kernel void k(global uint * out) { out[get_global_id(1) * 31 + get_global_id(0)] += 1; });
+    ze_kernel_handle_t kernel = build_kernel(test, source);
+    uint32_t *out = sl_test_alloc(test, WIDTH * (HEIGHT + SPARE_ROWS) * sizeof *out);
+    SL_TEST_ARGS(kernel, SL_ARG(out));
+    sl_test_launch(test, kernel, (sl_dim){WIDTH, HEIGHT, 1}, (sl_dim){WIDTH, 3, 1});
+    for (int i = 0; i < WIDTH * (HEIGHT + SPARE_ROWS); i++)
+        assert_int_equal(out[i], i < WIDTH * HEIGHT);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(division_never_traps),
+        SL_TEST(narrow_range_ends_inside_a_gang),
         SL_TEST(huge_ids_with_small_indices),
         SL_TEST(vector_division_spares_other_elements),
         SL_TEST(guarded_accesses_stop_at_the_end),

@@ -47,7 +47,7 @@ sl_status sl_make_gangs(sl_job *job, sl_gangs *out) {
 
     sl_layout layout = graph->layout;
     out->main = make_gang(graph, "gang");
-    if (graph->speculated || (!layout.masked && !sl_covers_range(job, &layout))) {
+    if (graph->speculated || !sl_covers_range(job, &layout)) {
         sl_analyse(graph, sl_edge_layout(job, layout));
         out->edge = make_gang(graph, "edge_gang");
     }

@@ -177,5 +177,5 @@ sl_layout sl_edge_layout(const sl_job *job, sl_layout main);
 /* Whether one gang holds a whole group. */
 bool sl_spans_group(const sl_job *job, const sl_layout *layout);
 
-/* Whether whole gangs of this layout cover every range. */
+/* Whether gangs of this layout cover every range. A mask cuts lanes short, but not rows. */
 bool sl_covers_range(const sl_job *job, const sl_layout *layout);

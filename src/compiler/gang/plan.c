@@ -63,8 +63,9 @@ bool sl_spans_group(const sl_job *job, const sl_layout *layout) {
 
 bool sl_covers_range(const sl_job *job, const sl_layout *layout) {
     for (unsigned dimension = 0; dimension < 3; dimension++)
-        if (job->request->variant.group_size[dimension] % layout->tile[dimension] ||
-            layout->tile[dimension] % sl_gang_extent(layout, dimension))
+        if (!(layout->masked && dimension == layout->lane_dimension) &&
+            (job->request->variant.group_size[dimension] % layout->tile[dimension] ||
+             layout->tile[dimension] % sl_gang_extent(layout, dimension)))
             return false;
     return true;
 }

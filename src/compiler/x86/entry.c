@@ -84,7 +84,7 @@ static void run_block(const sl_entry *e, LLVMValueRef *at) {
     LLVMValueRef end[3], fits = LLVMConstAllOnes(sl_int(job, 1));
     for (unsigned d = 0; d < 3; d++) {
         end[d] = plus(e, at[d], sl_gang_extent(e->layout, d));
-        if (sl_gang_extent(e->layout, d) > 1)
+        if (sl_gang_extent(e->layout, d) > 1 && !(e->layout->masked && d == e->layout->lane_dimension))
             fits = LLVMBuildAnd(b, LLVMBuildICmp(b, LLVMIntULE, end[d], e->room[d], ""), fits, "");
     }
     sl_build_likely_branch(job, fits, full, edges);
