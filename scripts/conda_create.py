@@ -1,6 +1,7 @@
 """Installs a conda-forge package in a folder, on a machine with no conda client: conda_create.py FOLDER SPEC."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -13,3 +14,5 @@ async def create(folder: str, spec: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(create(*sys.argv[1:]))
+    # rattler's threads can crash the interpreter as it shuts down, which would look like a failed install.
+    os._exit(0)
