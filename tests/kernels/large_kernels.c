@@ -114,7 +114,7 @@ static void thousands_of_statements(void **state) {
 }
 
 static void deep_branching(void **state) {
-    check_growth(*state, (kernel_kind){write_branches, model_branches}, 8 * NEST);
+    check_growth(*state, (kernel_kind){write_branches, model_branches}, 16 * NEST);
 }
 
 static void hundreds_of_barriers(void **state) {
