@@ -117,7 +117,7 @@ def parse_options() -> argparse.Namespace:
     add("--count", type=int, default=400, help="how many kernels (default 400)")
     add("--device", choices=("cpu", "cuda"), default="cpu")
     add(
-        "--others", type=int, default=2, help="configurations to draw, beside a gang of one and the default (default 2)"
+        "--others", type=int, default=1, help="configurations to draw, beside a gang of one and the default (default 1)"
     )
     add("--all", action="store_true", help="run every configuration")
     add(
