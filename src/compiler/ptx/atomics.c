@@ -75,11 +75,7 @@ static unsigned scope_named(const sl_job *job, const char *name) {
 
 static unsigned nvptx_scope(const sl_job *job, LLVMValueRef atomic) {
     unsigned scope = LLVMGetAtomicSyncScopeID(atomic);
-    if (scope == scope_named(job, "") || scope == scope_named(job, "device"))
-        return scope;
-    /* Producers give OpenCL 1.2's atomics work-group scope, although they must hold across groups. */
-    bool updates = sl_opcode(atomic) == LLVMAtomicRMW || sl_opcode(atomic) == LLVMAtomicCmpXchg;
-    return scope_named(job, updates && space_of(atomic) != SL_SPACE_LOCAL ? "device" : "block");
+    return scope == scope_named(job, "") || scope == scope_named(job, "device") ? scope : scope_named(job, "block");
 }
 
 /* The fences that PTX's memory model prescribes around a relaxed operation. */
