@@ -78,6 +78,7 @@ static sl_shape assume(sl_extent extent, sl_shape shape, sl_widening widening, b
 
 static void find_shape(sl_graph *graph, sl_access *access) {
     sl_extent extent = sl_extent_of(graph);
+    unsigned bits = access->compact ? sl_wrapped_bits(&access->sum) : 64;
     access->checked = false;
     sl_shape shape =
         access->root->private ? (sl_shape){0} : assume(extent, access->root->shape, SL_AS_IS, &access->checked);
@@ -87,7 +88,7 @@ static void find_shape(sl_graph *graph, sl_access *access) {
         /* The root's own steps are exact, so they stay out of the wrapping. */
         if (access->compact && i == 0 && shape.rows == SL_AFFINE)
             shape = sl_varying(extent, SL_AXIS_ROWS);
-        shape = sl_add_shapes(extent, shape, part, term->bytes, access->compact ? 32 : 64);
+        shape = sl_add_shapes(extent, shape, part, term->bytes, bits);
     }
     if (shape.rows == SL_AFFINE && !is_near((int64_t)((uint64_t)shape.row_step * (extent.rows / 2))))
         shape.rows = SL_VARYING;

@@ -25,6 +25,11 @@ typedef struct {
     uint64_t granule; /* Compact: a power of two by which the terms' sum may be multiplied after it is widened. */
 } sl_sum;
 
+/* A compact sum wraps as a 32-bit count of granules, so its bytes wrap at this width. */
+static inline unsigned sl_wrapped_bits(const sl_sum *sum) {
+    return 32 + (unsigned)__builtin_ctzll(sum->granule);
+}
+
 typedef enum {
     SL_WAY_SCALAR,    /* All lanes have one address. */
     SL_WAY_BROADCAST, /* They usually have. */

@@ -73,8 +73,7 @@ static void add(sl_summer *s, sl_term term, unsigned depth) {
 
 /* A large constant could take the rest of the sum out of range, so it becomes a term. */
 static void limit_constant(sl_graph *graph, sl_summer *s, int64_t limit) {
-    /* The terms wrap as a 32-bit count of granules, and not of bytes. */
-    int64_t constant = sl_wrap(s->sum.constant, 32 + (unsigned)__builtin_ctzll(s->sum.granule));
+    int64_t constant = sl_wrap(s->sum.constant, sl_wrapped_bits(&s->sum));
     bool is_small = constant > -limit && constant < limit;
     int64_t bytes = (int64_t)sl_alignment_at(SL_MAX_ALIGNMENT, (uint64_t)constant);
     s->sum.constant = is_small ? (uint64_t)constant : 0;
