@@ -76,7 +76,7 @@ static LLVMValueRef lanes_follow(sl_emitter *e, LLVMValueRef lanes, sl_shape sha
     LLVMValueRef first = sl_build_splat(e->job, LLVMBuildExtractElement(b, lanes, sl_i64(e->job, 0), ""), e->lanes);
     LLVMValueRef expected = LLVMBuildAdd(b, first, sl_lane_offsets(e, sl_element_type(LLVMTypeOf(lanes)), shape), "");
     LLVMValueRef strays = sl_to_mask(e, LLVMBuildICmp(b, LLVMIntNE, lanes, expected, ""));
-    return LLVMBuildNot(b, sl_any(e, both(e, LLVMBuildFreeze(b, strays, ""), mask)), "");
+    return LLVMBuildNot(b, sl_any(e, both(e, strays, mask)), "");
 }
 
 /* Whether a 32-bit value gets from its lowest lane to its highest without wrapping. */
@@ -118,5 +118,5 @@ LLVMValueRef sl_guess_holds(sl_emitter *e, const sl_access *access) {
     LLVMValueRef holds = term_holds(e, access, (sl_term){access->root, 1, SL_AS_IS});
     for (unsigned i = 0; i < access->sum.count; i++)
         holds = both(e, holds, term_holds(e, access, access->sum.terms[i]));
-    return LLVMBuildFreeze(e->builder, holds, "");
+    return holds;
 }

@@ -55,9 +55,15 @@ static void make_slots(sl_emitter *e, sl_node *node) {
     }
 }
 
+/* Its one edge is taken, if only by an empty mask, whenever its parent runs. */
+static bool is_plain_arm(const sl_node *node) {
+    return node->block->preds.count == 1 && node->block->preds.items[0] == node->parent->block &&
+           node->parent->branch == SL_BRANCH_DIVERGENT;
+}
+
 /* No work-item has reached `node` yet. */
 static void reset_slots(sl_emitter *e, const sl_node *node) {
-    if (!node->whole)
+    if (!node->whole && !is_plain_arm(node))
         clear_slots(e, node->mask_slots.rows, mask_rows(e, node->mask_slots));
     for (uint32_t i = 0, count = node->joins || node->skip ? phi_count(node) : 0; i < count; i++)
         clear_slots(e, node->values.items[i]->slots, phi_rows(e, node->values.items[i]));
@@ -82,9 +88,9 @@ static void take_edge(sl_emitter *e, const sl_node *from, const sl_edge *edge, s
         return;
     for (unsigned row = 0, count = mask_rows(e, to->mask_slots); row < count && !to->whole; row++) {
         LLVMValueRef slot = to->mask_slots.rows[row], more = sl_mask_for(e, mask, row, count);
-        LLVMBuildStore(e->builder,
-                       more ? LLVMBuildOr(e->builder, load_slot(e, slot), more, "") : LLVMConstAllOnes(e->mask_type),
-                       slot);
+        if (more && !is_plain_arm(to))
+            more = LLVMBuildOr(e->builder, load_slot(e, slot), more, "");
+        LLVMBuildStore(e->builder, more ? more : LLVMConstAllOnes(e->mask_type), slot);
     }
     for (uint32_t i = 0, count = phi_count(to); i < count; i++)
         give_phi(e, to->values.items[i], sl_incoming(to->values.items[i], from), edge->blends ? mask : (sl_mask){0});
@@ -93,7 +99,7 @@ static void take_edge(sl_emitter *e, const sl_node *from, const sl_edge *edge, s
 static sl_mask condition_of(sl_emitter *e, const sl_node *node) {
     sl_mask condition = {SL_NEW(e->job->arena, LLVMValueRef, e->rows), node->condition->shape.rows != SL_UNIFORM};
     for (unsigned row = 0; row < mask_rows(e, condition); row++)
-        condition.rows[row] = LLVMBuildFreeze(e->builder, sl_vector(e, node->condition, row), "");
+        condition.rows[row] = sl_vector(e, node->condition, row);
     return condition;
 }
 

@@ -97,7 +97,7 @@ static LLVMValueRef divide_as_floats(sl_emitter *e, const sl_value *value, LLVMV
     LLVMOpcode there = is_signed ? LLVMSIToFP : LLVMUIToFP, back = is_signed ? LLVMFPToSI : LLVMFPToUI;
     LLVMValueRef ratio = LLVMBuildFDiv(e->builder, LLVMBuildCast(e->builder, there, a, real, ""),
                                        LLVMBuildCast(e->builder, there, b, real, ""), "");
-    LLVMValueRef quotient = LLVMBuildCast(e->builder, back, ratio, LLVMTypeOf(a), "");
+    LLVMValueRef quotient = LLVMBuildFreeze(e->builder, LLVMBuildCast(e->builder, back, ratio, LLVMTypeOf(a), ""), "");
     if (value->opcode == LLVMSDiv || value->opcode == LLVMUDiv)
         return quotient;
     return LLVMBuildSub(e->builder, a, LLVMBuildMul(e->builder, quotient, b, ""), "");
@@ -116,6 +116,14 @@ static LLVMValueRef emit_division(sl_emitter *e, const sl_value *value, unsigned
     return sl_build_like(e->job, value->ref, operands);
 }
 
+/* Poison in a lane that is switched off could spread to a mask and switch the lane on. Without their flags, only these
+ * instructions make any. */
+static bool may_poison(const sl_value *value) {
+    LLVMOpcode opcode = value->opcode;
+    bool shifts = opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr;
+    return (shifts && value->operands[1]->opcode) || opcode == LLVMFPToSI || opcode == LLVMFPToUI;
+}
+
 static LLVMValueRef emit_operation(sl_emitter *e, const sl_value *value, unsigned row, LLVMValueRef *operands) {
     if (value->opcode == LLVMGetElementPtr || (sl_is_sum(value->ref) && value->bits > 1))
         return add(e, operands[0], operands[1]);
@@ -123,7 +131,8 @@ static LLVMValueRef emit_operation(sl_emitter *e, const sl_value *value, unsigne
         return LLVMBuildExtractValue(e->builder, operands[0], LLVMGetIndices(value->ref)[0], "");
     if (sl_is_division(value->ref) && value->operands[1]->opcode)
         return emit_division(e, value, row, operands);
-    return sl_build_like(e->job, value->ref, operands);
+    LLVMValueRef result = sl_build_like(e->job, value->ref, operands);
+    return may_poison(value) ? LLVMBuildFreeze(e->builder, result, "") : result;
 }
 
 static LLVMValueRef emit_scalar(sl_emitter *e, const sl_value *value, unsigned row) {

@@ -43,5 +43,8 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     SL_TRY(sl_job_verify(job));
     SL_TRY(sl_job_passes(job, after_widening));
     sl_job_show(job, "gang");
+    /* The code generator would do this anyway, and it can multiply the blocks. */
+    SL_TRY(sl_job_passes(job, "function(scalarize-masked-mem-intrin)"));
+    sl_limit_generation_time(job);
     return sl_job_emit(job, LLVMObjectFile, arena, &out->image);
 }

@@ -10,5 +10,8 @@ uint64_t sl_lower_for_cpu(sl_job *job);
 /* entry.c: builds the sl_cpu_entry that runs the gangs over a range, and fills in all of `code` but its image. */
 void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl_code *code);
 
+/* size.c: keeps the code generator's time in step with the kernel's size. */
+void sl_limit_generation_time(sl_job *job);
+
 /* The name of a constant that stands for the size of the scratch memory until that is known. */
 #define SL_SCRATCH_BYTES_SYMBOL "sl.scratch_bytes"
