@@ -8,9 +8,7 @@
 
 enum {
     FARTHEST_OFFSET = 1 << 24, /* Of a lane or a row from the first; see SL_COMPACT_BYTES. */
-    /* Beyond these, a gather or a scatter is quicker than moving whole registers and shuffling. */
-    MOST_LOAD_WINDOWS = 8,
-    MOST_STORE_WINDOWS = 4,
+    MOST_WINDOWS = 8, /* Beyond that, a gather or a scatter is quicker than moving whole registers and shuffling. */
 };
 
 unsigned sl_lanes_per_register(const sl_graph *graph, const sl_access *access) {
@@ -21,6 +19,20 @@ bool sl_is_contiguous(const sl_graph *graph, const sl_access *access) {
     int64_t stride;
     return access->shape.lanes == SL_AFFINE && sl_usual_stride(sl_extent_of(graph), access->shape, &stride) &&
            stride == access->bytes;
+}
+
+/* When a group is one gang, a load of local memory follows the stores at once, and the processor stalls if it has to
+ * piece the load together from two of them. */
+unsigned sl_misalignment(const sl_graph *graph, const sl_access *access) {
+    uint64_t boundary = (uint64_t)sl_lanes_per_register(graph, access) * access->bytes;
+    if (access->value->opcode != LLVMLoad || access->root->op != SL_OP_LOCAL_ARGS || access->checked ||
+        !sl_spans_group(graph->job, &graph->layout) || !sl_is_contiguous(graph, access) ||
+        access->sum.constant % access->bytes)
+        return 0;
+    for (unsigned i = 0; i < access->sum.count; i++)
+        if ((access->sum.terms[i].bytes << SL_MIN(access->sum.terms[i].value->shape.zeros, 32)) % boundary)
+            return 0;
+    return (unsigned)(access->sum.constant % boundary / access->bytes);
 }
 
 static bool is_near(int64_t offset) {
@@ -100,8 +112,8 @@ static sl_way choose_way(const sl_graph *graph, const sl_access *access) {
         return SL_WAY_GATHER;
     if (access->shape.lanes == SL_UNIFORM)
         return access->checked ? SL_WAY_BROADCAST : SL_WAY_SCALAR;
-    unsigned most = access->value->opcode == LLVMLoad ? MOST_LOAD_WINDOWS : MOST_STORE_WINDOWS;
-    return sl_window_count(graph, access) <= SL_MIN(most, SL_MAX(sl_lanes_per_register(graph, access) / 2, 1))
+
+    return sl_window_count(graph, access) <= SL_MIN(MOST_WINDOWS, SL_MAX(sl_lanes_per_register(graph, access) / 2, 1))
                ? SL_WAY_WINDOWS
                : SL_WAY_GATHER;
 }
@@ -133,7 +145,7 @@ static bool are_neighbours(const sl_access *a, const sl_access *b) {
     int64_t distance = (int64_t)(a->sum.constant - b->sum.constant);
     if (a->root != b->root || a->sum.count != b->sum.count || a->sum.granule != b->sum.granule ||
         sl_accessed_type(a->value->ref) != sl_accessed_type(b->value->ref) || !is_near(distance) ||
-        distance % (int64_t)a->bytes || labs(distance) >= (int64_t)MOST_LOAD_WINDOWS * a->bytes)
+        distance % (int64_t)a->bytes || labs(distance) >= (int64_t)MOST_WINDOWS * a->bytes)
         return false;
     for (unsigned i = 0; i < a->sum.count; i++) {
         const sl_term *x = &a->sum.terms[i], *y = &b->sum.terms[i];

@@ -74,3 +74,7 @@ unsigned sl_lanes_per_register(const sl_graph *graph, const sl_access *access);
 unsigned sl_window_count(const sl_graph *graph, const sl_access *access);
 
 bool sl_is_contiguous(const sl_graph *graph, const sl_access *access);
+
+/* For a contiguous load that is better done as two aligned ones and a shuffle: how many elements past a register's
+ * boundary it starts. Otherwise zero. */
+unsigned sl_misalignment(const sl_graph *graph, const sl_access *access);

@@ -163,7 +163,11 @@ static void enter(sl_emitter *e, sl_node *node) {
     e->mask = node->mask;
     if (node->skip) {
         LLVMBasicBlockRef body = sl_new_block(e->job, "some");
-        LLVMBuildCondBr(e->builder, sl_any(e, sl_mask_row(e, e->mask, SL_ANY_ROW)), body, node->skip->start);
+        LLVMValueRef any = sl_any(e, sl_mask_row(e, e->mask, SL_ANY_ROW));
+        if (node->rare && !node->parent->rare)
+            sl_build_likely_branch(e->job, LLVMBuildNot(e->builder, any, ""), node->skip->start, body);
+        else
+            LLVMBuildCondBr(e->builder, any, body, node->skip->start);
         LLVMPositionBuilderAtEnd(e->builder, body);
     }
     if (sl_is_header(node) && !node->whole) /* They now collect the work-items of the next round. */

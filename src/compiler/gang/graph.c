@@ -66,6 +66,7 @@ static void note_uses(sl_graph *graph, const sl_value *value) {
     graph->has_barriers |= value->op == SL_OP_BARRIER;
     graph->uses_local_memory |= value->op == SL_OP_LOCAL_ARGS;
     graph->has_locks |= takes_lock(value);
+    graph->polls |= value->node->loop && value->has_effects && LLVMGetFirstUse(value->ref);
     if (value->op == SL_OP_POSITION)
         graph->uses_position[sl_op_dimension(value->ref)] = true;
     if (value->op == SL_OP_LOCAL_ID || value->op == SL_OP_GROUP_ID)
@@ -92,6 +93,9 @@ static void add_instruction(sl_graph *graph, sl_node *node, LLVMValueRef inst) {
 static void add_block(sl_graph *graph, sl_node *node) {
     LLVMValueRef branch = LLVMGetBasicBlockTerminator(node->block->ref);
     node->fresh = !node->loop;
+    node->rare = node->parent && (node->parent->rare ||
+                                  (node->block->preds.count == 1 &&
+                                   sl_is_unlikely(graph->job, node->block->preds.items[0]->ref, node->block->ref)));
     for (uint32_t i = 0; i < node->block->preds.count; i++) {
         const sl_node *pred = sl_map_get(&graph->node_of, node->block->preds.items[i]->ref);
         node->fresh &= pred->fresh;

@@ -87,6 +87,7 @@ struct sl_node {
     sl_edge edges[2];
     unsigned edge_count;
     bool has_barrier;
+    bool rare;  /* The kernel says that it seldom runs, as with the slow path of a maths function. */
     bool fresh; /* No way to its end has an effect or a loop, so the gang could still turn back. */
 
     /* For one layout. */
@@ -112,6 +113,7 @@ typedef struct {
     sl_value item;          /* A work-item's number within its gang. */
     uint64_t private_bytes; /* For one work-item. */
     bool has_barriers, has_locks, uses_local_memory;
+    bool polls;                           /* A loop may be waiting for what another group writes. */
     const char *report;                   /* Why the layout was chosen, if there is an observer. */
     bool uses_position[3], uses_group[3]; /* The latter: local or group ids. */
 

@@ -48,7 +48,7 @@ static void move_row(sl_emitter *e, const sl_access *leader, sl_way way, unsigne
     LLVMValueRef mask = sl_to_booleans(e, sl_mask_for(e, e->mask, row, count));
     for (unsigned i = 0; i < leader->bundle_count; i++)
         values[i] = stored_value(leader) ? sl_vector(e, stored_value(leader->bundle[i]), row) : NULL;
-    if (way == SL_WAY_WINDOWS && sl_is_contiguous(e->graph, leader))
+    if (way == SL_WAY_WINDOWS && sl_is_contiguous(e->graph, leader) && !sl_misalignment(e->graph, leader))
         values[0] = sl_move(e, leader, type, sl_first_address(e, leader, row), mask, values[0]);
     else if (way == SL_WAY_GATHER || !sl_move_windows(e, leader, row, mask, values))
         for (unsigned i = 0; i < leader->bundle_count; i++)

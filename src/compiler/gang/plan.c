@@ -10,9 +10,6 @@ enum {
     MOST_PRIVATE_BYTES = 256 << 10, /* For a gang beyond one register: its arrays should stay in the cache. */
 };
 
-/* A layout must beat a smaller one by this factor, to pay for its longer compilation. */
-#define WORTHWHILE 0.95
-
 typedef struct {
     sl_graph *graph;
     const sl_variant *variant;
@@ -33,7 +30,7 @@ static uint64_t power_of_two_above(uint64_t value) {
 static bool may_merge(const sl_planner *p, unsigned dimension) {
     const sl_graph *graph = p->graph;
     return dimension < SL_COUNT(p->variant->merge) && p->variant->merge[dimension] && !graph->has_barriers &&
-           !graph->uses_local_memory &&
+           !graph->uses_local_memory && !graph->polls &&
            (!graph->uses_group[dimension] || sl_is_power_of_two(p->variant->group_size[dimension]));
 }
 
@@ -108,6 +105,12 @@ static const char *describe(const sl_planner *p, sl_layout layout) {
                            'x' + layout.row_dimension);
 }
 
+/* How clearly a layout must beat the best so far. A larger gang must pay for its longer compilation. Neighbours in x
+ * usually touch neighbouring memory, which the model sees only in part, and it knows little of scalar code. */
+static double margin_for(const sl_planner *p, sl_layout layout) {
+    return layout.lanes == 1 ? 0.85 : layout.lane_dimension != p->best.lane_dimension ? 0.6 : 0.95;
+}
+
 /* Returns whether a larger gang is still worth a look. */
 static bool consider(sl_planner *p, sl_layout layout, bool is_smallest) {
     sl_graph *graph = p->graph;
@@ -121,7 +124,7 @@ static bool consider(sl_planner *p, sl_layout layout, bool is_smallest) {
     say(p,
         sl_arena_printf(graph->job->arena, "  %s: %9.3f cycles an item, %3u registers, %5.0f operations%s",
                         describe(p, layout), cost.cycles, cost.registers, cost.operations, fits ? "" : " (too many)"));
-    if (fits && cost.cycles < WORTHWHILE * p->best_cycles) {
+    if (fits && cost.cycles < margin_for(p, layout) * p->best_cycles) {
         p->best = layout;
         p->best_cycles = cost.cycles;
     }
@@ -171,14 +174,15 @@ static const char *choose(sl_planner *p) {
         return "it was asked for, and cut down to what the kernel and the group size allow";
     }
     say(p, "Layouts tried:");
-    for (unsigned dimension = 0; dimension < 3; dimension++) {
-        if (dimension == 0 || is_used(p, dimension))
+    try_dimension(p, 0);
+    for (unsigned dimension = 1; dimension < 3; dimension++)
+        if (is_used(p, dimension))
             try_dimension(p, dimension);
-        /* Neighbours in x usually touch neighbouring memory, which the model sees only in part. */
-        p->best_cycles *= dimension == 0 ? 0.6 : 1;
-    }
-    return p->best.lanes > 1 ? "no other is cheaper by enough to pay for its code"
-                             : "the groups are too small for lanes, or the kernel is too large";
+    sl_layout widest = p->best;
+    if (widest.lanes > 1) /* Gathers can cost more than lanes gain. */
+        consider(p, make_layout(p, 1, 0, 1, 1), true);
+    return widest.lanes > 1 ? "no other is cheaper by enough to pay for its code"
+                            : "the groups are too small for lanes, or the kernel is too large";
 }
 
 sl_layout sl_plan(sl_graph *graph) {

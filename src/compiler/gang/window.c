@@ -33,6 +33,9 @@ static void measure(sl_stretch *s, unsigned first) {
             s->low = SL_MIN(s->low, at);
             s->high = SL_MAX(s->high, at);
         }
+    unsigned misalignment = sl_misalignment(s->e->graph, leader);
+    s->low -= misalignment;
+    s->high += misalignment ? s->count - misalignment : 0;
     for (s->length = s->count; s->length > s->high - s->low + 1;)
         s->length /= 2;
 }

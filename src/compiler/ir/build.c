@@ -164,6 +164,16 @@ void sl_build_likely_branch(sl_job *job, LLVMValueRef condition, LLVMBasicBlockR
                     LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, weights, SL_COUNT(weights))));
 }
 
+bool sl_is_unlikely(sl_job *job, LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
+    LLVMValueRef branch = LLVMGetBasicBlockTerminator(from);
+    LLVMValueRef weights = LLVMGetMetadata(branch, sl_metadata_kind(job, "prof"));
+    if (!weights || LLVMGetNumSuccessors(branch) != 2)
+        return false;
+    unsigned first = LLVMGetMDNodeNumOperands(weights) - 2, side = LLVMGetSuccessor(branch, 1) == to;
+    return 50 * LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + side)) <
+           LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + 1 - side));
+}
+
 LLVMBasicBlockRef sl_new_block(sl_job *job, const char *name) {
     LLVMBasicBlockRef current = LLVMGetInsertBlock(job->builder);
     LLVMBasicBlockRef block = LLVMAppendBasicBlockInContext(job->context, LLVMGetBasicBlockParent(current), name);

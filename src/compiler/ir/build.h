@@ -127,6 +127,9 @@ LLVMValueRef sl_build_slot(sl_job *job, LLVMTypeRef type);
 /* A branch that nearly always goes to `likely`. */
 void sl_build_likely_branch(sl_job *job, LLVMValueRef condition, LLVMBasicBlockRef likely, LLVMBasicBlockRef unlikely);
 
+/* Whether the branch that ends `from` is marked as seldom going to `to`. */
+bool sl_is_unlikely(sl_job *job, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+
 /* A new block after the builder's. */
 LLVMBasicBlockRef sl_new_block(sl_job *job, const char *name);
 

@@ -42,6 +42,9 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     sl_build_entry(job, &gangs, local_bytes, out);
     SL_TRY(sl_job_verify(job));
     SL_TRY(sl_job_passes(job, after_widening));
+    /* A work-item's own vectors are all that a gang of one can fill registers with. */
+    if (out->lanes == 1 && !job->request->options.unoptimized)
+        SL_TRY(sl_job_passes(job, "function(slp-vectorizer)"));
     sl_job_show(job, "gang");
     /* The code generator would do this anyway, and it can multiply the blocks. */
     SL_TRY(sl_job_passes(job, "function(scalarize-masked-mem-intrin)"));
