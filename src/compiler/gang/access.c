@@ -12,7 +12,7 @@ enum {
 };
 
 unsigned sl_lanes_per_register(const sl_graph *graph, const sl_access *access) {
-    return SL_MIN(graph->layout.lanes, sl_register_bytes(graph->job) / access->bytes);
+    return SL_MAX(SL_MIN(graph->layout.lanes, sl_register_bytes(graph->job) / access->bytes), 1);
 }
 
 bool sl_is_contiguous(const sl_graph *graph, const sl_access *access) {

@@ -136,12 +136,14 @@ static void emit_branch(sl_emitter *e, const sl_node *node) {
         return;
     }
     LLVMBasicBlockRef ways[2] = {LLVMGetInsertBlock(e->builder)};
-    for (unsigned i = 2; node->condition && i-- > 0;)
-        ways[i] = sl_new_block(e->job, "edge");
-    if (node->branch == SL_BRANCH_SPECULATED)
-        speculate(e, node, ways);
-    else if (node->condition)
-        LLVMBuildCondBr(e->builder, sl_scalar(e, node->condition, 0), ways[0], ways[1]);
+    if (node->condition) {
+        ways[1] = sl_new_block(e->job, "edge");
+        ways[0] = sl_new_block(e->job, "edge");
+        if (node->branch == SL_BRANCH_SPECULATED)
+            speculate(e, node, ways);
+        else
+            LLVMBuildCondBr(e->builder, sl_scalar(e, node->condition, 0), ways[0], ways[1]);
+    }
     for (unsigned i = 0; i < node->edge_count; i++) {
         LLVMPositionBuilderAtEnd(e->builder, ways[i]);
         take_edge(e, node, &node->edges[i], e->mask);
@@ -159,8 +161,11 @@ static sl_mask first_mask(sl_emitter *e) {
 }
 
 static void enter(sl_emitter *e, sl_node *node) {
-    node->mask = !node->parent ? first_mask(e) : node->whole ? node->parent->mask : load_mask(e, node);
-    e->mask = node->mask;
+    if (!node->parent) {
+        e->mask = node->mask = first_mask(e);
+        return;
+    }
+    e->mask = node->mask = node->whole ? node->parent->mask : load_mask(e, node);
     if (node->skip) {
         LLVMBasicBlockRef body = sl_new_block(e->job, "some");
         LLVMValueRef any = sl_any(e, sl_mask_row(e, e->mask, SL_ANY_ROW));

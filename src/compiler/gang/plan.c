@@ -100,9 +100,9 @@ static void say(sl_planner *p, const char *line) {
 }
 
 static const char *describe(const sl_planner *p, sl_layout layout) {
-    return sl_arena_printf(p->graph->job->arena, "%3u lanes along %c, %2u row%s along %c", layout.lanes,
-                           'x' + layout.lane_dimension, layout.rows, layout.rows > 1 ? "s" : " ",
-                           'x' + layout.row_dimension);
+    return sl_arena_printf(p->graph->job->arena, "%3u lane%s along %c, %2u row%s along %c", layout.lanes,
+                           layout.lanes > 1 ? "s" : " ", 'x' + layout.lane_dimension, layout.rows,
+                           layout.rows > 1 ? "s" : " ", 'x' + layout.row_dimension);
 }
 
 /* How clearly a layout must beat the best so far. A larger gang must pay for its longer compilation. Neighbours in x

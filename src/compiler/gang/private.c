@@ -55,7 +55,7 @@ sl_status sl_place_privates(sl_graph *graph) {
             return sl_fail(SL_UNSUPPORTED, "a private array's size is not a constant");
         sl_private *private = value->private = SL_NEW(graph->job->arena, sl_private, 1);
         private->unit = choose_unit(graph, value);
-        uint64_t alignment = SL_MAX(LLVMGetAlignment(value->ref), private->unit);
+        uint64_t alignment = SL_MAX(LLVMGetAlignment(value->ref), SL_MAX(private->unit, 1));
         uint64_t bytes = sl_size_of(graph->job, LLVMGetAllocatedType(value->ref)) *
                          LLVMConstIntGetZExtValue(value->operands[0]->ref);
         private->bytes = sl_round_up(bytes, alignment);

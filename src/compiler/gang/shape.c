@@ -18,7 +18,7 @@ void sl_set_offsets(sl_extent extent, sl_shape *shape, const int64_t *offsets) {
 }
 
 void sl_set_stride(sl_extent extent, sl_shape *shape, uint64_t stride) {
-    int64_t offsets[SL_MAX_LANES];
+    int64_t offsets[SL_MAX_LANES] = {0};
     for (unsigned lane = 0; lane < extent.lanes; lane++)
         offsets[lane] = (int64_t)(lane * stride);
     sl_set_offsets(extent, shape, offsets);

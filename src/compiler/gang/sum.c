@@ -52,23 +52,26 @@ static bool add_cast(sl_summer *s, sl_term term, unsigned depth) {
     return true;
 }
 
-static void add(sl_summer *s, sl_term term, unsigned depth) {
-    sl_value *value = term.value;
-    uint64_t factor;
-    if (LLVMIsAConstantInt(value->ref)) {
-        s->sum.constant += term.bytes * widen_constant((uint64_t)LLVMConstIntGetSExtValue(value->ref), term.widening);
-    } else if (depth == 0) {
-        add_term(s, term);
-    } else if ((sl_is_sum(value->ref) || value->opcode == LLVMSub) && distributes(value, term.widening)) {
-        add(s, (sl_term){value->operands[0], term.bytes, term.widening}, depth - 1);
+/* Gives false if the term is no sum or product that may be taken apart. */
+static bool add_arithmetic(sl_summer *s, sl_term term, unsigned depth) {
+    const sl_value *value = term.value;
+    uint64_t factor = 1;
+    bool sums = sl_is_sum(value->ref) || value->opcode == LLVMSub;
+    if ((!sums && !sl_is_scaling(value->ref, &factor)) || !distributes(value, term.widening))
+        return false;
+    add(s, (sl_term){value->operands[0], term.bytes * widen_constant(factor, term.widening), term.widening}, depth);
+    if (sums)
         add(s, (sl_term){value->operands[1], value->opcode == LLVMSub ? -term.bytes : term.bytes, term.widening},
-            depth - 1);
-    } else if (sl_is_scaling(value->ref, &factor) && distributes(value, term.widening)) {
-        add(s, (sl_term){value->operands[0], term.bytes * widen_constant(factor, term.widening), term.widening},
-            depth - 1);
-    } else if (!add_cast(s, term, depth - 1)) {
+            depth);
+    return true;
+}
+
+static void add(sl_summer *s, sl_term term, unsigned depth) {
+    LLVMValueRef ref = term.value->ref;
+    if (LLVMIsAConstantInt(ref))
+        s->sum.constant += term.bytes * widen_constant((uint64_t)LLVMConstIntGetSExtValue(ref), term.widening);
+    else if (depth == 0 || !(add_arithmetic(s, term, depth - 1) || add_cast(s, term, depth - 1)))
         add_term(s, term);
-    }
 }
 
 /* A large constant could take the rest of the sum out of range, so it becomes a term. */

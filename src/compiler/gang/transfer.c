@@ -31,8 +31,8 @@ static sl_shape id_shape(const sl_graph *graph, sl_op op, unsigned dimension) {
         return shape;
     }
     int64_t offsets[SL_MAX_LANES] = {0};
-    for (unsigned lane = 0; lane < extent; lane++) {
-        unsigned group = spans_groups ? lane / size : 0;
+    for (unsigned lane = 0, group = 0; lane < extent; lane++) {
+        group += spans_groups && lane == (group + 1) * size;
         offsets[lane] = op == SL_OP_POSITION ? lane : op == SL_OP_GROUP_ID ? group : lane - group * size;
     }
     sl_set_offsets(sl_extent_of(graph), &shape, offsets);
@@ -69,7 +69,7 @@ static bool split_bitwise(const sl_graph *graph, const sl_value *value, uint64_t
     bool shifts = value->opcode == LLVMLShr || value->opcode == LLVMAShr;
     if (in.lanes == SL_VARYING || (shifts && constant >= value->bits))
         return false;
-    int64_t offsets[SL_MAX_LANES];
+    int64_t offsets[SL_MAX_LANES] = {0};
     uint64_t first = apply_bitwise(value->opcode, 0, constant);
     for (unsigned lane = 0; lane < extent.lanes && in.lanes == SL_AFFINE; lane++) {
         if ((uint64_t)in.offsets[lane] >> zeros)

@@ -82,6 +82,7 @@ bool sl_is_odd_access(LLVMValueRef inst) {
 typedef struct {
     sl_job *job;
     LLVMValueRef inst;
+    bool stores;
     sl_values leaves; /* A load adds to them, and a store uses them up. */
 } sl_transfer;
 
@@ -105,7 +106,7 @@ static sl_values take(sl_transfer *t, uint64_t count) {
 /* Moves a vector or an integer as the fewest whole integers that cover its bytes. */
 static void transfer_packed(sl_transfer *t, LLVMTypeRef type, uint64_t offset) {
     sl_job *job = t->job;
-    bool stores = LLVMIsAStoreInst(t->inst);
+    bool stores = t->stores;
     sl_values pieces = stores ? take(t, sl_leaf_count(type)) : (sl_values){0};
     unsigned bytes = (bits_of(job, type) + 7) / 8;
     for (unsigned done = 0, size = 8; done < bytes; done += size) {
@@ -136,7 +137,7 @@ static void transfer(sl_transfer *t, LLVMTypeRef type, uint64_t offset) {
                      offset + (LLVMGetTypeKind(type) == LLVMStructTypeKind
                                    ? LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, i)
                                    : i * sl_size_of(job, LLVMGetElementType(type))));
-    } else if (LLVMIsAStoreInst(t->inst)) {
+    } else if (t->stores) {
         access_at(t, NULL, offset, take(t, 1).items[0]);
     } else {
         SL_PUSH(job->arena, &t->leaves, access_at(t, type, offset, NULL));
@@ -150,5 +151,5 @@ sl_values sl_load_leaves(sl_job *job, LLVMValueRef load) {
 }
 
 void sl_store_leaves(sl_job *job, LLVMValueRef store, sl_values leaves) {
-    transfer(&(sl_transfer){job, store, leaves}, sl_accessed_type(store), 0);
+    transfer(&(sl_transfer){job, store, true, leaves}, sl_accessed_type(store), 0);
 }

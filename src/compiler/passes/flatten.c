@@ -124,7 +124,7 @@ static void map_elements(sl_flattener *f, LLVMValueRef inst, sl_values *out) {
 }
 
 /* LLVM makes these out of chains of operations on a vector's elements. */
-static LLVMValueRef reduce(sl_flattener *f, LLVMValueRef call) {
+static sl_status reduce(sl_flattener *f, LLVMValueRef call, sl_values *out) {
     static const struct {
         const char *name;
         LLVMOpcode opcode;
@@ -140,9 +140,11 @@ static LLVMValueRef reduce(sl_flattener *f, LLVMValueRef call) {
         LLVMValueRef result = elements.items[0];
         for (unsigned i = 1; i < elements.count; i++)
             result = LLVMBuildBinOp(f->job->builder, kinds[k].opcode, result, elements.items[i], "");
-        return result;
+        push(f, out, result);
+        return SL_OK;
     }
-    return NULL;
+    return sl_fail(SL_INTERNAL, "cannot split the vectors of %s",
+                   LLVMIsACallInst(call) ? sl_name(LLVMGetCalledValue(call)) : "an instruction");
 }
 
 static void split_address(sl_flattener *f, LLVMValueRef gep, sl_values *out) {
@@ -185,7 +187,6 @@ static bool takes_compound(LLVMValueRef inst) {
 }
 
 static sl_status split(sl_flattener *f, LLVMValueRef inst, sl_values *out) {
-    LLVMValueRef reduced;
     switch (sl_opcode(inst)) {
     case LLVMPHI: split_phi(f, inst, out); break;
     case LLVMLoad: *out = sl_load_leaves(f->job, inst); break;
@@ -198,13 +199,9 @@ static sl_status split(sl_flattener *f, LLVMValueRef inst, sl_values *out) {
     case LLVMInsertElement:
     case LLVMShuffleVector: rearrange(f, inst, out); break;
     default:
-        if (sl_is_elementwise(inst))
-            map_elements(f, inst, out);
-        else if ((reduced = reduce(f, inst)))
-            push(f, out, reduced);
-        else
-            return sl_fail(SL_INTERNAL, "cannot split the vectors of %s",
-                           LLVMIsACallInst(inst) ? sl_name(LLVMGetCalledValue(inst)) : "an instruction");
+        if (!sl_is_elementwise(inst))
+            return reduce(f, inst, out);
+        map_elements(f, inst, out);
     }
     return SL_OK;
 }

@@ -31,17 +31,17 @@ static LLVMValueRef call_gang(const sl_entry *e, const sl_gang *gang, LLVMValueR
                               LLVMValueRef resume) {
     sl_job *job = e->job;
     LLVMBuilderRef b = e->builder;
-    unsigned along = e->layout->lane_dimension;
-    LLVMValueRef args[SL_GANG_PARAMETERS] = {
-        [SL_GANG_LAUNCH] = LLVMGetParam(e->function, ENTRY_LAUNCH),
-        [SL_GANG_LOCAL_ARGS] = e->local_args,
-        [SL_GANG_PRIVATE] = sl_build_offset(job, memory, sl_i64(job, gang->frame_bytes)),
-        [SL_GANG_FRAME] = memory,
-        [SL_GANG_RESUME] = resume,
-        [SL_GANG_LIVE_LANES] = LLVMBuildTrunc(b, LLVMBuildSub(b, e->room[along], at[along], ""), sl_int(job, 32), "")};
+    LLVMValueRef args[SL_GANG_PARAMETERS] = {[SL_GANG_LAUNCH] = LLVMGetParam(e->function, ENTRY_LAUNCH),
+                                             [SL_GANG_LOCAL_ARGS] = e->local_args,
+                                             [SL_GANG_PRIVATE] =
+                                                 sl_build_offset(job, memory, sl_i64(job, gang->frame_bytes)),
+                                             [SL_GANG_FRAME] = memory,
+                                             [SL_GANG_RESUME] = resume};
     for (unsigned d = 0; d < 3; d++) {
         uint32_t tile = e->layout->tile[d], size = job->request->variant.group_size[d];
         LLVMValueRef position = LLVMBuildNUWAdd(b, times(e, e->tile[d], tile), at[d], "");
+        if (d == e->layout->lane_dimension)
+            args[SL_GANG_LIVE_LANES] = LLVMBuildTrunc(b, LLVMBuildSub(b, e->room[d], at[d], ""), sl_int(job, 32), "");
         args[SL_GANG_POSITION + d] = position;
         args[SL_GANG_LOCAL_ID + d] = tile == size ? at[d] : LLVMBuildURem(b, position, sl_i64(job, size), "");
         args[SL_GANG_GROUP_ID + d] = tile == size ? e->tile[d] : LLVMBuildUDiv(b, position, sl_i64(job, size), "");
