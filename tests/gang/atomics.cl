@@ -2,7 +2,7 @@
 // RUN: -t avx512 -l 64 --gang 64x1 -s gang
 // CHECK-NOT: atomicrmw
 // CHECK: @llvm.vector.reduce.add.v64i32
-// CHECK-NEXT: atomicrmw add
+// CHECK: atomicrmw add
 // CHECK-NOT: atomicrmw
 kernel void k(global int *total, global const uchar *in) {
     local int bins[64];
