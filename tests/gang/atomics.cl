@@ -1,8 +1,8 @@
 // Local atomics take no lock, and a row that updates one global counter does so once.
 // RUN: -t avx512 -l 64 --gang 64x1 -s gang
 // CHECK-NOT: atomicrmw
-// CHECK: @llvm.vector.reduce.add.v64i32
-// CHECK: atomicrmw add
+// CHECK: call {{.*}}@llvm.vector.reduce.add.v64i32
+// CHECK-NEXT: atomicrmw add
 // CHECK-NOT: atomicrmw
 kernel void k(global int *total, global const uchar *in) {
     local int bins[64];
