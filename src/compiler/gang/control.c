@@ -55,9 +55,15 @@ static void make_slots(sl_emitter *e, sl_node *node) {
     }
 }
 
+/* Its one edge is taken, if only by an empty mask, whenever its parent runs. */
+static bool is_plain_arm(const sl_node *node) {
+    return node->block->preds.count == 1 && node->block->preds.items[0] == node->parent->block &&
+           node->parent->branch == SL_BRANCH_DIVERGENT;
+}
+
 /* No work-item has reached `node` yet. */
 static void reset_slots(sl_emitter *e, const sl_node *node) {
-    if (!node->whole)
+    if (!node->whole && !is_plain_arm(node))
         clear_slots(e, node->mask_slots.rows, mask_rows(e, node->mask_slots));
     for (uint32_t i = 0, count = node->joins || node->skip ? phi_count(node) : 0; i < count; i++)
         clear_slots(e, node->values.items[i]->slots, phi_rows(e, node->values.items[i]));
@@ -82,9 +88,9 @@ static void take_edge(sl_emitter *e, const sl_node *from, const sl_edge *edge, s
         return;
     for (unsigned row = 0, count = mask_rows(e, to->mask_slots); row < count && !to->whole; row++) {
         LLVMValueRef slot = to->mask_slots.rows[row], more = sl_mask_for(e, mask, row, count);
-        LLVMBuildStore(e->builder,
-                       more ? LLVMBuildOr(e->builder, load_slot(e, slot), more, "") : LLVMConstAllOnes(e->mask_type),
-                       slot);
+        if (more && !is_plain_arm(to))
+            more = LLVMBuildOr(e->builder, load_slot(e, slot), more, "");
+        LLVMBuildStore(e->builder, more ? more : LLVMConstAllOnes(e->mask_type), slot);
     }
     for (uint32_t i = 0, count = phi_count(to); i < count; i++)
         give_phi(e, to->values.items[i], sl_incoming(to->values.items[i], from), edge->blends ? mask : (sl_mask){0});
@@ -93,7 +99,7 @@ static void take_edge(sl_emitter *e, const sl_node *from, const sl_edge *edge, s
 static sl_mask condition_of(sl_emitter *e, const sl_node *node) {
     sl_mask condition = {SL_NEW(e->job->arena, LLVMValueRef, e->rows), node->condition->shape.rows != SL_UNIFORM};
     for (unsigned row = 0; row < mask_rows(e, condition); row++)
-        condition.rows[row] = LLVMBuildFreeze(e->builder, sl_vector(e, node->condition, row), "");
+        condition.rows[row] = sl_vector(e, node->condition, row);
     return condition;
 }
 
@@ -130,12 +136,14 @@ static void emit_branch(sl_emitter *e, const sl_node *node) {
         return;
     }
     LLVMBasicBlockRef ways[2] = {LLVMGetInsertBlock(e->builder)};
-    for (unsigned i = 2; node->condition && i-- > 0;)
-        ways[i] = sl_new_block(e->job, "edge");
-    if (node->branch == SL_BRANCH_SPECULATED)
-        speculate(e, node, ways);
-    else if (node->condition)
-        LLVMBuildCondBr(e->builder, sl_scalar(e, node->condition, 0), ways[0], ways[1]);
+    if (node->condition) {
+        ways[1] = sl_new_block(e->job, "edge");
+        ways[0] = sl_new_block(e->job, "edge");
+        if (node->branch == SL_BRANCH_SPECULATED)
+            speculate(e, node, ways);
+        else
+            LLVMBuildCondBr(e->builder, sl_scalar(e, node->condition, 0), ways[0], ways[1]);
+    }
     for (unsigned i = 0; i < node->edge_count; i++) {
         LLVMPositionBuilderAtEnd(e->builder, ways[i]);
         take_edge(e, node, &node->edges[i], e->mask);
@@ -153,11 +161,18 @@ static sl_mask first_mask(sl_emitter *e) {
 }
 
 static void enter(sl_emitter *e, sl_node *node) {
-    node->mask = !node->parent ? first_mask(e) : node->whole ? node->parent->mask : load_mask(e, node);
-    e->mask = node->mask;
+    if (!node->parent) {
+        e->mask = node->mask = first_mask(e);
+        return;
+    }
+    e->mask = node->mask = node->whole ? node->parent->mask : load_mask(e, node);
     if (node->skip) {
         LLVMBasicBlockRef body = sl_new_block(e->job, "some");
-        LLVMBuildCondBr(e->builder, sl_any(e, sl_mask_row(e, e->mask, SL_ANY_ROW)), body, node->skip->start);
+        LLVMValueRef any = sl_any(e, sl_mask_row(e, e->mask, SL_ANY_ROW));
+        if (node->rare && !node->parent->rare)
+            sl_build_likely_branch(e->job, LLVMBuildNot(e->builder, any, ""), node->skip->start, body);
+        else
+            LLVMBuildCondBr(e->builder, any, body, node->skip->start);
         LLVMPositionBuilderAtEnd(e->builder, body);
     }
     if (sl_is_header(node) && !node->whole) /* They now collect the work-items of the next round. */

@@ -10,9 +10,6 @@ enum {
     MOST_PRIVATE_BYTES = 256 << 10, /* For a gang beyond one register: its arrays should stay in the cache. */
 };
 
-/* A layout must beat a smaller one by this factor, to pay for its longer compilation. */
-#define WORTHWHILE 0.95
-
 typedef struct {
     sl_graph *graph;
     const sl_variant *variant;
@@ -33,7 +30,7 @@ static uint64_t power_of_two_above(uint64_t value) {
 static bool may_merge(const sl_planner *p, unsigned dimension) {
     const sl_graph *graph = p->graph;
     return dimension < SL_COUNT(p->variant->merge) && p->variant->merge[dimension] && !graph->has_barriers &&
-           !graph->uses_local_memory &&
+           !graph->uses_local_memory && !graph->polls &&
            (!graph->uses_group[dimension] || sl_is_power_of_two(p->variant->group_size[dimension]));
 }
 
@@ -63,8 +60,9 @@ bool sl_spans_group(const sl_job *job, const sl_layout *layout) {
 
 bool sl_covers_range(const sl_job *job, const sl_layout *layout) {
     for (unsigned dimension = 0; dimension < 3; dimension++)
-        if (job->request->variant.group_size[dimension] % layout->tile[dimension] ||
-            layout->tile[dimension] % sl_gang_extent(layout, dimension))
+        if (!(layout->masked && dimension == layout->lane_dimension) &&
+            (job->request->variant.group_size[dimension] % layout->tile[dimension] ||
+             layout->tile[dimension] % sl_gang_extent(layout, dimension)))
             return false;
     return true;
 }
@@ -102,9 +100,15 @@ static void say(sl_planner *p, const char *line) {
 }
 
 static const char *describe(const sl_planner *p, sl_layout layout) {
-    return sl_arena_printf(p->graph->job->arena, "%3u lanes along %c, %2u row%s along %c", layout.lanes,
-                           'x' + layout.lane_dimension, layout.rows, layout.rows > 1 ? "s" : " ",
-                           'x' + layout.row_dimension);
+    return sl_arena_printf(p->graph->job->arena, "%3u lane%s along %c, %2u row%s along %c", layout.lanes,
+                           layout.lanes > 1 ? "s" : " ", 'x' + layout.lane_dimension, layout.rows,
+                           layout.rows > 1 ? "s" : " ", 'x' + layout.row_dimension);
+}
+
+/* How clearly a layout must beat the best so far. A larger gang must pay for its longer compilation. Neighbours in x
+ * usually touch neighbouring memory, which the model sees only in part, and it knows little of scalar code. */
+static double margin_for(const sl_planner *p, sl_layout layout) {
+    return layout.lanes == 1 ? 0.85 : layout.lane_dimension != p->best.lane_dimension ? 0.6 : 0.95;
 }
 
 /* Returns whether a larger gang is still worth a look. */
@@ -120,7 +124,7 @@ static bool consider(sl_planner *p, sl_layout layout, bool is_smallest) {
     say(p,
         sl_arena_printf(graph->job->arena, "  %s: %9.3f cycles an item, %3u registers, %5.0f operations%s",
                         describe(p, layout), cost.cycles, cost.registers, cost.operations, fits ? "" : " (too many)"));
-    if (fits && cost.cycles < WORTHWHILE * p->best_cycles) {
+    if (fits && cost.cycles < margin_for(p, layout) * p->best_cycles) {
         p->best = layout;
         p->best_cycles = cost.cycles;
     }
@@ -170,14 +174,15 @@ static const char *choose(sl_planner *p) {
         return "it was asked for, and cut down to what the kernel and the group size allow";
     }
     say(p, "Layouts tried:");
-    for (unsigned dimension = 0; dimension < 3; dimension++) {
-        if (dimension == 0 || is_used(p, dimension))
+    try_dimension(p, 0);
+    for (unsigned dimension = 1; dimension < 3; dimension++)
+        if (is_used(p, dimension))
             try_dimension(p, dimension);
-        /* Neighbours in x usually touch neighbouring memory, which the model sees only in part. */
-        p->best_cycles *= dimension == 0 ? 0.6 : 1;
-    }
-    return p->best.lanes > 1 ? "no other is cheaper by enough to pay for its code"
-                             : "the groups are too small for lanes, or the kernel is too large";
+    sl_layout widest = p->best;
+    if (widest.lanes > 1) /* Gathers can cost more than lanes gain. */
+        consider(p, make_layout(p, 1, 0, 1, 1), true);
+    return widest.lanes > 1 ? "no other is cheaper by enough to pay for its code"
+                            : "the groups are too small for lanes, or the kernel is too large";
 }
 
 sl_layout sl_plan(sl_graph *graph) {
