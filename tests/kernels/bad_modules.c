@@ -19,6 +19,7 @@ static void expect_refusal(sl_test *test, sl_span spirv, const char *cause) {
 }
 
 static uint32_t *find_instruction(sl_span spirv, SpvOp opcode) {
+    skip_producer(SL_BITCODE);
     uint32_t *word = (uint32_t *)spirv.data + HEADER_WORDS;
     while ((*word & SpvOpCodeMask) != opcode) {
         word += *word >> SpvWordCountShift;

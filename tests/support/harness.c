@@ -19,7 +19,8 @@ static ze_device_handle_t device;
 bool sl_test_start(void) {
     if (getenv("SL_TEST_FILTER"))
         cmocka_set_test_filter(getenv("SL_TEST_FILTER"));
-    setenv("SEALEVEL_CACHE", "off", true);
+    if (!getenv("SL_TEST_CACHE"))
+        setenv("SEALEVEL_CACHE", "off", true);
     char library[PATH_MAX];
     sl_test_path(library, "lib/libsealevel.so");
     setenv("ZE_ENABLE_ALT_DRIVERS", library, true);

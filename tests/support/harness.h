@@ -47,8 +47,8 @@ typedef struct {
 
 enum { SL_TEST_SKIPPED = 77 }; /* The exit status when the machine lacks the device. */
 
-/* Loads the driver, with its cache off. Gives false if there is no device. Needed only by programs that do not use
- * SL_TEST_MAIN. */
+/* Loads the driver, with its cache off unless SL_TEST_CACHE is set. Gives false if there is no device. Needed only by
+ * programs that do not use SL_TEST_MAIN. */
 bool sl_test_start(void);
 /* cmocka fixtures that make and destroy an sl_test in *state. */
 int sl_test_setup(void **state);
