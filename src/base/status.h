@@ -13,6 +13,7 @@ typedef enum {
     SL_NO_DEVICE_MEMORY,
     SL_NO_RESOURCES, /* A launch needs more local memory, private memory or registers than there is. */
     SL_DEVICE_LOST,
+    SL_ABORTED,  /* The host failed an event that the work waited for. */
     SL_INTERNAL, /* Our own fault, or that of a library under us. */
 } sl_status;
 

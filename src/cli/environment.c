@@ -2,6 +2,7 @@
 #include "cli/environment.h"
 
 #include "cli/cli.h"
+#include "cli/vendors.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -64,6 +65,7 @@ static variable with_item(const char *name, const char *item, char separator, co
 static variable_list variables(void) {
     variable_list list = {0};
     SL_PUSH(&cli_arena, &list, with_item("ZE_ENABLE_ALT_DRIVERS", cli_driver_path(), ',', USUAL_DRIVERS));
+    SL_PUSH(&cli_arena, &list, (variable){"OCL_ICD_VENDORS", cli_vendors_with(cli_driver_path())});
     /* Intel's SYCL ships an allow list that hides other vendors' devices, and any value here replaces it. */
     const char *allowed = getenv("SYCL_DEVICE_ALLOWLIST");
     SL_PUSH(&cli_arena, &list, (variable){"SYCL_DEVICE_ALLOWLIST", allowed ? allowed : ""});
@@ -83,7 +85,7 @@ int cli_exec(int argc, char **argv) {
     const struct argp parser = {
         .parser = parse_exec_option,
         .args_doc = "-- PROGRAM [ARGUMENT...]",
-        .doc = "Run a Level Zero program with Sealevel as its first driver.\vOther drivers stay visible. "
+        .doc = "Run a Level Zero or OpenCL program with Sealevel among its drivers.\vOther drivers stay visible. "
                "'sealevel env' shows what is set. The exit status is the program's, or 127 if it is not found, "
                "or 126 if it cannot be run.",
     };

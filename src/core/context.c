@@ -107,7 +107,7 @@ sl_status sl_context_alloc(sl_context *context, sl_device *device, sl_memory_kin
         sl_free(allocation);
         return status;
     }
-    *allocation = (sl_allocation){memory, device, fresh_number(), 1, 1};
+    *allocation = (sl_allocation){.memory = memory, .home = device, .id = fresh_number(), .uses = 1, .refs = 1};
     SL_TRY(adopt(context, allocation));
     *out = memory.address;
     return SL_OK;

@@ -8,6 +8,7 @@ typedef struct {
     sl_memory memory;
     sl_device *home; /* The device that the caller named, or null. */
     uint64_t id;
+    uint64_t hints; /* An API may keep here what the caller asked for. They have no effect. */
     /* The memory lasts while its owner or a submission uses it, so that freeing it early cannot crash a kernel. This
      * record lasts while a list names it. */
     sl_refs uses, refs;

@@ -16,9 +16,12 @@ typedef struct {
     uint64_t start, end;
 } sl_interval;
 
-/* A queue that has come to a wait. */
+/* A queue that has come to a wait, or a listener. */
 typedef struct sl_waiter {
     struct sl_waiter *next;
+    /* Makes this a listener, for which the function runs in place of the queue, with no lock held. It must not block.
+     * A listener's queue may be null. */
+    void (*heard)(struct sl_waiter *waiter);
     struct sl_queue *queue;
     const sl_device *follows; /* The device whose points it can follow, or null. */
     /* What lets it go on: the event's status, or SL_OK and a point to follow. */
@@ -49,7 +52,7 @@ sl_status sl_event_status(sl_event *event);
 /* The queue is null if no device has the command yet. */
 sl_point sl_event_point(sl_event *event);
 
-/* The rest is for queues. */
+/* The rest is for queues and listeners. */
 
 /* Gives true and fills in the waiter if it can go on now. Otherwise the event keeps it. */
 bool sl_event_pass(sl_event *event, sl_waiter *waiter);

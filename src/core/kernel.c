@@ -55,6 +55,11 @@ sl_status sl_kernel_set_arg(sl_kernel *kernel, uint32_t index, size_t size, cons
     return SL_OK;
 }
 
+void sl_kernel_copy_args(sl_kernel *to, const sl_kernel *from) {
+    memcpy(to->block, from->block, from->info->launch_bytes);
+    memcpy(to->is_set, from->is_set, from->info->arg_count * sizeof *to->is_set);
+}
+
 /* Gives the bytes that the local arguments take. Writes their offsets into `block`, unless that is null. */
 static uint64_t lay_out_local_args(const sl_kernel *kernel, uint8_t *block) {
     uint64_t end = 0;

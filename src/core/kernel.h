@@ -25,6 +25,8 @@ void sl_kernel_release(sl_kernel *kernel);
 /* A null value is a null pointer or all zeros. For a local argument only the size counts. The index is in range, and
  * the one thing that can be wrong is the size. */
 sl_status sl_kernel_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const void *value);
+/* Between two kernels with the same info. */
+void sl_kernel_copy_args(sl_kernel *to, const sl_kernel *from);
 /* Of its variables and the arguments set so far. */
 uint64_t sl_kernel_local_bytes(const sl_kernel *kernel);
 

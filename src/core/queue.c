@@ -32,10 +32,11 @@ typedef struct {
 } sl_chores;
 
 static void record_fault(sl_queue *queue, sl_status status) {
-    if (status == SL_OK || queue->fault != SL_OK)
+    if (status == SL_OK || (queue->fault != SL_OK && queue->fault != SL_ABORTED))
         return;
     queue->fault = status;
-    queue->spoiled = true;
+    queue->spared = 0;
+    queue->spoiled = queue->spoiled || status != SL_ABORTED;
     (void)snprintf(queue->message, sizeof queue->message, "%s", sl_message());
     sl_log(SL_LOG_ERROR, "a queue has stopped: %s", queue->message);
 }
@@ -55,7 +56,7 @@ static void finish_event(sl_queue *queue, const sl_entry *entry, sl_chores *chor
     const sl_batch *batch = &entry->batch;
     if (entry->step->kind == SL_STEP_RUN && entry->step->event)
         sl_event_finish(entry->step->event, (sl_point){queue, batch->number}, (sl_interval){batch->start, batch->end},
-                        queue->fault, queue->message, &chores->woken);
+                        batch->number <= queue->spared ? SL_OK : queue->fault, queue->message, &chores->woken);
 }
 
 /* Sending steps to the device */
@@ -71,7 +72,10 @@ static bool send_wait(sl_queue *queue, sl_entry *entry) {
     sl_point point = queue->waiter.point;
     if (queue->waiter.status != SL_OK) {
         sl_event_status(entry->step->event); /* For its message. */
+        bool first = queue->fault == SL_OK;
         record_fault(queue, queue->waiter.status);
+        if (first && queue->fault == SL_ABORTED)
+            queue->spared = entry->batch.number;
     } else if (point.queue && point.queue != queue) {
         entry->followed = point;
         record_fault(queue, queue->stream->device->ops->follow(queue->stream, point.queue->stream, point.number));
@@ -184,11 +188,33 @@ static void advance(sl_queue *queue, sl_waiter **woken) {
     }
 }
 
+/* A listener may submit work that wakes others. They wait their turn, so that the stack stays shallow. */
+static void tell(sl_waiter *listener) {
+    static _Thread_local sl_waiter *first, *last;
+    static _Thread_local bool telling;
+    listener->next = NULL;
+    *(first ? &last->next : &first) = listener;
+    last = listener;
+    if (telling)
+        return;
+    telling = true;
+    while ((listener = first)) {
+        first = listener->next;
+        listener->heard(listener);
+    }
+    telling = false;
+}
+
 /* A loop and not a recursion, because one event can release a chain of any length. */
 static void resume(sl_waiter *woken) {
     while (woken) {
-        sl_queue *queue = woken->queue;
-        woken = woken->next;
+        sl_waiter *waiter = woken;
+        woken = waiter->next;
+        if (waiter->heard) {
+            tell(waiter);
+            continue;
+        }
+        sl_queue *queue = waiter->queue;
         if (queue->fork_depth != sl_fork_depth())
             continue;
         pthread_mutex_lock(&queue->lock);
@@ -218,11 +244,15 @@ void sl_stream_fail(sl_stream *stream, sl_status status) {
     pthread_mutex_unlock(&stream->queue->lock);
 }
 
-void sl_event_signal(sl_event *event) {
+void sl_event_conclude(sl_event *event, sl_status status) {
     uint64_t now = event->timed ? sl_now() : 0;
     sl_waiter *woken = NULL;
-    sl_event_finish(event, (sl_point){0}, (sl_interval){now, now}, SL_OK, NULL, &woken);
+    sl_event_finish(event, (sl_point){0}, (sl_interval){now, now}, status, sl_message(), &woken);
     resume(woken);
+}
+
+void sl_event_signal(sl_event *event) {
+    sl_event_conclude(event, SL_OK);
 }
 
 /* Submitting */

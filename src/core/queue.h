@@ -23,6 +23,7 @@ typedef struct sl_queue {
     enum { SL_MOVING, SL_HELD, SL_RELEASED } state; /* Of the wait at `unsent`. */
     sl_waiter waiter;
     _Atomic sl_status fault;
+    uint64_t spared;     /* Steps up to this one came before the wait that brought the fault. */
     bool spoiled;        /* It has had a fault, so it is not reused. */
     _Atomic bool jammed; /* The device refused even a marker, so the steps that it has may never be seen to end. */
     char message[SL_MESSAGE_BYTES];
@@ -47,3 +48,5 @@ sl_status sl_queue_check_process(const sl_queue *queue);
 
 /* Sets an event from the host. */
 void sl_event_signal(sl_event *event);
+/* The same with any status. A fault takes this thread's message, and stops the queues that wait for the event. */
+void sl_event_conclude(sl_event *event, sl_status status);

@@ -14,8 +14,10 @@ static bool try_to_take(sl_queue *queue, const sl_device *device) {
         return false;
     pthread_mutex_lock(&queue->lock);
     bool spare = !queue->taken && !queue->oldest && !queue->spoiled;
-    if (spare)
+    if (spare) {
         queue->taken = true;
+        queue->fault = SL_OK; /* An abort concerns only the user that caused it. */
+    }
     pthread_mutex_unlock(&queue->lock);
     return spare;
 }

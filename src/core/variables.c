@@ -24,7 +24,7 @@ static sl_status relocate(sl_list *list, const sl_variables *variables, const vo
     return SL_OK;
 }
 
-static sl_status upload(sl_queue *queue, sl_list *list, const sl_variables *variables, const sl_memory *block) {
+static sl_status upload(sl_list *list, const sl_variables *variables, const sl_memory *block) {
     sl_span initial;
     SL_TRY(relocate(list, variables, block->address, &initial));
     sl_fill zeros = {block->address, block->size, block->kind, "", 1};
@@ -36,9 +36,7 @@ static sl_status upload(sl_queue *queue, sl_list *list, const sl_variables *vari
     if (initial.size)
         SL_TRY(sl_list_command(list, &(sl_command){.kind = SL_COMMAND_COPY, .copy = values}, &action));
     SL_TRY(sl_list_add(list, &action, NULL));
-    SL_TRY(sl_list_observe(list));
-    SL_TRY(sl_queue_submit(queue, &list, 1));
-    return sl_queue_wait(queue, SL_FOREVER);
+    return sl_list_run(list);
 }
 
 sl_status sl_place_variables(sl_device *device, const sl_variables *variables, sl_memory *out) {
@@ -48,14 +46,9 @@ sl_status sl_place_variables(sl_device *device, const sl_variables *variables, s
     *out =
         (sl_memory){device, SL_MEMORY_DEVICE, variables->size, SL_MAX(variables->alignment, SL_MAX_ALIGNMENT), 0, {0}};
     SL_TRY(device->ops->alloc(out));
-    sl_queue *queue = NULL;
-    sl_list *list = NULL;
-    sl_status status = sl_queue_create(NULL, device, &queue);
-    if (status == SL_OK)
-        status = sl_list_create(NULL, device, false, &list);
-    if (status == SL_OK)
-        status = upload(queue, list, variables, out);
+    sl_list *list;
+    SL_TRY(sl_list_create(NULL, device, false, &list));
+    sl_status status = upload(list, variables, out);
     sl_list_release(list);
-    sl_queue_destroy(queue);
     return status;
 }

@@ -83,6 +83,17 @@ sl_status sl_queue_wait(sl_queue *queue, uint64_t timeout_ns) {
     return sl_queue_take_fault(queue);
 }
 
+sl_status sl_list_run(sl_list *list) {
+    SL_TRY(sl_list_observe(list));
+    sl_queue *queue;
+    SL_TRY(sl_queue_create(NULL, list->device, &queue));
+    sl_status status = sl_queue_submit(queue, &list, 1);
+    if (status == SL_OK)
+        status = sl_queue_wait(queue, SL_FOREVER);
+    sl_queue_destroy(queue);
+    return status;
+}
+
 static bool belongs(const sl_queue *queue, const sl_context *context, const sl_device *device) {
     return queue->fork_depth == sl_fork_depth() &&
            (context ? queue->context == context : queue->stream->device == device);

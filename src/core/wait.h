@@ -7,7 +7,10 @@
 sl_status sl_event_wait(sl_event *event, uint64_t timeout_ns);
 /* For all that was submitted before the call. */
 sl_status sl_queue_wait(sl_queue *queue, uint64_t timeout_ns);
-/* The same for every queue of a context, or of a device. One of the two is null. Faults are left to the queues' users.
+/* Runs a list on a queue of its own, and waits for it. */
+sl_status sl_list_run(sl_list *list);
+/* As sl_queue_wait, for every queue of a context, or of a device. One of the two is null. Faults are left to the
+ * queues' users.
  */
 sl_status sl_queues_wait(const sl_context *context, const sl_device *device);
 /* Fails if one of those queues has lost its device. Does not wait. */

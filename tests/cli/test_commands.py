@@ -78,6 +78,25 @@ class Exec(UserTest):
         self.assertEqual(self.variable("SYCL_DEVICE_ALLOWLIST"), "x:y")
         self.assertEqual(self.variable("LD_LIBRARY_PATH").split(":")[-1], "/mine")
 
+    def opencl_platforms(self) -> list[str]:
+        script = (
+            "import ctypes as c; cl = c.CDLL('libOpenCL.so.1'); ids = (c.c_void_p * 16)(); name = (c.c_char * 256)()\n"
+            "cl.clGetPlatformIDs(16, ids, None)\n"
+            "for p in filter(None, ids):\n"
+            "    cl.clGetPlatformInfo(c.c_void_p(p), 0x902, 256, name, None); print(name.value.decode())"
+        )
+        return sorted(self.sealevel("exec", "--", sys.executable, "-c", script).stdout.splitlines())
+
+    def test_other_opencl_platforms_stay_visible(self) -> None:
+        self.assertIn("Sealevel", self.opencl_platforms())
+        other = str(BUILD / "lib/libcl_other_platform.so")
+        icd = self.write("vendors/other.icd", other + "\n")
+        for vendors in ("vendors", icd, other):
+            self.env["OCL_ICD_VENDORS"] = vendors
+            self.assertEqual(self.opencl_platforms(), ["Other", "Sealevel"])
+        self.env |= {"HOME": str(self.folder / icd), "TMPDIR": str(self.folder)}
+        self.assertEqual(self.opencl_platforms(), ["Other", "Sealevel"])
+
     def test_nesting_changes_nothing(self) -> None:
         once = self.sealevel("exec", "--", "env").stdout
         self.assertEqual(self.sealevel("exec", "--", SEALEVEL, "exec", "--", "env").stdout, once)

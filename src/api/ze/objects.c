@@ -22,6 +22,7 @@ ze_result_t sl_to_ze(sl_status status) {
         [SL_NO_DEVICE_MEMORY] = ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
         [SL_NO_RESOURCES] = ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
         [SL_DEVICE_LOST] = ZE_RESULT_ERROR_DEVICE_LOST,
+        [SL_ABORTED] = ZE_RESULT_ERROR_UNKNOWN,
         [SL_INTERNAL] = ZE_RESULT_ERROR_UNKNOWN,
     };
     if (status == SL_OK)

@@ -1,0 +1,80 @@
+#include "api/cl/command.h"
+
+/* A range as the client gives it. */
+typedef struct {
+    cl_uint dimensions;
+    const size_t *offset, *global, *local;
+} sl_cl_range;
+
+static cl_int choose_groups(const sl_kernel *kernel, const sl_cl_range *given, const uint64_t global[3],
+                            uint32_t size[3]) {
+    const sl_caps *caps = &kernel->module->device->caps;
+    if (!given->local)
+        sl_kernel_suggest_group_size(kernel, global, size);
+    for (cl_uint d = 0; given->local && d < 3; d++) {
+        size_t local = d < given->dimensions ? given->local[d] : 1;
+        SL_CL_REQUIRE(local <= caps->max_group_size[d], CL_INVALID_WORK_ITEM_SIZE,
+                      "local size %zu in dimension %u is more than %u", local, d, caps->max_group_size[d]);
+        size[d] = (uint32_t)local;
+    }
+    SL_CL_REQUIRE(sl_kernel_check_group_size(kernel, size) == SL_OK, CL_INVALID_WORK_GROUP_SIZE, "%s", sl_message());
+    return CL_SUCCESS;
+}
+
+static cl_int record_range(sl_cl_command *command, const sl_kernel *kernel, const sl_cl_range *given) {
+    SL_CL_REQUIRE(given->dimensions >= 1 && given->dimensions <= 3, CL_INVALID_WORK_DIMENSION,
+                  "a range has 1 to 3 dimensions, not %u", given->dimensions);
+    sl_range range = {.dimensions = given->dimensions};
+    uint64_t global[3] = {1, 1, 1};
+    for (cl_uint d = 0; d < given->dimensions; d++) {
+        global[d] = given->global ? given->global[d] : 0;
+        range.offset[d] = given->offset ? given->offset[d] : 0;
+        SL_CL_REQUIRE(range.offset[d] <= SIZE_MAX - global[d], CL_INVALID_GLOBAL_OFFSET,
+                      "the ids in dimension %u do not fit in a size_t", d);
+    }
+    /* Since OpenCL 2.1, an empty range does nothing. */
+    if (!global[0] || !global[1] || !global[2])
+        return CL_SUCCESS;
+    SL_CL_TRY(choose_groups(kernel, given, global, range.group_size));
+    for (cl_uint d = 0; d < 3; d++) {
+        SL_CL_REQUIRE(global[d] % range.group_size[d] == 0, CL_INVALID_WORK_GROUP_SIZE,
+                      "local size %u does not divide global size %lu", range.group_size[d], global[d]);
+        range.group_count[d] = global[d] / range.group_size[d];
+    }
+    sl_status status = sl_record_launch(command->list, kernel, &range, &command->action);
+    SL_CL_REQUIRE(status != SL_INVALID, CL_INVALID_GLOBAL_WORK_SIZE, "%s", sl_message());
+    return sl_to_cl(status);
+}
+
+static cl_int record_launch(sl_cl_command *command, cl_kernel kernel, const sl_cl_range *range) {
+    SL_CL_CHECK(kernel);
+    cl_program program = kernel->program;
+    SL_CL_REQUIRE(program->context == command->queue->context, CL_INVALID_CONTEXT,
+                  "the kernel and the queue belong to different contexts");
+    cl_uint index = sl_cl_device_index(&program->devices, command->queue->device);
+    SL_CL_REQUIRE(index < program->devices.count && kernel->cores[index].module, CL_INVALID_PROGRAM_EXECUTABLE,
+                  "the program was not built for the queue's device");
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
+        SL_CL_REQUIRE(kernel->cores[index].is_set[i], CL_INVALID_KERNEL_ARGS, "argument %u of %s has not been set", i,
+                      kernel->info->name);
+        if (kernel->buffers[i])
+            SL_CL_TRY(sl_cl_use(command, kernel->buffers[i]));
+    }
+    return record_range(command, &kernel->cores[index], range);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                              const size_t *global, const size_t *local, cl_uint wait_count, const cl_event *waits,
+                              cl_event *event) {
+    sl_cl_command command;
+    SL_CL_TRY(sl_cl_begin(&command, queue, CL_COMMAND_NDRANGE_KERNEL, wait_count, waits, event));
+    return sl_cl_finish(&command, record_launch(&command, kernel, &(sl_cl_range){dimensions, offset, global, local}));
+}
+
+cl_int clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count, const cl_event *waits,
+                     cl_event *event) {
+    const size_t one = 1;
+    sl_cl_command command;
+    SL_CL_TRY(sl_cl_begin(&command, queue, CL_COMMAND_TASK, wait_count, waits, event));
+    return sl_cl_finish(&command, record_launch(&command, kernel, &(sl_cl_range){1, NULL, &one, &one}));
+}

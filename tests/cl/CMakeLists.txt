@@ -1,0 +1,20 @@
+add_library(cl_other_platform MODULE other_platform.c)
+target_compile_definitions(cl_other_platform PRIVATE CL_TARGET_OPENCL_VERSION=300)
+
+add_library(cl_client STATIC client.c)
+target_link_libraries(cl_client PUBLIC sl_test_producer OpenCL cmocka)
+target_compile_definitions(cl_client PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS
+                           CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+add_dependencies(cl_client sealevel cl_other_platform)
+
+foreach(subject platform buffers events programs kernels pointers)
+  add_executable(cl-${subject} ${subject}.c)
+  target_link_libraries(cl-${subject} PRIVATE cl_client)
+  foreach(device cpu cuda)
+    sl_device_run(cl-${subject}.${device} cl-${subject} ENV SEALEVEL_DEVICES=${device})
+  endforeach()
+endforeach()
+
+# The context holds every device that there is, so this is where buffers move between a GPU and the CPU.
+sl_device_run(cl-buffers.all cl-buffers ENV SEALEVEL_DEVICES=cpu,cuda)
+sl_device_run(cl-events.1-thread cl-events ENV SEALEVEL_DEVICES=cpu SEALEVEL_THREADS=1)
