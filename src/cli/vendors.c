@@ -73,7 +73,8 @@ static const char *cached_folder(const library_list *libraries) {
     sl_digest digest = {0};
     for (uint32_t i = 0; i < libraries->count; i++)
         digest = sl_digest_add(digest, libraries->items[i], strlen(libraries->items[i]));
-    const char *parent = cli_format("%s/sealevel-vendors", cache), *folder = cli_format("%s/%016" PRIx64, parent, digest.low);
+    const char *parent = cli_format("%s/sealevel-vendors", cache),
+               *folder = cli_format("%s/%016" PRIx64, parent, digest.low);
     if (access(cli_format("%s/00.icd", folder), R_OK) == 0)
         return folder;
     mkdir(cache, S_IRWXU);

@@ -38,7 +38,8 @@ typedef struct {
     uint64_t local_bytes;   /* Of its own local variables, without arguments. */
     uint64_t private_bytes; /* For each work-item, before optimisation. */
     bool uses_barriers;
-    bool prints; /* The last 64 bits of its launch block are the address of an sl_print_buffer. */
+    bool uniform_groups; /* Its source promises that the group size divides the global size. */
+    bool prints;         /* The last 64 bits of its launch block are the address of an sl_print_buffer. */
 } sl_kernel_info;
 
 /* The block of a module's program-scope variables, which the runtime keeps in device memory. */
@@ -88,6 +89,7 @@ typedef struct {
 typedef struct {
     uint32_t group_size[3];
     bool zero_offset; /* The global offset is zero in every dimension. */
+    bool partial;     /* The launch is a part of the sl_whole_range in its header. */
     /* The rest is for the CPU. */
     uint16_t lanes, rows; /* A gang shape to use as far as the kernel allows; zero leaves the choice to the compiler. */
     bool compact;         /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
@@ -101,7 +103,7 @@ typedef struct {
 
 static inline sl_variant_key sl_key_of_variant(const sl_variant *v) {
     return (sl_variant_key){{v->group_size[0], v->group_size[1], v->group_size[2], v->lanes | (uint32_t)v->rows << 16,
-                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3}};
+                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4}};
 }
 
 /* Hears of each stage's result as text: "scalar", "gang" and so on, "assembly" last, and "shape" for the reasons

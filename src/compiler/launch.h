@@ -3,6 +3,14 @@
 
 #include "base/common.h"
 
+/* A range whose last groups are smaller runs as one launch for each size of group. This is what such a launch knows of
+ * the whole. */
+typedef struct {
+    uint64_t global_offset[3], global_size[3];
+    uint32_t group_size[3], group_count[3];
+    uint32_t first_group[3]; /* Of this launch. */
+} sl_whole_range;
+
 /* The start of a launch block. The kernel's arguments follow it, each at its sl_arg_info.offset. */
 typedef struct {
     uint64_t global_offset[3];
@@ -10,6 +18,7 @@ typedef struct {
     uint64_t variables; /* The device address of the module's program-scope variables. */
     uint32_t work_dim;
     uint32_t local_args_bytes; /* The size of all local-memory arguments together. */
+    sl_whole_range whole;      /* Only for a variant that is `partial`. */
 } sl_launch_header;
 
 enum {

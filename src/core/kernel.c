@@ -124,7 +124,7 @@ void sl_kernel_suggest_group_size(const sl_kernel *kernel, const uint64_t global
 /* Launches */
 
 static sl_variant variant_for(const sl_caps *caps, const uint32_t size[3], sl_variant facts) {
-    sl_variant variant = caps->gangs ? facts : (sl_variant){.zero_offset = facts.zero_offset};
+    sl_variant variant = caps->gangs ? facts : (sl_variant){.zero_offset = facts.zero_offset, .partial = facts.partial};
     memcpy(variant.group_size, size, sizeof variant.group_size);
     variant.lanes = caps->gang_lanes;
     variant.rows = caps->gang_rows;
@@ -183,7 +183,8 @@ static sl_status hold_pointers(sl_list *list, const sl_kernel *kernel, bool *com
     return SL_OK;
 }
 
-static sl_status capture(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_launch *launch) {
+static sl_status capture(sl_list *list, const sl_kernel *kernel, const sl_range *range, const sl_whole_range *whole,
+                         sl_launch *launch) {
     uint8_t *block;
     SL_TRY(sl_list_alloc(list, kernel->info->launch_bytes + SL_MAX_ALIGNMENT, (void **)&block));
     block += -(uintptr_t)block % SL_MAX_ALIGNMENT;
@@ -192,6 +193,8 @@ static sl_status capture(sl_list *list, const sl_kernel *kernel, const sl_range 
     memcpy(header->group_count, range->group_count, sizeof range->group_count);
     header->variables = (uintptr_t)kernel->module->variables.address;
     header->work_dim = range->dimensions;
+    if (whole)
+        header->whole = *whole;
     launch->block = header;
     launch->local_arg_bytes = header->local_args_bytes = (uint32_t)lay_out_local_args(kernel, block);
     return SL_OK;
@@ -201,15 +204,16 @@ static void release_module(void *module) {
     sl_module_release(module);
 }
 
-sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_action *action) {
+/* Of groups that all have one size. `whole` is null unless they are a part of a larger range. */
+static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_range *range,
+                               const sl_whole_range *whole, sl_action *action) {
     const sl_caps *caps = &list->device->caps;
-    if (kernel->module->device != list->device)
-        return sl_fail(SL_INVALID, "kernel %s was built for another device than %s", kernel->info->name, caps->name);
     if (!range->group_count[0] || !range->group_count[1] || !range->group_count[2])
         return SL_OK;
     uint64_t global[3];
     int64_t items;
-    sl_variant facts = {.zero_offset = !(range->offset[0] | range->offset[1] | range->offset[2])};
+    sl_variant facts = {.zero_offset = !(range->offset[0] | range->offset[1] | range->offset[2]),
+                        .partial = whole != NULL};
     SL_TRY(count_items(caps, range, global, &items));
     SL_TRY(check_args(kernel));
     SL_TRY(hold_pointers(list, kernel, &facts.compact));
@@ -219,13 +223,48 @@ sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_rang
     sl_variant variant = variant_for(caps, range->group_size, facts);
     sl_command command = {.kind = SL_COMMAND_LAUNCH};
     SL_TRY(sl_module_binary(kernel->module, kernel->info, &variant, &command.launch.binary));
-    SL_TRY(capture(list, kernel, range, &command.launch));
+    SL_TRY(capture(list, kernel, range, whole, &command.launch));
     SL_TRY(sl_list_hold(list, kernel->module, &kernel->module->refs, release_module));
     if (kernel->info->prints) {
         uint64_t *end = (uint64_t *)((char *)command.launch.block + kernel->info->launch_bytes);
         SL_TRY(sl_record_printing(list, kernel->module, action, end - 1));
     }
     return sl_list_command(list, &command, action);
+}
+
+/* Bit d of `corner` chooses the smaller group of dimension d. */
+static sl_status record_part(sl_list *list, const sl_kernel *kernel, const sl_range *range, unsigned corner,
+                             sl_action *action) {
+    sl_range part = *range;
+    sl_whole_range whole = {0};
+    for (int d = 0; d < 3; d++) {
+        uint64_t count = range->group_count[d], full_items = count * range->group_size[d];
+        bool has_remainder = range->remainder[d] != 0;
+        if (count > UINT32_MAX - has_remainder)
+            return sl_fail(SL_INVALID, "dimension %d has 2^32 groups or more", d);
+        whole.global_offset[d] = range->offset[d];
+        whole.global_size[d] = full_items + range->remainder[d];
+        whole.group_size[d] = range->group_size[d];
+        whole.group_count[d] = (uint32_t)count + has_remainder;
+        if (corner >> d & 1) {
+            whole.first_group[d] = (uint32_t)count;
+            part.offset[d] += full_items;
+            part.group_size[d] = range->remainder[d];
+            part.group_count[d] = has_remainder;
+        }
+    }
+    return record_groups(list, kernel, &part, &whole, action);
+}
+
+sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_action *action) {
+    if (kernel->module->device != list->device)
+        return sl_fail(SL_INVALID, "kernel %s was built for another device than %s", kernel->info->name,
+                       list->device->caps.name);
+    if (!(range->remainder[0] | range->remainder[1] | range->remainder[2]))
+        return record_groups(list, kernel, range, NULL, action);
+    for (unsigned corner = 0; corner < 8; corner++)
+        SL_TRY(record_part(list, kernel, range, corner, action));
+    return SL_OK;
 }
 
 sl_status sl_kernel_machine_code(const sl_kernel *kernel, const uint32_t group_size[3], sl_span *out) {

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t dimensions;
     uint32_t group_size[3];
     uint64_t group_count[3], offset[3];
+    uint32_t remainder[3]; /* Items in a smaller group that follows the others, or zero. */
 } sl_range;
 
 /* Fills in a kernel, which takes a reference to the module. */

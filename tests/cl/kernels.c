@@ -1,6 +1,8 @@
 /* Arguments and ranges. */
 #include "client.h"
 
+#include <stdlib.h>
+
 static const char mixed_source[] = "kernel __attribute__((reqd_work_group_size(4, 1, 1)))"
                                    "void k(global uint *restrict out, constant int *in, local int *shared, short add) {"
                                    "    shared[get_local_id(0)] = in ? in[get_global_id(0)] : 0;"
@@ -123,12 +125,42 @@ TEST(items_know_their_place_with_a_global_offset) {
     expect_facts(kernel, (size_t[]){3, 1UL << 40, 7}, (size_t[]){10, 6, 4}, (size_t[]){5, 2, 2});
 }
 
+TEST(the_last_groups_may_be_smaller_where_the_program_allows) {
+    sl_span spirv = sl_produce_spirv(
+        facts_source, &(sl_producer_options){SL_LLVM_SPIRV_15, "-cl-std=CL2.0 -Xclang -disable-llvm-passes"});
+    cl_program from_il = keep_program(clCreateProgramWithIL(cl.context, spirv.data, spirv.size, NULL));
+    free((void *)spirv.data);
+    cl_kernel kernel = build_kernel(make_program(facts_source), "-cl-std=CL3.0");
+    expect_facts(kernel, (size_t[]){3, 0, 7}, (size_t[]){11, 7, 5}, (size_t[]){4, 2, 3});
+    expect_facts(kernel, (size_t[]){0, 0, 0}, (size_t[]){3, 4, 1}, (size_t[]){8, 2, 1});
+    expect_facts(build_kernel(from_il, NULL), (size_t[]){0, 0, 0}, (size_t[]){8, 5, 1}, (size_t[]){4, 2, 1});
+    cl_kernel uniform = build_kernel(make_program("kernel void k() {}"), "-cl-std=CL3.0 -cl-uniform-work-group-size");
+    EXPECT(CL_INVALID_WORK_GROUP_SIZE, launch_1d(uniform, 8, 3));
+}
+
+/* Large enough for a gang to span groups. */
+TEST(a_large_range_with_smaller_groups_runs_each_item_once) {
+    enum { ITEMS = 100003, GROUP = 8 };
+    const char *source = "kernel void k(global int *p) { p[get_group_id(0) * get_enqueued_local_size(0) + "
+                         "get_local_id(0)] += get_global_size(0) - get_global_id(0); }";
+    cl_kernel kernel = build_kernel(make_program(source), "-cl-std=CL3.0");
+    static cl_int values[ITEMS + GROUP];
+    cl_mem buffer = make_buffer(sizeof values, values);
+    set_buffer(kernel, 0, buffer);
+    OK(launch_1d(kernel, ITEMS, GROUP));
+    read_buffer(buffer, sizeof values, values);
+    for (int i = 0; i < ITEMS + GROUP; i++)
+        assert_int_equal(values[i], SL_MAX(ITEMS - i, 0));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CL_TEST(checks_captures_and_clones_arguments),
         CL_TEST(describes_arguments),
         CL_TEST(refuses_bad_ranges_and_skips_empty_ones),
         CL_TEST(items_know_their_place_with_a_global_offset),
+        CL_TEST(the_last_groups_may_be_smaller_where_the_program_allows),
+        CL_TEST(a_large_range_with_smaller_groups_runs_each_item_once),
     };
     return CL_TEST_MAIN(tests);
 }

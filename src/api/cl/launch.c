@@ -37,7 +37,8 @@ static cl_int record_range(sl_cl_command *command, const sl_kernel *kernel, cons
         return CL_SUCCESS;
     SL_CL_TRY(choose_groups(kernel, given, global, range.group_size));
     for (cl_uint d = 0; d < 3; d++) {
-        SL_CL_REQUIRE(global[d] % range.group_size[d] == 0, CL_INVALID_WORK_GROUP_SIZE,
+        range.remainder[d] = (uint32_t)(global[d] % range.group_size[d]);
+        SL_CL_REQUIRE(!range.remainder[d] || !kernel->info->uniform_groups, CL_INVALID_WORK_GROUP_SIZE,
                       "local size %u does not divide global size %lu", range.group_size[d], global[d]);
         range.group_count[d] = global[d] / range.group_size[d];
     }

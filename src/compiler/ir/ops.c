@@ -14,6 +14,7 @@ static const struct {
     [SL_OP_LOCAL_ID] = {"sl.local_id", "li", false},
     [SL_OP_GROUP_ID] = {"sl.group_id", "li", false},
     [SL_OP_GROUP_SIZE] = {"sl.group_size", "li", false},
+    [SL_OP_ENQUEUED_SIZE] = {"sl.enqueued_size", "li", false},
     [SL_OP_GROUP_COUNT] = {"sl.group_count", "li", false},
     [SL_OP_GLOBAL_SIZE] = {"sl.global_size", "li", false},
     [SL_OP_GLOBAL_OFFSET] = {"sl.global_offset", "li", false},

@@ -17,6 +17,7 @@ typedef enum {
     SL_OP_LOCAL_ID,
     SL_OP_GROUP_ID,
     SL_OP_GROUP_SIZE,
+    SL_OP_ENQUEUED_SIZE, /* Of a group that the end of the range does not cut short. */
     SL_OP_GROUP_COUNT,
     SL_OP_GLOBAL_SIZE,
     SL_OP_GLOBAL_OFFSET,

@@ -86,6 +86,15 @@ static const char *type_hint(sl_job *job, LLVMValueRef kernel) {
     return sl_arena_printf(job->arena, " vec_type_hint(%s%s)", is_unsigned ? "u" : "", spell(job, LLVMTypeOf(hint)));
 }
 
+/* Clang says so below OpenCL C 2.0, and for -cl-uniform-work-group-size. */
+static bool has_uniform_groups(LLVMValueRef kernel) {
+    static const char name[] = "uniform-work-group-size";
+    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex, name, strlen(name));
+    unsigned length = 0;
+    const char *value = attribute ? LLVMGetStringAttributeValue(attribute, &length) : "";
+    return length == strlen("true") && memcmp(value, "true", length) == 0;
+}
+
 sl_kernel_source sl_describe_kernel(sl_job *job, LLVMValueRef original, LLVMValueRef copy) {
     sl_arg_source *args = SL_NEW(job->arena, sl_arg_source, LLVMCountParams(original));
     for (unsigned i = 0; i < LLVMCountParams(original); i++)
@@ -94,5 +103,6 @@ sl_kernel_source sl_describe_kernel(sl_job *job, LLVMValueRef original, LLVMValu
     kernel.required_group_size = group_size(job, original, "reqd_work_group_size", &kernel.attributes);
     kernel.hinted_group_size = group_size(job, original, "work_group_size_hint", &kernel.attributes);
     kernel.attributes += *kernel.attributes == ' ';
+    kernel.uniform_groups = has_uniform_groups(original);
     return kernel;
 }

@@ -69,7 +69,8 @@ static LLVMValueRef answer(sl_job *job, sl_op op, unsigned dimension) {
     const sl_variant *variant = &job->request->variant;
     LLVMValueRef size = sl_i64(job, variant->group_size[dimension]);
     switch (op) {
-    case SL_OP_GROUP_SIZE: return size;
+    case SL_OP_GROUP_SIZE:
+    case SL_OP_ENQUEUED_SIZE: return size;
     case SL_OP_GROUP_COUNT: return load_group_count(job, dimension);
     case SL_OP_GLOBAL_SIZE: return LLVMBuildNUWMul(job->builder, load_group_count(job, dimension), size, "");
     case SL_OP_GLOBAL_OFFSET:
@@ -90,6 +91,26 @@ static LLVMValueRef answer(sl_job *job, sl_op op, unsigned dimension) {
     }
 }
 
+static LLVMValueRef load_whole(sl_job *job, unsigned bits, uint64_t array, unsigned dimension) {
+    uint64_t offset = offsetof(sl_launch_header, whole) + array + dimension * bits / 8;
+    return LLVMBuildZExt(job->builder, load_field(job, sl_int(job, bits), offset, "whole"), sl_int(job, 64), "");
+}
+
+/* A part has its own group size, and an offset that makes its global ids right. The rest comes from the whole. */
+static LLVMValueRef answer_for_part(sl_job *job, sl_op op, unsigned dimension) {
+    switch (op) {
+    case SL_OP_ENQUEUED_SIZE: return load_whole(job, 32, offsetof(sl_whole_range, group_size), dimension);
+    case SL_OP_GROUP_COUNT: return load_whole(job, 32, offsetof(sl_whole_range, group_count), dimension);
+    case SL_OP_GLOBAL_SIZE: return load_whole(job, 64, offsetof(sl_whole_range, global_size), dimension);
+    case SL_OP_GLOBAL_OFFSET: return load_whole(job, 64, offsetof(sl_whole_range, global_offset), dimension);
+    case SL_OP_GROUP_ID: {
+        LLVMValueRef first = load_whole(job, 32, offsetof(sl_whole_range, first_group), dimension);
+        return LLVMBuildNUWAdd(job->builder, answer(job, op, dimension), first, "");
+    }
+    default: return answer(job, op, dimension);
+    }
+}
+
 /* lower-queries: asks each question about the range once, at the kernel's start, and answers from the variant or the
  * launch block all but those for ids. Needs: everything inlined. Keeps: the CFG. */
 void sl_lower_queries(sl_job *job) {
@@ -102,7 +123,7 @@ void sl_lower_queries(sl_job *job) {
         unsigned dimension = op <= SL_OP_GLOBAL_OFFSET ? sl_op_dimension(insts.items[i]) : 0;
         if (!answers[op][dimension]) {
             sl_before(job, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(job->kernel)));
-            answers[op][dimension] = answer(job, op, dimension);
+            answers[op][dimension] = (job->request->variant.partial ? answer_for_part : answer)(job, op, dimension);
         }
         sl_replace(insts.items[i], answers[op][dimension]);
     }

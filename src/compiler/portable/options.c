@@ -32,7 +32,7 @@ static const struct {
     {"-cl-fp32-correctly-rounded-divide-sqrt", COMPILE | EXACT},
     {"-cl-opt-disable", COMPILE | UNOPTIMIZED},
     {"-cl-strict-aliasing", COMPILE},
-    {"-cl-uniform-work-group-size", COMPILE},
+    {"-cl-uniform-work-group-size", COMPILE | CLANG},
     {"-cl-kernel-arg-info", COMPILE},
     {"-cl-mad-enable", COMPILE | CLANG},
     {"-cl-denorms-are-zero", COMPILE | LINK},

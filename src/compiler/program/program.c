@@ -90,6 +90,7 @@ static sl_status describe_kernel(sl_job *job, const sl_kernel_source *kernel, sl
     out->local_bytes = sl_local_bytes(job, summary);
     out->private_bytes = summary->private_bytes;
     out->uses_barriers = summary->uses_barriers;
+    out->uniform_groups = kernel->uniform_groups;
     out->prints = summary->prints;
     return describe_arguments(job, kernel, arena, out);
 }

@@ -23,6 +23,7 @@ typedef struct {
     const sl_arg_source *args;
     const uint32_t *required_group_size, *hinted_group_size; /* Three each. */
     const char *attributes;                                  /* May be null. */
+    bool uniform_groups;
 } sl_kernel_source;
 
 /* Checks the calls and the kernels of job->module, brings it to the scalar form, and describes it in `out`, which lives

@@ -5,7 +5,7 @@
 LLVMValueRef sl_build_any_query(sl_job *job, sl_op op, LLVMValueRef dimension) {
     if (LLVMIsAConstantInt(dimension) && LLVMConstIntGetZExtValue(dimension) < 3)
         return sl_build_query(job, op, (unsigned)LLVMConstIntGetZExtValue(dimension));
-    LLVMValueRef value = sl_i64(job, op == SL_OP_GROUP_SIZE || op == SL_OP_GROUP_COUNT || op == SL_OP_GLOBAL_SIZE);
+    LLVMValueRef value = sl_i64(job, op >= SL_OP_GROUP_SIZE && op <= SL_OP_GLOBAL_SIZE);
     for (unsigned i = 0; i < 3 && !LLVMIsAConstantInt(dimension); i++) {
         LLVMValueRef asked =
             LLVMBuildICmp(job->builder, LLVMIntEQ, dimension, sl_constant(LLVMTypeOf(dimension), i), "");

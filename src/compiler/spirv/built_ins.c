@@ -9,8 +9,8 @@ static sl_op query_of(SpvBuiltIn built_in) {
     case SpvBuiltInGlobalInvocationId: return SL_OP_GLOBAL_ID;
     case SpvBuiltInLocalInvocationId: return SL_OP_LOCAL_ID;
     case SpvBuiltInWorkgroupId: return SL_OP_GROUP_ID;
-    case SpvBuiltInWorkgroupSize:
-    case SpvBuiltInEnqueuedWorkgroupSize: return SL_OP_GROUP_SIZE;
+    case SpvBuiltInWorkgroupSize: return SL_OP_GROUP_SIZE;
+    case SpvBuiltInEnqueuedWorkgroupSize: return SL_OP_ENQUEUED_SIZE;
     case SpvBuiltInNumWorkgroups: return SL_OP_GROUP_COUNT;
     case SpvBuiltInGlobalSize: return SL_OP_GLOBAL_SIZE;
     case SpvBuiltInGlobalOffset: return SL_OP_GLOBAL_OFFSET;

@@ -68,7 +68,7 @@ static sl_status entry_point(sl_reader *reader, const sl_inst *inst) {
     SL_TRY(describe_parameters(reader, function));
     SL_PUSH(reader->job->arena, &reader->kernels,
             (sl_kernel_source){name, function->llvm, function->args, function->required_group_size,
-                               function->hinted_group_size, NULL});
+                               function->hinted_group_size, NULL, false});
     return SL_OK;
 }
 
