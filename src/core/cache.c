@@ -16,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -173,10 +174,17 @@ static void write_entry(const sl_cache_slot *slot, sl_span bytes) {
         unlinkat(slot->folder, draft, 0);
 }
 
+/* Writing past the process's limit on files would end it. */
+static bool may_write(uint64_t blocks) {
+    struct rlimit files;
+    uint64_t largest = limit_blocks() / PARTS;
+    return blocks <= largest && getrlimit(RLIMIT_FSIZE, &files) == 0 && files.rlim_cur / BLOCK_BYTES >= largest;
+}
+
 void sl_cache_put(sl_digest key, sl_span bytes) {
     uint64_t blocks = sl_div_up(bytes.size + sizeof key, BLOCK_BYTES);
     sl_cache_slot slot;
-    if (blocks > limit_blocks() / PARTS || !open_slot(key, true, &slot))
+    if (!may_write(blocks) || !open_slot(key, true, &slot))
         return;
     count_blocks(slot.folder, blocks);
     write_entry(&slot, bytes);

@@ -3,7 +3,6 @@
 import os
 import resource
 import shutil
-import signal
 import subprocess
 import tempfile
 import unittest
@@ -13,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SL_BUILD", ROOT / "build")).resolve()
 KERNEL = "kernel void k(global int *p) { *p = VALUE * get_local_size(0); }"
+MODULE = str(ROOT / "tests/opencl_c/format-1-spirv.bin")
 MIB = 1 << 20
 
 
@@ -65,8 +65,7 @@ class CacheTest(unittest.TestCase):
                 self.assertEqual(self.probe(size, options, KERNEL), f"{result} {state}")
 
     def test_constants_are_in_the_key(self) -> None:
-        module = str(ROOT / "tests/opencl_c/format-1-spirv.bin")
-        self.assertEqual([self.probe("1", "", module, value) for value in "121"], ["1 cold", "2 cold", "1 warm"])
+        self.assertEqual([self.probe("1", "", MODULE, value) for value in "121"], ["1 cold", "2 cold", "1 warm"])
 
     def test_the_gang_and_the_processor_are_in_the_key(self) -> None:
         self.assertEqual(self.value(1), "1 cold")
@@ -114,20 +113,25 @@ class CacheTest(unittest.TestCase):
                 entry.write_bytes(data)
             self.assertEqual([self.value(1), self.value(1)], ["1 cold", "1 warm"])
 
-    def test_many_processes_after_one_was_killed_in_a_write(self) -> None:
-        def limit_files() -> None:
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    def test_a_limit_on_file_size_does_not_end_the_process(self) -> None:
+        done = subprocess.run(
+            self.command("1", "", MODULE, "3"),
+            env=self.env,
+            capture_output=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+        self.assertEqual(done.stdout, b"3 cold ")
 
-        module = str(ROOT / "tests/opencl_c/format-1-spirv.bin")
-        killed = subprocess.run(self.command("1", "", module, "0"), env=self.env, preexec_fn=limit_files)
-        self.assertEqual(killed.returncode, -signal.SIGXFSZ)
-        self.assertEqual([entry.stat().st_size for entry in self.entries()], [100])
+    def test_many_processes_after_one_died_in_a_write(self) -> None:
+        self.probe("1", "", MODULE, "0")
+        for entry in self.entries():
+            os.truncate(entry, 100)
+            entry.rename(f"{entry}.1.1")
         values = [str(i % 4) for i in range(16)]
         with ThreadPoolExecutor(len(values)) as pool:
-            results = list(pool.map(lambda value: self.probe("1", "", module, value), values))
+            results = list(pool.map(lambda value: self.probe("1", "", MODULE, value), values))
         self.assertEqual([result.split()[0] for result in results], values)
-        self.assertEqual([self.probe("1", "", module, value) for value in "03"], ["0 warm", "3 warm"])
+        self.assertEqual([self.probe("1", "", MODULE, value) for value in "03"], ["0 warm", "3 warm"])
 
     def test_it_is_bounded_and_keeps_what_is_used(self) -> None:
         self.env["SEALEVEL_CACHE"] = "1"

@@ -7,7 +7,7 @@ add_test(NAME ptx_text COMMAND ptx_text)
 
 add_executable(ptx_assemble test_assemble.c)
 target_link_libraries(ptx_assemble PRIVATE sl_test_ptx)
-file(GLOB kernels CONFIGURE_DEPENDS lowering.cl ${PROJECT_SOURCE_DIR}/bench/kernels/*.cl)
+file(GLOB kernels CONFIGURE_DEPENDS lowering.cl printing.cl ${PROJECT_SOURCE_DIR}/bench/kernels/*.cl)
 add_test(NAME ptx_assemble COMMAND ptx_assemble ${kernels})
 set_tests_properties(ptx_assemble PROPERTIES SKIP_RETURN_CODE 77)
 

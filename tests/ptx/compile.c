@@ -1,11 +1,14 @@
 #include "compile.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 const sl_program *read_program(sl_arena *arena, sl_span spirv) {
     assert_non_null(spirv.data);
     sl_program *program = SL_NEW(arena, sl_program, 1);
-    sl_status status = sealevel_compiler.read(&(sl_source){.spirv = spirv}, arena, program);
+    bool is_bitcode = memcmp(spirv.data, "BC", 2) == 0;
+    sl_status status = sealevel_compiler.read(
+        &(sl_source){.spirv = spirv, .objects = &spirv, .object_count = is_bitcode}, arena, program);
     free((void *)spirv.data);
     if (status != SL_OK)
         fail_msg("%s", sealevel_compiler.message());

@@ -17,18 +17,18 @@ static bool ptxas_takes(const char *ptx) {
     return pclose(input) == 0;
 }
 
-static sl_span spirv_of(const char *path) {
+static sl_span module_of(const char *path, sl_producer producer) {
     sl_span file = sl_test_read_file(path);
     if (!file.data || strcmp(strrchr(path, '.'), ".spv") == 0)
         return file;
-    sl_span spirv = sl_produce_spirv(file.data, &(sl_producer_options){.producer = SL_LLVM_SPIRV_15});
+    sl_span module = sl_produce_spirv(file.data, &(sl_producer_options){.producer = producer});
     free((void *)file.data);
-    return spirv;
+    return module;
 }
 
-static void assembles(void **state) {
+static void assemble_all(sl_span module) {
     sl_arena arena = {0};
-    const sl_program *program = read_program(&arena, spirv_of(*state));
+    const sl_program *program = read_program(&arena, module);
     for (uint32_t i = 0; i < 2 * program->kernel_count; i++) {
         sl_request request = request_for(program, i / 2);
         request.options.unoptimized = i % 2;
@@ -37,6 +37,12 @@ static void assembles(void **state) {
             fail_msg("ptxas refused %s for sm_%u", request.kernel->name, request.target.sm);
     }
     sl_arena_release(&arena);
+}
+
+static void assembles(void **state) {
+    assemble_all(module_of(*state, SL_LLVM_SPIRV_15));
+    if (!strstr(*state, "/bench/"))
+        assemble_all(module_of(*state, SL_BITCODE));
 }
 
 int main(int argc, char **argv) {

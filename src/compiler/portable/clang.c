@@ -32,7 +32,7 @@ static const char *const fixed_flags[] = {
     /* Programs were written for compilers that only warn of these. */
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
     /* Embedded headers appear in the current folder. */
-    "-I.", "-MMD", "-MTx"};
+    "-I.", "-MD", "-MTx"};
 
 /* The first three are clang's standard streams. The headers follow. */
 enum { SOURCE, BITCODE, LOG, DEPENDENCIES, FIXED_FILES };
@@ -157,6 +157,13 @@ static bool may_look_around(const sl_clang_run *run, sl_span text) {
     return false;
 }
 
+/* Whether the rule that clang wrote for make names only one file, which is then its own default header. */
+static bool read_no_file(sl_span rule) {
+    int end = -1;
+    (void)sscanf(rule.data, "x:%*[ \\\n]/%*s %n", &end);
+    return end == (int)rule.size;
+}
+
 static sl_status execute(const sl_clang_run *run, sl_span text, sl_clang_output *out) {
     char path[PATH_MAX];
     if (!find_clang(path, &(struct stat){0}))
@@ -175,7 +182,7 @@ static sl_status execute(const sl_clang_run *run, sl_span text, sl_clang_output 
         !sl_read_file(run->files[DEPENDENCIES], run->arena, &dependencies))
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for the output of " CLANG);
     out->log = log.data;
-    out->self_contained = strcmp(dependencies.data, "x:\n") == 0 && !may_look_around(run, text);
+    out->self_contained = read_no_file(dependencies) && !may_look_around(run, text);
     if (WIFSIGNALED(status))
         return sl_fail(SL_BUILD_FAILED, CLANG " was ended by signal %d", WTERMSIG(status));
     return status == 0 && out->bitcode.size ? SL_OK : sl_fail(SL_BUILD_FAILED, "the program does not compile");
