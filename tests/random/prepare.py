@@ -12,7 +12,9 @@ HERE = Path(__file__).resolve().parent
 TOOL_SECONDS = 120
 
 OPENCL_C = f"-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt -w -I{HERE} -c {{0}}.cl"
-BACK_END = f"clang-22 --target=spirv64 -fno-crash-diagnostics {OPENCL_C} -o {{0}}.spv"
+CLANG_22 = "clang-22 --target=spirv64 -fno-crash-diagnostics"
+TEXT = f"{CLANG_22} -S -emit-llvm {OPENCL_C} -o {{0}}.ll"
+BACK_END = f"{CLANG_22} -Xclang -disable-llvm-passes -mllvm -disable-lsr -c {{0}}.ll -o {{0}}.spv"
 BITCODE = f"clang-15 --target=spir64 -emit-llvm {OPENCL_C} -o {{0}}.bc"
 TRANSLATE = (
     "llvm-spirv-15 {0}.bc -o {0}.spv --spirv-max-version=1.3 "
@@ -21,13 +23,16 @@ TRANSLATE = (
 PRODUCERS = {
     "clang15-O0": (f"{BITCODE} -O0", TRANSLATE),
     "clang15-O2": (f"{BITCODE} -O2", TRANSLATE),
-    "clang22-O0": (f"{BACK_END} -O0",),
-    "clang22-O2": (f"{BACK_END} -O2",),
+    "clang22-O0": (f"{TEXT} -O0", f"{BACK_END} -O0"),
+    "clang22-O2": (f"{TEXT} -O2", f"{BACK_END} -O2"),
 }
 # It takes over the kernels on which another producer fails.
 TRUSTED_PRODUCER = "clang15-O0"
 # Breaches of the specification that real modules have, and that the driver accepts.
 TOLERATED = re.compile("before its dominator|has not been defined")
+# Clang 22's back end widens an integer such as i2 and then forgets to wrap its arithmetic. The module is valid and wrong.
+# Its strength reduction makes more such integers, out of sight, and so is turned off.
+ODD_ARITHMETIC = re.compile(r"= (add|sub|mul|shl|xor)( nuw| nsw)* i(?!(1|8|16|32|64) )\d+ ")
 
 
 class SuiteError(Exception):
@@ -68,6 +73,8 @@ def try_to_produce(kernels: list[Kernel], producer: str, folder: Path, stem: str
         failure = failure_of([word.format(stem) for word in step.split()], folder)
         if failure and not TOLERATED.search(failure):
             return failure
+        if step.startswith(TEXT) and ODD_ARITHMETIC.search((folder / f"{stem}.ll").read_text()):
+            return "clang-22: arithmetic on an integer of odd width"
     return ""
 
 
@@ -108,7 +115,8 @@ def c_entry(kernel: Kernel) -> str:
 
 def compile_reference(kernels: list[Kernel], folder: Path, tools: Tools) -> None:
     (folder / "reference.c").write_text(source_of(kernels) + "".join(map(c_entry, kernels)))
-    flags = ["-O0", "-w", "-ffp-contract=off", "-fPIC", "-shared", f"-I{HERE}"]
+    # Without -frounding-math, gcc turns 0.0 - (double)n into a negation, which gives -0.0 for 0.
+    flags = ["-O0", "-w", "-ffp-contract=off", "-frounding-math", "-fPIC", "-shared", f"-I{HERE}"]
     if tools.check_generator:
         flags += ["-fsanitize=undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
     if failure := failure_of([tools.cc, *flags, "reference.c", "-o", "reference.so", "-lm"], folder):
