@@ -78,8 +78,9 @@ static void compile_text(cli_kernel *kernel) {
         err(CLI_FAILED, "%s", kernel->path);
     /* Clang then names the file in its messages, and looks for headers beside it. */
     const char *text = cli_format("#include \"%s\"\n", kernel->path);
+    const char *standard = "-cl-std=CL3.0";
     cli_words flags = {0};
-    SL_PUSH(&cli_arena, &flags, "-cl-std=CL3.0");
+    SL_PUSH(&cli_arena, &flags, standard);
     for (uint32_t i = 0; i < kernel->clang_flags.count; i++)
         SL_PUSH(&cli_arena, &flags, kernel->clang_flags.items[i]);
     const sl_options options = {.clang_flags = flags.items, .clang_flag_count = flags.count};

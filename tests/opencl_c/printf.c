@@ -14,7 +14,8 @@ static void capture(void) {
     fflush(stdout);
     captured = memfd_create("output", 0);
     terminal = dup(STDOUT_FILENO);
-    assert_true(captured >= 0 && terminal >= 0);
+    if (captured < 0 || terminal < 0)
+        abort();
     dup2(captured, STDOUT_FILENO);
 }
 
@@ -79,14 +80,14 @@ static void many_items_at_once(void **state) {
     bool seen[ITEMS] = {0};
     int lines = 0;
     for (char *line; *(line = strsep(&text, "\n")); lines++) {
-        long id = strtol(line, NULL, 10);
-        assert_true(id >= 0 && id < ITEMS && !seen[id]);
+        unsigned long id = strtoul(line, NULL, 10) % ITEMS;
+        assert_false(seen[id]);
         seen[id] = true;
         char expected[256];
-        int length = id % 3 ? sprintf(expected, "%ld %ld,%ld", id, id % 256, id / 256)
-                            : sprintf(expected, "%ld %ld.0,1.0,1.0,1.0,2.0,2.0,2.0,2.0", id, id);
+        int length = id % 3 ? sprintf(expected, "%lu %lu,%lu", id, id % 256, id / 256)
+                            : sprintf(expected, "%lu %lu.0,1.0,1.0,1.0,2.0,2.0,2.0,2.0", id, id);
         for (int i = 0; id % 3 == 0 && i < 8; i++)
-            length += sprintf(expected + length, ",%ld.5", id);
+            length += sprintf(expected + length, ",%lu.5", id);
         assert_string_equal(line, expected);
     }
     assert_int_equal(lines, ITEMS);

@@ -1,6 +1,9 @@
 /* Options, logs and headers, and hosts in which it is hard to run clang. */
 #include "opencl_c/builds.h"
 
+#include "base/file.h"
+
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,8 +76,9 @@ static void embedded_headers_come_before_folders(void **state) {
     assert_non_null(mkdtemp(folder));
     (void)snprintf(path, sizeof path, "%s/value.h", folder);
     (void)snprintf(options, sizeof options, "-I \"%s\"", folder);
-    FILE *file = fopen(path, "w");
-    assert_true(file && fputs("#define VALUE 1", file) > 0 && fclose(file) == 0);
+    int file = creat(path, 0600);
+    assert_true(sl_write_all(file, TEXT("#define VALUE 1")));
+    close(file);
     const sl_header headers[] = {{"value.h", TEXT("#include \"deep/er.h\"")},
                                  {"value.h", TEXT("#error")},
                                  {"deep/er.h", TEXT("#include \"near.h\"")},
