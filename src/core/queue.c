@@ -219,7 +219,9 @@ void sl_stream_fail(sl_stream *stream, sl_status status) {
 void sl_event_signal(sl_event *event) {
     uint64_t now = event->timed ? sl_now() : 0;
     sl_waiter *woken = NULL;
+    sl_ref(&event->refs); /* A thread that sees it set may destroy it at once. */
     sl_event_finish(event, (sl_point){0}, (sl_interval){now, now}, SL_OK, NULL, &woken);
+    sl_event_release(event);
     resume(woken);
 }
 

@@ -185,6 +185,36 @@ static void threads_share_a_context_and_a_module(void **state) {
     }
 }
 
+static void *signal_event(void *event) {
+    zeEventHostSignal(event);
+    return NULL;
+}
+
+/* The first wait leaves a listener, so that setting the event ends in a system call. Meanwhile a block of some size
+ * takes over the event's memory, where a late unlock would show. */
+static void a_waiter_may_destroy_an_event_that_the_host_has_just_set(void **state) {
+    sl_test *test = *state;
+    for (int round = 0; round < 200; round++) {
+        sl_test maker = *test;
+        maker.objects = NULL;
+        ze_event_handle_t event = new_event(&maker, 0);
+        ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventHostSynchronize(event, MILLISECOND / 5));
+        pthread_t thread;
+        assert_int_equal(pthread_create(&thread, NULL, signal_event, event), 0);
+        while (zeEventQueryStatus(event) == ZE_RESULT_NOT_READY)
+            sched_yield();
+        sl_test_clear(&maker);
+        uint32_t *blocks[16];
+        for (size_t i = 0; i < SL_COUNT(blocks); i++)
+            blocks[i] = memset(malloc(16 * i + 24), 1, 16 * i + 24);
+        pthread_join(thread, NULL);
+        for (size_t i = 0; i < SL_COUNT(blocks); i++) {
+            assert_all(blocks[i], 4 * i + 6, 0x01010101);
+            free(blocks[i]);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(a_held_queue_blocks_neither_the_caller_nor_other_queues),
@@ -194,6 +224,7 @@ int main(void) {
         SL_TEST(work_outlives_the_handles_that_made_it),
         SL_TEST(timestamps_share_one_clock),
         SL_TEST(threads_share_a_context_and_a_module),
+        SL_TEST(a_waiter_may_destroy_an_event_that_the_host_has_just_set),
     };
     return SL_TEST_MAIN(tests);
 }
