@@ -215,6 +215,34 @@ static void a_waiter_may_destroy_an_event_that_the_host_has_just_set(void **stat
     }
 }
 
+static void a_submission_arms_a_fence_that_was_left_set(void **state) {
+    sl_test *test = *state;
+    void *memory;
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 1, 0, &memory));
+    ze_event_handle_t gate = new_event(test, 0);
+    ze_command_list_handle_t list = new_list(test);
+    ZE_OK(zeCommandListAppendMemoryFill(list, memory, "", 1, 1, NULL, 1, &gate));
+    ZE_OK(zeCommandListClose(list));
+    ze_command_queue_handle_t queue = new_queue(test);
+    ze_fence_handle_t fence = new_fence(test, queue);
+    for (int run = 0; run < 2; run++) {
+        ZE_OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, fence));
+        ZE_EXPECT(ZE_RESULT_NOT_READY, zeFenceQueryStatus(fence));
+        ZE_OK(zeEventHostSignal(gate));
+        ZE_OK(zeFenceHostSynchronize(fence, FOREVER));
+        ZE_OK(zeEventHostReset(gate));
+    }
+    /* One that is refused leaves the fence as it was. */
+    ZE_OK(zeCommandListReset(list));
+    ZE_OK(zeMemFree(test->context, memory));
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 1, 0, &memory));
+    ZE_OK(zeCommandListAppendMemoryFill(list, memory, "", 1, 1, NULL, 0, NULL));
+    ZE_OK(zeCommandListClose(list));
+    ZE_OK(zeMemFree(test->context, memory));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandQueueExecuteCommandLists(queue, 1, &list, fence));
+    ZE_OK(zeFenceQueryStatus(fence));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(a_held_queue_blocks_neither_the_caller_nor_other_queues),
@@ -225,6 +253,7 @@ int main(void) {
         SL_TEST(timestamps_share_one_clock),
         SL_TEST(threads_share_a_context_and_a_module),
         SL_TEST(a_waiter_may_destroy_an_event_that_the_host_has_just_set),
+        SL_TEST(a_submission_arms_a_fence_that_was_left_set),
     };
     return SL_TEST_MAIN(tests);
 }

@@ -51,6 +51,17 @@ static ze_result_t check_list(ze_command_queue_handle_t queue, ze_command_list_h
     return ZE_RESULT_SUCCESS;
 }
 
+/* Programs get away without zeFenceReset on Intel's driver, where a submission arms its fence. Left set, the fence
+ * would let them read results too early. */
+static sl_status submit_fenced(ze_fence_handle_t fence, sl_list *const *lists, uint32_t count) {
+    bool was_set = fence->event->status == SL_OK;
+    sl_event_reset(fence->event);
+    sl_status status = sl_ze_submit(fence->queue, lists, count);
+    if (status != SL_OK && was_set && fence->event->status == SL_NOT_READY)
+        sl_event_signal(fence->event);
+    return status;
+}
+
 ze_result_t sl_zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t queue, uint32_t count,
                                                  ze_command_list_handle_t *lists, ze_fence_handle_t fence) {
     for (uint32_t i = 0; i < count; i++)
@@ -64,7 +75,7 @@ ze_result_t sl_zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t queue
         cores[i] = lists[i]->core;
     if (fence)
         cores[count++] = fence->signal;
-    sl_status status = sl_ze_submit(queue, cores, count);
+    sl_status status = fence ? submit_fenced(fence, cores, count) : sl_ze_submit(queue, cores, count);
     sl_free((void *)cores);
     return sl_to_ze(status);
 }
