@@ -68,6 +68,11 @@ sl_status sl_list_hold_allocation(sl_list *list, sl_allocation *allocation) {
     return hold_in(list, &list->allocations, allocation, &allocation->refs, release_allocation);
 }
 
+void sl_list_drop_allocations(sl_list *list, const sl_hold *mark) {
+    for (; list->allocations != mark; list->allocations = list->allocations->next)
+        sl_allocation_release(list->allocations->object);
+}
+
 static void end_uses(const sl_hold *hold, const sl_hold *end) {
     for (; hold != end; hold = hold->next)
         sl_allocation_end_use(hold->object);

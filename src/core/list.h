@@ -67,6 +67,8 @@ sl_status sl_list_command(sl_list *list, const sl_command *command, sl_action *a
 sl_status sl_list_hold(sl_list *list, void *object, sl_refs *refs, void (*release)(void *object));
 sl_status sl_list_hold_event(sl_list *list, sl_event *event);
 sl_status sl_list_hold_allocation(sl_list *list, sl_allocation *allocation);
+/* Lets go of the allocations held since list->allocations was `mark`. */
+void sl_list_drop_allocations(sl_list *list, const sl_hold *mark);
 
 /* Keep the list and its memory alive for one submission. */
 sl_status sl_list_begin_use(sl_list *list);

@@ -151,6 +151,22 @@ static void freeing_is_safe_for_lists_that_use_the_memory(void **state) {
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
 }
 
+static void a_refused_append_leaves_no_trace(void **state) {
+    sl_test *test = *state;
+    void *memory;
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 8, 0, &memory));
+    uint32_t *out = sl_test_alloc(test, sizeof *out);
+    ze_command_list_handle_t list = new_list(test);
+    ZE_OK(zeCommandListAppendMemoryFill(list, out, &(uint32_t){9}, 4, 4, NULL, 0, NULL));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandListAppendMemoryCopy(list, memory, out, 8, NULL, 0, NULL));
+    ZE_OK(zeCommandListClose(list));
+    ZE_OK(zeMemFree(test->context, memory));
+    ze_command_queue_handle_t queue = new_queue(test);
+    ZE_OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+    ZE_OK(zeCommandQueueSynchronize(queue, FOREVER));
+    assert_int_equal(*out, 9);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(allocations_are_aligned_and_found_from_within),
@@ -160,6 +176,7 @@ int main(void) {
         SL_TEST(regions_copy_only_their_box),
         SL_TEST(buffers_reach_beyond_4_gib),
         SL_TEST(freeing_is_safe_for_lists_that_use_the_memory),
+        SL_TEST(a_refused_append_leaves_no_trace),
     };
     return SL_TEST_MAIN(tests);
 }

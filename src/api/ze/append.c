@@ -9,6 +9,7 @@ typedef struct {
     ze_event_handle_t *waits;
     sl_list *core;
     sl_action action;
+    const sl_hold *allocations; /* That the list held before. */
 } sl_append;
 
 static ze_result_t check_events(uint32_t count, const ze_event_handle_t *events) {
@@ -20,7 +21,8 @@ static ze_result_t check_events(uint32_t count, const ze_event_handle_t *events)
 
 static ze_result_t begin(sl_append *append, ze_command_list_handle_t list, ze_event_handle_t signal,
                          uint32_t wait_count, ze_event_handle_t *waits) {
-    *append = (sl_append){list, signal, wait_count, waits, list->core, {0}};
+    *append =
+        (sl_append){list, signal, wait_count, waits, list->core, {0}, list->core ? list->core->allocations : NULL};
     SL_ZE_TRY(check_events(wait_count, waits));
     if (list->closed)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the command list is closed");
@@ -44,6 +46,8 @@ static ze_result_t finish(const sl_append *append, sl_status status) {
         status = commit(append);
     if (append->list->queue)
         sl_list_release(append->core);
+    else if (status != SL_OK)
+        sl_list_drop_allocations(append->core, append->allocations);
     return sl_to_ze(status);
 }
 
