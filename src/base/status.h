@@ -14,6 +14,7 @@ typedef enum {
     SL_NO_RESOURCES, /* A launch needs more local memory, private memory or registers than there is. */
     SL_DEVICE_LOST,
     SL_INTERNAL, /* Our own fault, or that of a library under us. */
+    SL_OVERLAP,  /* The two sides of a copy share bytes. */
 } sl_status;
 
 enum { SL_MESSAGE_BYTES = 1024 };

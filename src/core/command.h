@@ -38,6 +38,11 @@ typedef struct {
     uint64_t size[3]; /* Bytes in a row, rows and slices. None is zero. */
 } sl_copy;
 
+/* Rows are numbered on through the slices, each of which has `rows`. */
+static inline char *sl_row_address(const sl_place *place, uint64_t row, uint64_t rows) {
+    return (char *)place->address + row / rows * place->slice_pitch + row % rows * place->row_pitch;
+}
+
 enum { SL_MAX_PATTERN_BYTES = 128 };
 
 typedef struct {

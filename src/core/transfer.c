@@ -33,11 +33,35 @@ static sl_status use_place(sl_list *list, sl_context *context, const uint64_t si
     return use_range(list, context, place->address, (uint64_t)SL_MIN(extent, UINT64_MAX), &place->kind);
 }
 
+/* Whether a byte is read at one position of the copy and written at another. The rows of each side rise, so one pass
+ * over both finds any two that meet. */
+static bool overlaps(const sl_copy *copy) {
+    const sl_place *to = &copy->to, *from = &copy->from;
+    if (to->address == from->address && to->row_pitch == from->row_pitch && to->slice_pitch == from->slice_pitch)
+        return false;
+    uint64_t width = copy->size[0], height = copy->size[1], rows = height * copy->size[2];
+    if ((uintptr_t)sl_row_address(to, rows - 1, height) + width <= (uintptr_t)from->address ||
+        (uintptr_t)sl_row_address(from, rows - 1, height) + width <= (uintptr_t)to->address)
+        return false;
+    for (uint64_t i = 0, j = 0; i < rows && j < rows;) {
+        uintptr_t written = (uintptr_t)sl_row_address(to, i, height), read = (uintptr_t)sl_row_address(from, j, height);
+        if (written + width <= read)
+            i++;
+        else if (read + width <= written)
+            j++;
+        else
+            return true;
+    }
+    return false;
+}
+
 sl_status sl_record_copy(sl_list *list, sl_copy copy, sl_context *source, sl_action *action) {
     if (!copy.size[0] || !copy.size[1] || !copy.size[2])
         return SL_OK;
     SL_TRY(use_place(list, list->context, copy.size, &copy.to));
     SL_TRY(use_place(list, source, copy.size, &copy.from));
+    if (overlaps(&copy))
+        return sl_fail(SL_OVERLAP, "the source and the destination of the copy overlap");
     return sl_list_command(list, &(sl_command){.kind = SL_COMMAND_COPY, .copy = copy}, action);
 }
 

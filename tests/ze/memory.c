@@ -167,6 +167,24 @@ static void a_refused_append_leaves_no_trace(void **state) {
     assert_int_equal(*out, 9);
 }
 
+static void copies_that_overlap_are_refused(void **state) {
+    sl_test *test = *state;
+    enum { PITCH = 16, SLICE = 4 * PITCH };
+    uint8_t *bytes = new_noise(test, 4 * SLICE);
+    for (int shift = -9; shift <= 9; shift++)
+        ZE_EXPECT(shift && abs(shift) < 8 ? ZE_RESULT_ERROR_OVERLAPPING_REGIONS : ZE_RESULT_SUCCESS,
+                  zeCommandListAppendMemoryCopy(test->list, bytes + 9 + shift, bytes + 9, 8, NULL, 0, NULL));
+    /* Boxes in one buffer may interleave without touching. */
+    ze_copy_region_t from = {0, 0, 0, 4, 2, 2};
+    for (uint32_t n = 1; n < 6 * 3 * 3; n++) {
+        ze_copy_region_t to = {n % 6, n / 6 % 3, n / 18, 4, 2, 2};
+        bool touches = to.originX < 4 && to.originY < 2 && to.originZ < 2;
+        ZE_EXPECT(touches ? ZE_RESULT_ERROR_OVERLAPPING_REGIONS : ZE_RESULT_SUCCESS,
+                  zeCommandListAppendMemoryCopyRegion(test->list, bytes, &to, PITCH, SLICE, bytes, &from, PITCH, SLICE,
+                                                      NULL, 0, NULL));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(allocations_are_aligned_and_found_from_within),
@@ -177,6 +195,7 @@ int main(void) {
         SL_TEST(buffers_reach_beyond_4_gib),
         SL_TEST(freeing_is_safe_for_lists_that_use_the_memory),
         SL_TEST(a_refused_append_leaves_no_trace),
+        SL_TEST(copies_that_overlap_are_refused),
     };
     return SL_TEST_MAIN(tests);
 }

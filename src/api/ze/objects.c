@@ -23,6 +23,7 @@ ze_result_t sl_to_ze(sl_status status) {
         [SL_NO_RESOURCES] = ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
         [SL_DEVICE_LOST] = ZE_RESULT_ERROR_DEVICE_LOST,
         [SL_INTERNAL] = ZE_RESULT_ERROR_UNKNOWN,
+        [SL_OVERLAP] = ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
     };
     if (status == SL_OK)
         return ZE_RESULT_SUCCESS;

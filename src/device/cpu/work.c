@@ -46,17 +46,13 @@ sl_work sl_measure_work(const sl_command *command) {
     return (sl_work){1, 0};
 }
 
-static char *row_address(const sl_place *place, uint64_t row, uint64_t rows) {
-    return (char *)place->address + row / rows * place->slice_pitch + row % rows * place->row_pitch;
-}
-
 /* The bytes are numbered row after row. */
 static void copy_part(const sl_copy *copy, uint64_t start, uint64_t end) {
     uint64_t column = start % copy->size[0];
     for (uint64_t row = start / copy->size[0]; start < end; row++, column = 0) {
         uint64_t size = SL_MIN(copy->size[0] - column, end - start);
-        memmove(row_address(&copy->to, row, copy->size[1]) + column,
-                row_address(&copy->from, row, copy->size[1]) + column, size);
+        memmove(sl_row_address(&copy->to, row, copy->size[1]) + column,
+                sl_row_address(&copy->from, row, copy->size[1]) + column, size);
         start += size;
     }
 }
