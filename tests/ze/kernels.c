@@ -159,12 +159,33 @@ static void specialization_constants_reach_the_kernel(void **state) {
     assert_int_equal(*out, 42);
 }
 
+static void an_empty_module_gets_a_log(void **state) {
+    sl_test *test = *state;
+    for (int is_null = 0; is_null < 2; is_null++) {
+        ze_module_desc_t desc = {.pInputModule = is_null ? NULL : (const uint8_t *)source};
+        ze_module_handle_t module;
+        ze_module_build_log_handle_t log = NULL;
+        ZE_EXPECT(is_null ? ZE_RESULT_ERROR_INVALID_NULL_POINTER : ZE_RESULT_ERROR_INVALID_SIZE,
+                  zeModuleCreate(test->context, test->device, &desc, &module, &log));
+        assert_non_null(log);
+        char text[64];
+        ZE_OK(zeModuleBuildLogGetString(log, &(size_t){sizeof text}, text));
+        assert_non_null(strstr(text, is_null ? "null" : "empty"));
+        ZE_OK(zeModuleBuildLogDestroy(log));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SL_TEST(modules_describe_their_kernels),          SL_TEST(bad_modules_and_launches_are_refused),
-        SL_TEST(suggested_groups_divide_the_range),       SL_TEST(offsets_and_arguments_are_captured_at_each_append),
-        SL_TEST(ranges_hold_more_than_2_to_the_32_items), SL_TEST(binaries_are_machine_code),
-        SL_TEST(variables_last_from_launch_to_launch),    SL_TEST(specialization_constants_reach_the_kernel),
+        SL_TEST(modules_describe_their_kernels),
+        SL_TEST(bad_modules_and_launches_are_refused),
+        SL_TEST(suggested_groups_divide_the_range),
+        SL_TEST(offsets_and_arguments_are_captured_at_each_append),
+        SL_TEST(ranges_hold_more_than_2_to_the_32_items),
+        SL_TEST(binaries_are_machine_code),
+        SL_TEST(variables_last_from_launch_to_launch),
+        SL_TEST(specialization_constants_reach_the_kernel),
+        SL_TEST(an_empty_module_gets_a_log),
     };
     return SL_TEST_MAIN(tests);
 }

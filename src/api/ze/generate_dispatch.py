@@ -38,6 +38,8 @@ zes_ras_exp 0:2 16:6; zes_diagnostics 0:3; zes_vf_management_exp 9:5 10:8 12:9
 # Listed conditions that are not checked here.
 WAIVED = {
     "nullptr == pKernelBinary",  # The specification's own example asks for the size in this way.
+    "nullptr == desc->pInputModule",  # zeModuleCreate checks these two itself, so that it can give a log.
+    "0 == desc->inputSize",
     "size % pattern_size != 0",  # It could divide by zero.
     "0xf < desc->flags",  # Event pools: newer clients use more.
 }

@@ -54,22 +54,31 @@ static sl_status build(sl_device *device, const ze_module_desc_t *desc, sl_modul
     return status;
 }
 
-ze_result_t sl_zeModuleCreate(ze_context_handle_t, ze_device_handle_t device, const ze_module_desc_t *desc,
-                              ze_module_handle_t *out, ze_module_build_log_handle_t *log) {
-    if (log)
-        SL_ZE_TRY(sl_to_ze(SL_ZE_NEW(*log)));
+static ze_result_t create_module(ze_device_handle_t device, const ze_module_desc_t *desc, ze_module_handle_t *out) {
+    if (!desc->pInputModule)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the pointer to the module is null");
+    if (!desc->inputSize)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SIZE, "the module is empty");
     ze_module_handle_t module;
     sl_status status = SL_ZE_NEW(module);
     if (status == SL_OK)
         status = build(device->core, desc, &module->core);
-    if (status == SL_OK) {
+    if (status == SL_OK)
         *out = module;
-        return ZE_RESULT_SUCCESS;
-    }
-    sl_free(module);
-    if (log)
-        (void)snprintf((*log)->text, sizeof(*log)->text, "%s", sl_message());
+    else
+        sl_free(module);
     return sl_to_ze(status);
+}
+
+/* Programs read the log after any failure, also when their file of SPIR-V was missing or empty. */
+ze_result_t sl_zeModuleCreate(ze_context_handle_t, ze_device_handle_t device, const ze_module_desc_t *desc,
+                              ze_module_handle_t *out, ze_module_build_log_handle_t *log) {
+    if (log)
+        SL_ZE_TRY(sl_to_ze(SL_ZE_NEW(*log)));
+    ze_result_t result = create_module(device, desc, out);
+    if (log && result != ZE_RESULT_SUCCESS)
+        (void)snprintf((*log)->text, sizeof(*log)->text, "%s", sl_message());
+    return result;
 }
 
 ze_result_t sl_zeModuleDestroy(ze_module_handle_t module) {
