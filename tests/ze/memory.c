@@ -31,6 +31,7 @@ static void check_allocation(sl_test *test, ze_memory_type_t type, size_t size, 
     ZE_OK(zeMemFree(test->context, memory));
     ZE_OK(zeMemGetAllocProperties(test->context, memory, &properties, NULL));
     assert_int_equal(properties.type, ZE_MEMORY_TYPE_UNKNOWN);
+    ZE_EXPECT(ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, zeMemGetAddressRange(test->context, memory, &base, &found));
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeMemFree(test->context, memory));
 }
 

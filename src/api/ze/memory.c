@@ -97,7 +97,7 @@ ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t context, const void *
 ze_result_t sl_zeMemGetAddressRange(ze_context_handle_t context, const void *address, void **base, size_t *size) {
     const sl_allocation *allocation = sl_context_find(context->core, address);
     if (!allocation)
-        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p is in no allocation of this context", address);
+        return sl_ze_fail(ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, "%p is in no allocation of this context", address);
     if (base)
         *base = allocation->memory.address;
     if (size)
@@ -108,7 +108,9 @@ ze_result_t sl_zeMemGetAddressRange(ze_context_handle_t context, const void *add
 /* Memory is always resident. */
 ze_result_t sl_zeContextMakeMemoryResident(ze_context_handle_t context, ze_device_handle_t device, void *address,
                                            size_t) {
-    return device->core->caps.host_memory ? ZE_RESULT_SUCCESS : sl_zeMemGetAddressRange(context, address, NULL, NULL);
+    if (!device->core->caps.host_memory && !sl_context_find(context->core, address))
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%s cannot reach %p", device->core->caps.name, address);
+    return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeContextEvictMemory(ze_context_handle_t context, ze_device_handle_t device, void *address,
