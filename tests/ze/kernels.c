@@ -117,6 +117,9 @@ static void binaries_are_machine_code(void **state) {
     size_t size = 0, part = sizeof(Elf64_Ehdr);
     ZE_OK(DIRECT(test, zeKernelGetBinaryExp)(kernel, &size, NULL));
     assert_true(size > part);
+    size_t again = 0;
+    ZE_OK(DIRECT(test, zeKernelGetBinaryExp)(kernel, &again, &(uint8_t){0}));
+    assert_int_equal(again, size);
     Elf64_Ehdr *header = sl_test_alloc(test, size);
     ZE_OK(DIRECT(test, zeKernelGetBinaryExp)(kernel, &part, (uint8_t *)header));
     assert_int_equal(part, sizeof *header);
