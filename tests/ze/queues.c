@@ -2,6 +2,7 @@
 #include "ze/objects.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum { ITEMS = 4096, BYTES = 4 * ITEMS };
 
@@ -186,6 +187,7 @@ static void threads_share_a_context_and_a_module(void **state) {
 }
 
 static void *signal_event(void *event) {
+    usleep(1000);
     zeEventHostSignal(event);
     return NULL;
 }
@@ -198,18 +200,17 @@ static void a_waiter_may_destroy_an_event_that_the_host_has_just_set(void **stat
         sl_test maker = *test;
         maker.objects = NULL;
         ze_event_handle_t event = new_event(&maker, 0);
-        ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventHostSynchronize(event, MILLISECOND / 5));
         pthread_t thread;
         assert_int_equal(pthread_create(&thread, NULL, signal_event, event), 0);
-        while (zeEventQueryStatus(event) == ZE_RESULT_NOT_READY)
-            sched_yield();
+        for (uint64_t timeout = MILLISECOND / 5; zeEventHostSynchronize(event, timeout) == ZE_RESULT_NOT_READY;)
+            timeout = 0;
         sl_test_clear(&maker);
-        uint32_t *blocks[16];
+        uint32_t *blocks[16 * 16]; /* Of each size, more than malloc keeps at hand. */
         for (size_t i = 0; i < SL_COUNT(blocks); i++)
-            blocks[i] = memset(malloc(16 * i + 24), 1, 16 * i + 24);
+            blocks[i] = memset(malloc(i % 16 * 16 + 24), 1, i % 16 * 16 + 24);
         pthread_join(thread, NULL);
         for (size_t i = 0; i < SL_COUNT(blocks); i++) {
-            assert_all(blocks[i], 4 * i + 6, 0x01010101);
+            assert_all(blocks[i], i % 16 * 4 + 6, 0x01010101);
             free(blocks[i]);
         }
     }
