@@ -15,6 +15,7 @@ typedef enum {
     SL_DEVICE_LOST,
     SL_ABORTED,  /* The host failed an event that the work waited for. */
     SL_INTERNAL, /* Our own fault, or that of a library under us. */
+    SL_OVERLAP,  /* The two sides of a copy share bytes. */
 } sl_status;
 
 enum { SL_MESSAGE_BYTES = 1024 };

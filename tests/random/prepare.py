@@ -33,7 +33,7 @@ DIRECT_PRODUCER = "opencl-c"
 TRUSTED_PRODUCER = "clang15-O0"
 # Breaches of the specification that real modules have, and that the driver accepts.
 TOLERATED = re.compile("before its dominator|has not been defined")
-# Clang 22's back end widens an integer such as i2 and then forgets to wrap its arithmetic. The module is valid and wrong.
+# Clang 22's back end widens an integer such as i2 and forgets to wrap its arithmetic. The module is valid and wrong.
 # Its strength reduction makes more such integers, out of sight, and so is turned off.
 ODD_ARITHMETIC = re.compile(r"= (add|sub|mul|shl|xor)( nuw| nsw)* i(?!(1|8|16|32|64) )\d+ ")
 

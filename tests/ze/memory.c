@@ -31,6 +31,7 @@ static void check_allocation(sl_test *test, ze_memory_type_t type, size_t size, 
     ZE_OK(zeMemFree(test->context, memory));
     ZE_OK(zeMemGetAllocProperties(test->context, memory, &properties, NULL));
     assert_int_equal(properties.type, ZE_MEMORY_TYPE_UNKNOWN);
+    ZE_EXPECT(ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, zeMemGetAddressRange(test->context, memory, &base, &found));
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeMemFree(test->context, memory));
 }
 
@@ -151,6 +152,40 @@ static void freeing_is_safe_for_lists_that_use_the_memory(void **state) {
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
 }
 
+static void a_refused_append_leaves_no_trace(void **state) {
+    sl_test *test = *state;
+    void *memory;
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 8, 0, &memory));
+    uint32_t *out = sl_test_alloc(test, sizeof *out);
+    ze_command_list_handle_t list = new_list(test);
+    ZE_OK(zeCommandListAppendMemoryFill(list, out, &(uint32_t){9}, 4, 4, NULL, 0, NULL));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandListAppendMemoryCopy(list, memory, out, 8, NULL, 0, NULL));
+    ZE_OK(zeCommandListClose(list));
+    ZE_OK(zeMemFree(test->context, memory));
+    ze_command_queue_handle_t queue = new_queue(test);
+    ZE_OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+    ZE_OK(zeCommandQueueSynchronize(queue, FOREVER));
+    assert_int_equal(*out, 9);
+}
+
+static void copies_that_overlap_are_refused(void **state) {
+    sl_test *test = *state;
+    enum { PITCH = 16, SLICE = 4 * PITCH };
+    uint8_t *bytes = new_noise(test, 4 * SLICE);
+    for (int shift = -9; shift <= 9; shift++)
+        ZE_EXPECT(shift && abs(shift) < 8 ? ZE_RESULT_ERROR_OVERLAPPING_REGIONS : ZE_RESULT_SUCCESS,
+                  zeCommandListAppendMemoryCopy(test->list, bytes + 9 + shift, bytes + 9, 8, NULL, 0, NULL));
+    /* Boxes in one buffer may interleave without touching. */
+    ze_copy_region_t from = {0, 0, 0, 4, 2, 2};
+    for (uint32_t n = 1; n < 6 * 3 * 3; n++) {
+        ze_copy_region_t to = {n % 6, n / 6 % 3, n / 18, 4, 2, 2};
+        bool touches = to.originX < 4 && to.originY < 2 && to.originZ < 2;
+        ZE_EXPECT(touches ? ZE_RESULT_ERROR_OVERLAPPING_REGIONS : ZE_RESULT_SUCCESS,
+                  zeCommandListAppendMemoryCopyRegion(test->list, bytes, &to, PITCH, SLICE, bytes, &from, PITCH, SLICE,
+                                                      NULL, 0, NULL));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(allocations_are_aligned_and_found_from_within),
@@ -160,6 +195,8 @@ int main(void) {
         SL_TEST(regions_copy_only_their_box),
         SL_TEST(buffers_reach_beyond_4_gib),
         SL_TEST(freeing_is_safe_for_lists_that_use_the_memory),
+        SL_TEST(a_refused_append_leaves_no_trace),
+        SL_TEST(copies_that_overlap_are_refused),
     };
     return SL_TEST_MAIN(tests);
 }

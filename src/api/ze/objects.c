@@ -24,6 +24,7 @@ ze_result_t sl_to_ze(sl_status status) {
         [SL_DEVICE_LOST] = ZE_RESULT_ERROR_DEVICE_LOST,
         [SL_ABORTED] = ZE_RESULT_ERROR_UNKNOWN,
         [SL_INTERNAL] = ZE_RESULT_ERROR_UNKNOWN,
+        [SL_OVERLAP] = ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
     };
     if (status == SL_OK)
         return ZE_RESULT_SUCCESS;
