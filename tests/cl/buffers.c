@@ -111,6 +111,19 @@ TEST(host_pointers_work_at_any_alignment) {
     }
 }
 
+TEST(a_small_overrun_harms_no_other_memory) {
+    cl_kernel kernel = increment_bytes();
+    cl_mem buffers[64];
+    for (size_t i = 0; i < SL_COUNT(buffers); i++)
+        buffers[i] = make_buffer(4, &(cl_int){0});
+    for (size_t i = 0; i < SL_COUNT(buffers); i++) {
+        set_buffer(kernel, 0, buffers[i]);
+        launch(cl.queue, kernel, 256);
+    }
+    for (size_t i = 0; i < SL_COUNT(buffers); i++)
+        assert_int_equal(first_int(buffers[i]), 0x01010101);
+}
+
 TEST(counts_maps) {
     cl_mem buffer = make_buffer(BYTES, NULL);
     unsigned char *first = map(buffer, CL_MAP_READ, 0, 8), *second = map(buffer, CL_MAP_READ, 0, 16);
@@ -193,6 +206,7 @@ int main(void) {
         CL_TEST(writes_copies_and_fills),
         CL_TEST(overlapping_sub_buffers_see_each_other),
         CL_TEST(host_pointers_work_at_any_alignment),
+        CL_TEST(a_small_overrun_harms_no_other_memory),
         CL_TEST(counts_maps),
         CL_TEST(moves_rectangles),
         CL_TEST(follows_its_users_from_device_to_device),

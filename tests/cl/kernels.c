@@ -32,7 +32,8 @@ TEST(checks_captures_and_clones_arguments) {
     OK(clSetKernelArg(kernel, 2, 1 << 30, NULL));
     EXPECT(CL_OUT_OF_RESOURCES, launch_1d(kernel, 4, 4));
     OK(clSetKernelArg(kernel, 2, sizeof values, NULL));
-    assert_int_equal(INFO(cl_ulong, clGetKernelWorkGroupInfo, kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE), sizeof values);
+    assert_int_equal(INFO(cl_ulong, clGetKernelWorkGroupInfo, kernel, cl.device, CL_KERNEL_LOCAL_MEM_SIZE),
+                     sizeof values);
     EXPECT(CL_INVALID_WORK_GROUP_SIZE, launch_1d(kernel, 4, 2));
 
     cl_kernel clone = keep_kernel(clCloneKernel(kernel, NULL));
@@ -49,6 +50,8 @@ TEST(checks_captures_and_clones_arguments) {
 }
 
 TEST(describes_arguments) {
+    cl_kernel silent = build_kernel(make_program(mixed_source), NULL);
+    EXPECT(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, clGetKernelArgInfo(silent, 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL));
     cl_kernel kernel = build_kernel(make_program(mixed_source), "-cl-kernel-arg-info");
     assert_string_equal(TEXT(clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES), "reqd_work_group_size(4,1,1)");
     assert_string_equal(TEXT(clGetKernelArgInfo, kernel, 0, CL_KERNEL_ARG_TYPE_NAME), "uint*");

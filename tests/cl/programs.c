@@ -18,10 +18,12 @@ static cl_program_binary_type binary_type(cl_program program) {
 }
 
 static cl_program through_binary(cl_program program) {
-    size_t size = INFO(size_t, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+    size_t sizes[MAX_DEVICES];
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL));
+    size_t size = sizes[0];
     unsigned char *bytes = test_malloc(size);
-    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof bytes, (void *)&bytes, NULL));
-    const unsigned char **binaries = (const unsigned char **)&bytes;
+    const unsigned char *binaries[MAX_DEVICES] = {bytes};
+    OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binaries, (void *)binaries, NULL));
     cl_program copy = clCreateProgramWithBinary(cl.context, 1, &cl.device, &size, binaries, NULL, NULL);
     cl_int status;
     bytes[size / 2] ^= 1;
@@ -87,6 +89,7 @@ TEST(specializes_constants) {
     assert_int_equal(result_of(build_kernel(plain, NULL)), 5);
     assert_int_equal(result_of(build_kernel(special, NULL)), 9);
     assert_int_equal(result_of(build_kernel(through_binary(special), NULL)), 9);
+    assert_int_equal(result_of(keep_kernel(clCreateKernel(through_binary(special), "k", NULL))), 9);
 }
 
 static void count_call([[maybe_unused]] cl_program program, void *calls) {
@@ -116,7 +119,7 @@ TEST(builds_again_after_a_failure_but_not_under_a_kernel) {
 }
 
 static cl_program link_programs(const char *options, cl_uint count, const cl_program *inputs) {
-    return clLinkProgram(cl.context, 0, NULL, options, count, inputs, NULL, NULL, &cl.error);
+    return clLinkProgram(cl.context, 1, &cl.device, options, count, inputs, NULL, NULL, &cl.error);
 }
 
 TEST(compiles_and_links_apart) {

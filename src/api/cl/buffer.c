@@ -148,7 +148,7 @@ cl_int clReleaseMemObject(cl_mem buffer) {
 
 cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void (*callback)(cl_mem, void *), void *data) {
     SL_CL_CHECK(buffer);
-    return sl_cl_add_farewell(&buffer->object, (void (*)(void))callback, data);
+    return sl_cl_add_farewell(&buffer->object, (sl_cl_farewell){.of_buffer = callback, .data = data});
 }
 
 cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t size, void *value, size_t *size_out) {

@@ -66,7 +66,7 @@ cl_int clReleaseContext(cl_context context) {
 
 cl_int clSetContextDestructorCallback(cl_context context, void (*callback)(cl_context, void *), void *data) {
     SL_CL_CHECK(context);
-    return sl_cl_add_farewell(&context->object, (void (*)(void))callback, data);
+    return sl_cl_add_farewell(&context->object, (sl_cl_farewell){.of_context = callback, .data = data});
 }
 
 cl_int clGetContextInfo(cl_context context, cl_context_info name, size_t size, void *value, size_t *size_out) {

@@ -207,6 +207,14 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t size, void 
     return sl_cl_answer(rows, SL_COUNT(rows), name, size, value, size_out);
 }
 
+/* The specification gives argument info to a program from source only if its options ask for it. */
+static bool withholds_arg_info(cl_program program) {
+    bool asked = false;
+    for (const sl_cl_target *target = program->targets; target < program->targets + program->devices.count; target++)
+        asked |= target->options && strstr(target->options, "-cl-kernel-arg-info");
+    return program->origin == SL_FROM_SOURCE && !asked;
+}
+
 cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t size, void *value,
                           size_t *size_out) {
     static const cl_kernel_arg_address_qualifier spaces[] = {[SL_ARG_VALUE] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
@@ -217,7 +225,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
                   SL_ARG_IS_VOLATILE == CL_KERNEL_ARG_TYPE_VOLATILE);
     const sl_arg_info *arg;
     SL_CL_TRY(find_argument(kernel, index, &arg));
-    SL_CL_REQUIRE(*arg->declared, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the kernel was not built from OpenCL C");
+    SL_CL_REQUIRE(*arg->declared && !withholds_arg_info(kernel->program), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+                  "the kernel was not built from OpenCL C with -cl-kernel-arg-info");
     const sl_cl_row rows[] = {
         SL_CL_VALUE(CL_KERNEL_ARG_ADDRESS_QUALIFIER, cl_kernel_arg_address_qualifier, spaces[arg->kind]),
         SL_CL_VALUE(CL_KERNEL_ARG_ACCESS_QUALIFIER, cl_kernel_arg_access_qualifier, CL_KERNEL_ARG_ACCESS_NONE),

@@ -93,18 +93,12 @@ cl_int sl_cl_release(void *handle, cl_int kind) {
     return CL_SUCCESS;
 }
 
-typedef struct sl_cl_farewell {
-    struct sl_cl_farewell *older;
-    void (*callback)(void);
-    void *data;
-} sl_cl_farewell;
-
-cl_int sl_cl_add_farewell(sl_cl_object *object, void (*callback)(void), void *data) {
-    SL_CL_REQUIRE(callback, CL_INVALID_VALUE, "the destructor callback is null");
+cl_int sl_cl_add_farewell(sl_cl_object *object, sl_cl_farewell given) {
+    SL_CL_REQUIRE(given.of_context || given.of_buffer, CL_INVALID_VALUE, "the destructor callback is null");
     sl_cl_farewell *farewell = sl_calloc(1, sizeof *farewell);
     if (!farewell)
         return sl_cl_no_memory();
-    *farewell = (sl_cl_farewell){.callback = callback, .data = data};
+    *farewell = given;
     while (!atomic_compare_exchange_weak(&object->farewells, &farewell->older, farewell)) {
     }
     return CL_SUCCESS;
@@ -113,7 +107,10 @@ cl_int sl_cl_add_farewell(sl_cl_object *object, void (*callback)(void), void *da
 void sl_cl_say_farewells(sl_cl_object *object) {
     for (sl_cl_farewell *farewell = object->farewells, *older; farewell; farewell = older) {
         older = farewell->older;
-        ((void (*)(void *, void *))farewell->callback)(object, farewell->data);
+        if (farewell->of_context)
+            farewell->of_context((cl_context)object, farewell->data);
+        else
+            farewell->of_buffer((cl_mem)object, farewell->data);
         sl_free(farewell);
     }
 }

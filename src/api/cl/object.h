@@ -93,8 +93,15 @@ cl_int sl_cl_hold(sl_list *list, void *object);
 cl_int sl_cl_retain(void *handle, cl_int kind);
 cl_int sl_cl_release(void *handle, cl_int kind);
 
-/* Adds a destructor callback to a context or a buffer. */
-cl_int sl_cl_add_farewell(sl_cl_object *object, void (*callback)(void), void *data);
+/* A destructor callback, which has the one function that suits its object. */
+typedef struct sl_cl_farewell {
+    struct sl_cl_farewell *older;
+    void (*of_context)(cl_context context, void *data);
+    void (*of_buffer)(cl_mem buffer, void *data);
+    void *data;
+} sl_cl_farewell;
+
+cl_int sl_cl_add_farewell(sl_cl_object *object, sl_cl_farewell given);
 /* Calls them, newest first. */
 void sl_cl_say_farewells(sl_cl_object *object);
 

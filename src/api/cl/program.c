@@ -84,7 +84,7 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size
     return sl_cl_made(create_with_il(context, il, size, &program), &program, error);
 }
 
-static cl_int load_binary(sl_cl_target *target, sl_span binary) {
+static cl_int load_binary(sl_cl_target *target, cl_device_id device, sl_span binary) {
     SL_CL_REQUIRE(binary.data && binary.size, CL_INVALID_VALUE, "a binary is null or empty");
     sl_cl_target_clear(target);
     sl_build_release(target->loaded);
@@ -94,6 +94,10 @@ static cl_int load_binary(sl_cl_target *target, sl_span binary) {
     SL_CL_REQUIRE(status == SL_OK, CL_INVALID_BINARY, "%s", target->loaded->log);
     target->build = target->loaded;
     sl_ref(&target->build->refs);
+    /* Other drivers give the kernels of an executable without a build, and programs count on that. */
+    if (target->build->kind == SL_BUILD_EXECUTABLE)
+        SL_CL_REQUIRE(sl_module_load(device->core, target->build, &target->module) == SL_OK, CL_INVALID_BINARY, "%s",
+                      sl_message());
     return CL_SUCCESS;
 }
 
@@ -108,7 +112,7 @@ static cl_int create_with_binary(cl_context context, cl_uint count, const cl_dev
     cl_int first_error = CL_SUCCESS;
     for (cl_uint i = 0; i < count; i++) {
         sl_cl_target *target = &(*out)->targets[sl_cl_device_index(&devices, list[i])];
-        cl_int code = load_binary(target, (sl_span){binaries[i], sizes[i]});
+        cl_int code = load_binary(target, list[i], (sl_span){binaries[i], sizes[i]});
         first_error = first_error ? first_error : code;
         if (statuses)
             statuses[i] = code;

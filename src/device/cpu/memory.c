@@ -10,6 +10,9 @@
 
 enum {
     LARGE_BYTES = 256 << 10,
+    /* GPUs allocate in such steps, so kernels that run a little past a small buffer get away with it there. Here they
+     * would damage the application's heap. */
+    GRANULE_BYTES = 256,
     HUGE_PAGE_BYTES = 2 << 20,
     /* On huge pages, the same index in two buffers would fall into the same set of every cache. So each buffer starts
      * a step further in, and a step is a page and a few lines. */
@@ -98,7 +101,8 @@ static sl_span get_mapping(uint64_t size) {
 sl_status sl_cpu_alloc(sl_memory *memory) {
     static _Atomic uint32_t turn;
     uint64_t size, stagger = 0;
-    if (__builtin_add_overflow(memory->size, memory->alignment, &size) || size > PTRDIFF_MAX) {
+    if (__builtin_add_overflow(memory->size, memory->alignment + -memory->size % GRANULE_BYTES, &size) ||
+        size > PTRDIFF_MAX) {
         memory->backing = (sl_span){0};
     } else if (size < LARGE_BYTES) {
         memory->backing = (sl_span){sl_calloc(1, size), size};
