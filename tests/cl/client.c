@@ -78,7 +78,8 @@ int client_teardown([[maybe_unused]] void **state) {
 
 static void *keep(void *object, cl_int (*release)(void *object)) {
     assert_non_null(object);
-    assert_true(kept_count < SL_COUNT(kept));
+    if (kept_count >= SL_COUNT(kept))
+        abort();
     kept[kept_count++] = (typeof(*kept)){object, release};
     return object;
 }

@@ -55,6 +55,7 @@ int client_teardown(void **state);
 extern char client_text[16384];
 
 /* Each of these has the object released when the test ends, and fails for null. */
+cl_command_queue keep_queue(cl_command_queue queue);
 cl_mem keep_buffer(cl_mem buffer);
 cl_event keep_event(cl_event event);
 cl_program keep_program(cl_program program);

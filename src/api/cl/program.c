@@ -167,9 +167,11 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
 /* Queries */
 
 cl_int sl_cl_executable(cl_program program, const sl_module **out) {
-    for (cl_uint i = 0; i < program->devices.count; i++)
-        if ((*out = program->targets[i].module))
+    for (cl_uint i = 0; i < program->devices.count; i++) {
+        *out = program->targets[i].module;
+        if (*out)
             return CL_SUCCESS;
+    }
     return sl_cl_fail(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built");
 }
 
