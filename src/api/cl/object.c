@@ -17,6 +17,7 @@ cl_int sl_cl_code(sl_status status) {
     case SL_BUILD_FAILED: return CL_INVALID_PROGRAM_EXECUTABLE;
     case SL_NO_HOST_MEMORY: return CL_OUT_OF_HOST_MEMORY;
     case SL_NO_DEVICE_MEMORY: return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    case SL_OVERLAP: return CL_MEM_COPY_OVERLAP;
     case SL_ABORTED: return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     default: return CL_OUT_OF_RESOURCES;
     }

@@ -55,7 +55,8 @@ ze_result_t sl_zeDeviceGetModuleProperties(ze_device_handle_t device, ze_device_
               .flags = (caps->fp16 ? ZE_DEVICE_MODULE_FLAG_FP16 : 0) | (caps->fp64 ? ZE_DEVICE_MODULE_FLAG_FP64 : 0) |
                        (caps->int64_atomics ? ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS : 0),
               .fp16flags = caps->fp16 ? ieee : 0, .fp32flags = ieee | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
-              .fp64flags = caps->fp64 ? ieee : 0, .maxArgumentsSize = SL_MAX_LAUNCH_BYTES - SL_MAX_ALIGNMENT,
+              .fp64flags = caps->fp64 ? ieee : 0,
+              .maxArgumentsSize = SL_MAX_LAUNCH_BYTES - sl_round_up(sizeof(sl_launch_header), SL_MAX_ALIGNMENT),
               .printfBufferSize = SL_PRINTF_BYTES);
     return ZE_RESULT_SUCCESS;
 }
