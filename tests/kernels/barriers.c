@@ -172,6 +172,30 @@ static void after_an_unreachable_instruction(void **state) {
     check_exits(*state, EXIT_KERNEL(__builtin_unreachable()), !producer_optimizes());
 }
 
+/* Items leave one by one, from the last down, and the first collects what each wrote as it left. */
+static void after_a_return_that_stores(void **state) {
+    enum { GROUP = 48 };
+    sl_test *test = *state;
+    const char *source = CL(kernel void k(global uint * out, local uint * wills) {
+        uint item = get_local_id(0);
+        wills[item] = 0;
+        for (uint leaver = get_local_size(0) - 1; leaver > 0; leaver--) {
+            if (item == leaver) {
+                wills[item] = item + 100;
+                return;
+            }
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (item == 0)
+                out[leaver] = wills[leaver];
+        }
+    });
+    ze_kernel_handle_t kernel = build_kernel(test, source);
+    uint32_t *out = sl_test_alloc(test, GROUP * sizeof *out);
+    RUN(test, kernel, GROUP, GROUP, SL_ARG(out), SL_LOCAL(GROUP * sizeof *out));
+    for (uint32_t i = 1; i < GROUP; i++)
+        assert_int_equal(out[i], i + 100);
+}
+
 static void orders_global_memory(void **state) {
     sl_test *test = *state;
     const char *source = CL(kernel void k(global uint * scratch, global uint * out) {
@@ -189,8 +213,13 @@ static void orders_global_memory(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SL_TEST(in_nested_loops), SL_TEST(under_conditions_known_at_run_time), SL_TEST(in_a_loop_with_two_entries),
-        SL_TEST(after_a_return),  SL_TEST(after_an_unreachable_instruction),   SL_TEST(orders_global_memory),
+        SL_TEST(in_nested_loops),
+        SL_TEST(under_conditions_known_at_run_time),
+        SL_TEST(in_a_loop_with_two_entries),
+        SL_TEST(after_a_return),
+        SL_TEST(after_an_unreachable_instruction),
+        SL_TEST(orders_global_memory),
+        SL_TEST(after_a_return_that_stores),
     };
     return KERNEL_TESTS_MAIN(tests);
 }

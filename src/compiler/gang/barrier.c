@@ -174,6 +174,43 @@ uint64_t sl_stop_at_barriers(sl_job *job, LLVMValueRef gang) {
     return c.frame_bytes;
 }
 
+/* Work-items that end go round to `meet` as well. Their last stores then lie inside the loop, and come before the
+ * barrier that they count as having reached. */
+static void redirect_returns(sl_job *job, LLVMBasicBlockRef meet, LLVMValueRef stopped_at) {
+    SL_EACH_BLOCK (block, job->kernel) {
+        LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
+        if (!last || sl_opcode(last) != LLVMRet)
+            continue;
+        sl_before(job, last);
+        LLVMBuildBr(job->builder, meet);
+        sl_replace(last, NULL);
+        LLVMAddIncoming(stopped_at, (LLVMValueRef[]){sl_i32(job, 0)}, &block, 1);
+    }
+}
+
+/* Builds the way from `heads` through one barrier to `header`. Gives where each work-item stopped. */
+static LLVMValueRef build_meeting(sl_job *job, LLVMBasicBlockRef *heads, uint32_t count, LLVMBasicBlockRef header) {
+    LLVMBuilderRef b = job->builder;
+    LLVMBasicBlockRef meet = LLVMAppendBasicBlockInContext(job->context, job->kernel, "meet");
+    LLVMPositionBuilderAtEnd(b, meet);
+    LLVMValueRef stopped_at = LLVMBuildPhi(b, sl_int(job, 32), "");
+    redirect_returns(job, meet, stopped_at);
+    for (uint32_t i = 0; i < count; i++) {
+        LLVMPositionBuilderAtEnd(b, heads[i]);
+        LLVMBuildBr(b, meet);
+        LLVMAddIncoming(stopped_at, (LLVMValueRef[]){sl_i32(job, i + 1)}, &heads[i], 1);
+    }
+    LLVMPositionBuilderAtEnd(b, meet);
+    LLVMBasicBlockRef ended = sl_new_block(job, "ended"), wait = sl_new_block(job, "wait");
+    LLVMBuildCondBr(b, LLVMBuildIsNull(b, stopped_at, ""), ended, wait);
+    LLVMPositionBuilderAtEnd(b, ended);
+    LLVMBuildRetVoid(b);
+    LLVMPositionBuilderAtEnd(b, wait);
+    sl_build_op(job, SL_OP_BARRIER, NULL);
+    LLVMBuildBr(b, header);
+    return stopped_at;
+}
+
 void sl_merge_barriers(sl_job *job) {
     LLVMBuilderRef b = job->builder;
     sl_values barriers = barriers_of(job, job->kernel);
@@ -184,19 +221,11 @@ void sl_merge_barriers(sl_job *job) {
     LLVMBasicBlockRef entry = sl_split_before(job, stop);
     LLVMBasicBlockRef *heads = split_at(job, barriers), first = LLVMGetNextBasicBlock(entry);
     LLVMBasicBlockRef header = LLVMAppendBasicBlockInContext(job->context, job->kernel, "resume");
-    LLVMBasicBlockRef latch = LLVMAppendBasicBlockInContext(job->context, job->kernel, "meet");
     LLVMPositionBuilderAtEnd(b, entry);
     LLVMBuildBr(b, header);
+    LLVMValueRef stopped_at = build_meeting(job, heads, barriers.count, header);
+    LLVMBasicBlockRef latch = LLVMGetInsertBlock(b);
 
-    LLVMPositionBuilderAtEnd(b, latch);
-    LLVMValueRef stopped_at = LLVMBuildPhi(b, sl_int(job, 32), "");
-    sl_build_op(job, SL_OP_BARRIER, NULL);
-    LLVMBuildBr(b, header);
-    for (uint32_t i = 0; i < barriers.count; i++) {
-        LLVMPositionBuilderAtEnd(b, heads[i]);
-        LLVMBuildBr(b, latch);
-        LLVMAddIncoming(stopped_at, (LLVMValueRef[]){sl_i32(job, i + 1)}, &heads[i], 1);
-    }
     LLVMPositionBuilderAtEnd(b, header);
     LLVMValueRef number = LLVMBuildPhi(b, sl_int(job, 32), "");
     LLVMAddIncoming(number, (LLVMValueRef[]){sl_i32(job, 0), stopped_at}, (LLVMBasicBlockRef[]){entry, latch}, 2);
