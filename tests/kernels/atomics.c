@@ -73,6 +73,45 @@ static void c11_compare_exchange_loop(void **state) {
     check_tickets(*state, source, ITEMS);
 }
 
+/* The lock is in the low half of the counter, and guards its high half. */
+#define LOCK_KERNEL(take, give)                                                                                        \
+    TICKET_KERNEL(uint, volatile global uint *lock = counter; take; mem_fence(CLK_GLOBAL_MEM_FENCE);                   \
+                  ticket = lock[1]++; mem_fence(CLK_GLOBAL_MEM_FENCE); give;)
+
+/* OpenCL does not promise that items of one group can wait for each other, but the CPU device lets them take locks. */
+static void check_lock(sl_test *test, const char *source, uint32_t span) {
+    if (!test->is_cpu)
+        skip();
+    check_tickets(test, source, span);
+}
+
+static void lock_holds_a_constant(void **state) {
+    check_lock(*state, LOCK_KERNEL(while (atomic_cmpxchg(lock, 0, 1)) continue, atomic_xchg(lock, 0)), ITEMS);
+}
+
+static void lock_holds_its_owner(void **state) {
+    check_lock(*state, LOCK_KERNEL(while (atomic_xchg(lock, get_global_id(0) + 1)) continue, atomic_xchg(lock, 0)),
+               ITEMS);
+}
+
+/* Within one group, so that no thread waits for another that the system has put aside. */
+static void ticket_lock(void **state) {
+    const char *source = CL(kernel void k(global uint * unused, global uint * tickets) {
+        local uint next, served, count;
+        if (get_local_id(0) == 0)
+            next = served = count = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (get_global_id(0) % 3) {
+            uint mine = atomic_inc(&next);
+            while (*(volatile local uint *)&served != mine)
+                continue;
+            tickets[get_global_id(0)] = (*(volatile local uint *)&count)++;
+            atomic_inc(&served);
+        }
+    });
+    check_lock(*state, source, GROUP);
+}
+
 /* Each value that is put in comes out once, but for the one that stays. */
 static void exchange_loses_nothing(void **state) {
     sl_test *test = *state;
@@ -94,6 +133,9 @@ int main(void) {
         SL_TEST(global_compare_exchange_loop),
         SL_TEST(local_compare_exchange_loop),
         SL_TEST(c11_compare_exchange_loop),
+        SL_TEST(lock_holds_a_constant),
+        SL_TEST(lock_holds_its_owner),
+        SL_TEST(ticket_lock),
         SL_TEST(exchange_loses_nothing),
     };
     return KERNEL_TESTS_MAIN(tests);

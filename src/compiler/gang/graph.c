@@ -49,23 +49,11 @@ static bool has_effects(const sl_value *value) {
     }
 }
 
-/* A loop that tries to swap in a constant is waiting for a lock. Its holder could be a lane that waits for the loop. */
-static bool takes_lock(const sl_value *value) {
-    if (!value->node->loop)
-        return false;
-    if (value->opcode == LLVMAtomicCmpXchg)
-        return !value->operands[1]->opcode;
-    return value->opcode == LLVMAtomicRMW && LLVMGetFirstUse(value->ref) && !value->operands[1]->opcode &&
-           (LLVMGetAtomicRMWBinOp(value->ref) == LLVMAtomicRMWBinOpXchg ||
-            LLVMGetAtomicRMWBinOp(value->ref) == LLVMAtomicRMWBinOpOr);
-}
-
 static void note_uses(sl_graph *graph, const sl_value *value) {
     value->node->fresh &= !value->has_effects;
     value->node->has_barrier |= value->op == SL_OP_BARRIER;
     graph->has_barriers |= value->op == SL_OP_BARRIER;
     graph->uses_local_memory |= value->op == SL_OP_LOCAL_ARGS;
-    graph->has_locks |= takes_lock(value);
     graph->polls |= value->node->loop && value->has_effects && LLVMGetFirstUse(value->ref);
     if (value->op == SL_OP_POSITION)
         graph->uses_position[sl_op_dimension(value->ref)] = true;

@@ -112,7 +112,7 @@ typedef struct {
     sl_value_list values;   /* The instructions. */
     sl_value item;          /* A work-item's number within its gang. */
     uint64_t private_bytes; /* For one work-item. */
-    bool has_barriers, has_locks, uses_local_memory;
+    bool has_barriers, uses_local_memory;
     bool polls;                           /* A loop may be waiting for what another group writes. */
     const char *report;                   /* Why the layout was chosen, if there is an observer. */
     bool uses_position[3], uses_group[3]; /* The latter: local or group ids. */
@@ -162,6 +162,9 @@ sl_shape sl_infer_shape(sl_graph *graph, sl_value *value);
 
 /* The shape of a work-item's number within its gang, times `factor`. */
 sl_shape sl_item_shape(const sl_graph *graph, uint64_t factor);
+
+/* locks.c: whether a work-item may wait for another of its gang, in the analysed layout. */
+bool sl_waits_for_lock(const sl_graph *graph);
 
 /* cost.c: what the analysed layout would cost. */
 typedef struct {

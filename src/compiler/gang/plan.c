@@ -167,8 +167,6 @@ static sl_layout requested_layout(const sl_planner *p) {
 }
 
 static const char *choose(sl_planner *p) {
-    if (p->graph->has_locks)
-        return "the kernel waits for a lock, which another lane of the same gang could hold";
     if (p->variant->lanes) {
         p->best = requested_layout(p);
         return "it was asked for, and cut down to what the kernel and the group size allow";
@@ -190,6 +188,13 @@ sl_layout sl_plan(sl_graph *graph) {
     sl_planner p = {.graph = graph, .variant = &request->variant, .best_cycles = INFINITY, .report = ""};
     p.best = make_layout(&p, 1, 0, 1, 1);
     const char *reason = choose(&p);
+    if (graph->polls && p.best.lanes > 1) {
+        sl_analyse(graph, p.best);
+        if (sl_waits_for_lock(graph)) {
+            p.best = make_layout(&p, 1, 0, 1, 1);
+            reason = "the kernel waits for a lock, which another lane of the same gang could hold";
+        }
+    }
     say(&p, sl_arena_printf(graph->job->arena, "Chosen:\n  %s, in tiles of %u x %u x %u work-items,\n  because %s.",
                             describe(&p, p.best), p.best.tile[0], p.best.tile[1], p.best.tile[2], reason));
     graph->report = p.report;
