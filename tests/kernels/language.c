@@ -210,6 +210,18 @@ static void half_as_storage(void **state) {
         assert_int_equal(p[id], 0x8000 + 0x400 + 0x3000 + 37 * id);
 }
 
+/* clang 22 leaves these as calls by name. */
+static void conversions_to_half_and_double(void **state) {
+    const char *source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n" CL(kernel void k(global int *out) {
+        int id = get_global_id(0);
+        double2 wide = convert_double2((uint2)(-id - 1, id)) - convert_double(-id - 1);
+        half down = convert_half_rtn(2049 + 2 * id), up = convert_half2_rtp((float2)(2049 + 2 * id)).y;
+        out[id] = (wide.x == 0x1p32) + (int)wide.y + 1000 * (int)(up - down) + (int)down;
+    });
+    ze_kernel_handle_t kernel = build_kernel(*state, source);
+    CHECK_RESULTS(*state, kernel, 1 + (2 * id + 1) + 2000 + (2048 + 2 * id));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(swizzles_and_comparisons),
@@ -225,6 +237,7 @@ int main(void) {
         SL_TEST(pointers_loaded_from_memory),
         SL_TEST(half_arithmetic_rounds_at_each_step),
         SL_TEST(half_as_storage),
+        SL_TEST(conversions_to_half_and_double),
     };
     return KERNEL_TESTS_MAIN(tests);
 }

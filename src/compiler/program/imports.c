@@ -1,5 +1,6 @@
 /* Built-in functions that reach a front door as calls by name. The name, the count and the types are untrusted. */
 #include "compiler/builtins/call.h"
+#include "compiler/builtins/lower.h"
 #include "compiler/ir/build.h"
 #include "compiler/program/operations.h"
 
@@ -121,6 +122,33 @@ static sl_status old_atomic(sl_import_call *call) {
     return change_atomically(call, value, (sl_memory_order){SL_SCOPE_DEVICE, LLVMAtomicOrderingMonotonic});
 }
 
+static bool is_number(LLVMTypeRef type) {
+    return sl_real_bits(type) || (sl_integer_bits(type) >= 8 && sl_integer_bits(type) <= 64);
+}
+
+static unsigned length_of(LLVMTypeRef type) {
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 0;
+}
+
+/* The operand's mangled type, such as "j" or "Dv4_j", ends in the letter that tells its sign. */
+static sl_status convert(sl_import_call *call) {
+    if (call->count != 1 || !*call->parameters || !sl_real_bits(call->type) || !is_number(LLVMTypeOf(call->args[0])) ||
+        length_of(call->type) != length_of(LLVMTypeOf(call->args[0])))
+        return wrong_type();
+    sl_conversion how = {.from_signed = !strchr("htjmy", call->parameters[strlen(call->parameters) - 1]),
+                         .rounding = (sl_rounding)call->variant};
+    call->result = sl_build_conversion(call->job, call->args[0], call->type, how);
+    return SL_OK;
+}
+
+#define CONVERT(name)                                                                                                  \
+    {name, convert, SL_ROUND_DEFAULT}, {name "_rte", convert, SL_ROUND_EVEN}, {name "_rtz", convert, SL_ROUND_ZERO},   \
+        {name "_rtp", convert, SL_ROUND_UP}, {                                                                         \
+        name "_rtn", convert, SL_ROUND_DOWN                                                                            \
+    }
+#define CONVERSIONS(name)                                                                                              \
+    CONVERT(name), CONVERT(name "2"), CONVERT(name "3"), CONVERT(name "4"), CONVERT(name "8"), CONVERT(name "16")
+
 #define ATOMIC(name, change)                                                                                           \
     {"atomic_" name, old_atomic, change}, {"atom_" name, old_atomic, change},                                          \
         {"atomic_fetch_" name, c11_atomic, change}, {                                                                  \
@@ -170,6 +198,8 @@ static const struct {
     {"atom_xchg", old_atomic, LLVMAtomicRMWBinOpXchg},
     {"atomic_exchange", c11_atomic, LLVMAtomicRMWBinOpXchg},
     {"atomic_exchange_explicit", c11_atomic, LLVMAtomicRMWBinOpXchg},
+    CONVERSIONS("convert_half"),
+    CONVERSIONS("convert_double"),
     ATOMIC("add", LLVMAtomicRMWBinOpAdd),
     ATOMIC("sub", LLVMAtomicRMWBinOpSub),
     ATOMIC("min", LLVMAtomicRMWBinOpMin),
