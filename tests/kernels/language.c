@@ -222,6 +222,39 @@ static void conversions_to_half_and_double(void **state) {
     CHECK_RESULTS(*state, kernel, 1 + (2 * id + 1) + 2000 + (2048 + 2 * id));
 }
 
+static int two_entries_model(int id) {
+    int fuel = 3, sum = 0;
+    for (bool skip = !(id & 1);; skip = false) {
+        while (!skip && (sum += fuel * id) & 2 && fuel-- > 0)
+            ;
+        sum = sum * 3 + fuel;
+        if (!(id & 4) || fuel-- <= 0)
+            return sum;
+    }
+}
+
+/* The test of `fuel` leads to both entries of the loop. */
+static void branch_to_both_entries_of_a_loop(void **state) {
+    const char *source = CL(kernel void k(global volatile int *out) {
+        int id = get_global_id(0), fuel = 3, sum = 0;
+        if (!(id & 1))
+            goto second;
+    first:
+        out[id] = sum += fuel * id;
+        if (sum & 2) {
+            out[id] = 0;
+            if (fuel-- > 0)
+                goto first;
+        }
+    second:
+        out[id] = sum = sum * 3 + fuel;
+        if (id & 4 && fuel-- > 0)
+            goto first;
+    });
+    ze_kernel_handle_t kernel = build_kernel(*state, source);
+    CHECK_RESULTS(*state, kernel, two_entries_model(id));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(swizzles_and_comparisons),
@@ -238,6 +271,7 @@ int main(void) {
         SL_TEST(half_arithmetic_rounds_at_each_step),
         SL_TEST(half_as_storage),
         SL_TEST(conversions_to_half_and_double),
+        SL_TEST(branch_to_both_entries_of_a_loop),
     };
     return KERNEL_TESTS_MAIN(tests);
 }

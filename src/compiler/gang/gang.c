@@ -4,8 +4,13 @@
 #include "compiler/passes/passes.h"
 
 static sl_status read_kernel(sl_job *job, sl_graph **graph) {
-    /* fix-irreducible crashes on a switch. */
-    SL_TRY(sl_job_passes(job, "function(lower-switch,unreachableblockelim,fix-irreducible,loop-simplify)"));
+    SL_TRY(sl_job_passes(job, "function(lower-switch,unreachableblockelim)"));
+    if (sl_is_irreducible(sl_cfg_of(job, job->kernel))) {
+        /* fix-irreducible crashes on a switch, and spoils a phi if one block branches to two entries of a loop. */
+        SL_TRY(sl_job_passes(job, "function(break-crit-edges,fix-irreducible)"));
+        SL_TRY(sl_job_verify(job));
+    }
+    SL_TRY(sl_job_passes(job, "function(loop-simplify)"));
     sl_plain_indices(job);
     SL_TRY(sl_job_passes(job, "function(adce,loop-simplify,lcssa)"));
     return sl_graph_of(job, graph);

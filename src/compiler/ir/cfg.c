@@ -126,3 +126,13 @@ bool sl_loop_contains(const sl_loop *loop, const sl_block *block) {
         around = around->parent;
     return !loop || around == loop;
 }
+
+bool sl_is_irreducible(const sl_cfg *cfg) {
+    for (uint32_t i = 0; i < cfg->blocks.count; i++) {
+        const sl_block *block = cfg->blocks.items[i];
+        for (uint32_t p = 0; p < block->preds.count; p++)
+            if (block->preds.items[p]->index >= i && !sl_dominates(block, block->preds.items[p]))
+                return true;
+    }
+    return false;
+}

@@ -39,3 +39,6 @@ static inline bool sl_dominates(const sl_block *a, const sl_block *b) {
 
 /* A null loop stands for the whole function. */
 bool sl_loop_contains(const sl_loop *loop, const sl_block *block);
+
+/* Whether some cycle has more than one entry, and so is no natural loop. */
+bool sl_is_irreducible(const sl_cfg *cfg);
