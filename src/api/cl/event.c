@@ -34,10 +34,7 @@ cl_int clSetUserEventStatus(cl_event event, cl_int status) {
     SL_CL_REQUIRE(status <= CL_COMPLETE, CL_INVALID_VALUE, "status %d is not CL_COMPLETE or negative", status);
     SL_CL_REQUIRE(atomic_compare_exchange_strong(&event->verdict, &(cl_int){CL_SUBMITTED}, status),
                   CL_INVALID_OPERATION, "the user event's status has been set before");
-    /* A callback or a waiting thread may release the event before this returns. */
-    sl_cl_share(event);
     sl_event_conclude(event->core, status ? sl_fail(SL_ABORTED, "a user event was set to %d", status) : SL_OK);
-    sl_cl_drop(event);
     return CL_SUCCESS;
 }
 

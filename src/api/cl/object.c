@@ -13,11 +13,11 @@ void sl_cl_report(cl_int code) {
 cl_int sl_cl_code(sl_status status) {
     switch (status) {
     case SL_INVALID: return CL_INVALID_VALUE;
+    case SL_OVERLAP: return CL_MEM_COPY_OVERLAP;
     case SL_UNSUPPORTED: return CL_INVALID_OPERATION;
     case SL_BUILD_FAILED: return CL_INVALID_PROGRAM_EXECUTABLE;
     case SL_NO_HOST_MEMORY: return CL_OUT_OF_HOST_MEMORY;
     case SL_NO_DEVICE_MEMORY: return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    case SL_OVERLAP: return CL_MEM_COPY_OVERLAP;
     case SL_ABORTED: return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     default: return CL_OUT_OF_RESOURCES;
     }

@@ -38,25 +38,6 @@ static cl_int find_place(sl_cl_command *command, const sl_cl_side *side, const s
     return CL_SUCCESS;
 }
 
-static uintptr_t row_start(const sl_place *place, const uint64_t size[3], uint64_t row) {
-    return (uintptr_t)place->address + row / size[1] * place->slice_pitch + row % size[1] * place->row_pitch;
-}
-
-/* The rows of each side rise in address, so the two can be merged. */
-static bool overlaps(const sl_copy *copy) {
-    const uint64_t *size = copy->size, rows = size[1] * size[2];
-    if (row_start(&copy->to, size, rows - 1) + size[0] <= (uintptr_t)copy->from.address ||
-        row_start(&copy->from, size, rows - 1) + size[0] <= (uintptr_t)copy->to.address)
-        return false;
-    for (uint64_t i = 0, j = 0; i < rows && j < rows;) {
-        uintptr_t to = row_start(&copy->to, size, i), from = row_start(&copy->from, size, j);
-        if (SL_MAX(to, from) - SL_MIN(to, from) < size[0])
-            return true;
-        *(to < from ? &i : &j) += 1;
-    }
-    return false;
-}
-
 static cl_int record_rectangle(sl_cl_command *command, sl_cl_side to, sl_cl_side from, const size_t region[3]) {
     SL_CL_REQUIRE(region && region[0] && region[1] && region[2], CL_INVALID_VALUE, "the region is null or empty");
     sl_copy copy = {.size = {region[0], region[1], region[2]}};
@@ -68,7 +49,7 @@ static cl_int record_rectangle(sl_cl_command *command, sl_cl_side to, sl_cl_side
         SL_CL_REQUIRE(to.object != from.object || copy.to.row_pitch == copy.from.row_pitch ||
                           copy.to.slice_pitch == copy.from.slice_pitch,
                       CL_INVALID_VALUE, "a copy within one buffer has two different pitches of each kind");
-        SL_CL_REQUIRE(!overlaps(&copy), CL_MEM_COPY_OVERLAP, "the two rectangles overlap");
+        SL_CL_REQUIRE(copy.to.address != copy.from.address, CL_MEM_COPY_OVERLAP, "a rectangle is copied onto itself");
     }
     return sl_to_cl(sl_record_copy(command->list, copy, command->list->context, &command->action));
 }

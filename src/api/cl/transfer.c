@@ -3,9 +3,8 @@
 #include "api/cl/command.h"
 
 cl_int sl_cl_record_copy(sl_cl_command *command, void *to, const void *from, size_t size) {
-    uintptr_t distance = SL_MAX((uintptr_t)to, (uintptr_t)from) - SL_MIN((uintptr_t)to, (uintptr_t)from);
     SL_CL_REQUIRE(to && from, CL_INVALID_VALUE, "a pointer of the copy is null");
-    SL_CL_REQUIRE(distance >= size, CL_MEM_COPY_OVERLAP, "the source and the destination of the copy overlap");
+    SL_CL_REQUIRE(to != from || !size, CL_MEM_COPY_OVERLAP, "a range is copied onto itself");
     return sl_to_cl(sl_record_bytes(command->list, to, from, size, &command->action));
 }
 
