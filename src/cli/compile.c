@@ -1,4 +1,5 @@
 /* The command `compile`. It calls the compiler itself, so it needs neither the loader nor the target's hardware. */
+#include "base/settings.h"
 #include "cli/kernel.h"
 
 #include <string.h>
@@ -15,13 +16,14 @@ enum { OPTION_GANG = 0x100, OPTION_LARGE, OPTION_NO_MERGE, OPTION_OFFSET, OPTION
 enum { USUAL_GROUP_ITEMS = 256, MAX_GANG_SIDE = 256, NEWEST_PTX = 90 };
 
 static const struct argp_option option_table[] = {
-    {"target", 't', "TARGET", .doc = "sse2, avx2, avx512, or an NVIDIA GPU such as sm_90 (default: this CPU)"},
+    {"target", 't', "TARGET",
+     .doc = "sse2, avx2, avx512, or an NVIDIA GPU such as sm_90 (default: SEALEVEL_CPU_ISA, or this CPU)"},
     {"show", 's', "STAGE,...", .doc = "The stages to print, or all, or none (default: shape and assembly)"},
     {"stages", OPTION_STAGES, .doc = "List the stages instead"},
     {"output", 'o', "FILE", .doc = "Write the x86-64 object file or the PTX"},
     {"spirv", OPTION_SPIRV, "FILE", .doc = "Write the module's SPIR-V"},
     {.doc = "What the driver would learn at a launch:", .group = 2},
-    {"gang", OPTION_GANG, "LANESxROWS", .doc = "Ask for this gang shape, as SEALEVEL_GANG does"},
+    {"gang", OPTION_GANG, "LANESxROWS", .doc = "Ask for this gang shape (default: SEALEVEL_GANG)"},
     {"large-buffers", OPTION_LARGE, .doc = "A buffer is too large for 32-bit offsets"},
     {"few-groups", OPTION_NO_MERGE, .doc = "The launch is too small for a gang to span several groups"},
     {"with-offset", OPTION_OFFSET, .doc = "The launch has a global offset"},
@@ -42,7 +44,10 @@ static void parse_target(const char *text, sl_target *target) {
     target->sm = cli_parse_count(text + 3, 70, 999, "--target sm_");
 }
 
+/* What the driver would use here. */
 static sl_isa host_isa(void) {
+    if (sl_settings()->cpu_isa)
+        return sl_settings()->cpu_isa - 1;
     return __builtin_cpu_supports("x86-64-v4")   ? SL_ISA_AVX512
            : __builtin_cpu_supports("x86-64-v3") ? SL_ISA_AVX2
                                                  : SL_ISA_SSE2;
@@ -130,6 +135,8 @@ static sl_code compile(compile_options *options) {
 int cli_compile(int argc, char **argv) {
     compile_options options = {.request = {.target = {.isa = host_isa(), .ptx_version = NEWEST_PTX},
                                            .variant = {.zero_offset = true, .compact = true, .merge = {true}}}};
+    options.request.variant.lanes = sl_settings()->gang[0];
+    options.request.variant.rows = sl_settings()->gang[1];
     const char *help = "Show what the compiler makes of one kernel from a file of SPIR-V, or of OpenCL C if its name "
                        "ends in .cl. The target's hardware is not needed.\v"
                        "The stage 'shape' tells which gang shape was chosen for a CPU, and why. Code depends on the "

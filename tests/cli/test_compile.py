@@ -37,6 +37,12 @@ class Compile(UserTest):
         for lanes in (8, 32):
             self.assertIn(f"<{lanes} x float>", self.show(f"-t avx2 --gang {lanes}x1 --show gang"))
 
+    def test_follows_the_settings_of_the_driver(self) -> None:
+        self.env |= {"SEALEVEL_CPU_ISA": "sse2", "SEALEVEL_GANG": "8x1"}
+        shown = self.show("--show gang,assembly")
+        self.assertIn("<8 x float>", shown)
+        self.assertNotRegex(shown, "%[yz]mm")
+
     def test_writes_files(self) -> None:
         self.assertEqual(self.show("-t sse2 --show none -o k.o --spirv k.spv"), "")
         self.assertEqual((self.folder / "k.o").read_bytes()[:4], b"\x7fELF")

@@ -73,6 +73,9 @@ ze_result_t sl_zeMemFree(ze_context_handle_t context, void *address) {
 
 /* A kernel may reach the memory through a stored pointer, so any of the context's work may be using it. */
 ze_result_t sl_zeMemFreeExt(ze_context_handle_t context, const ze_memory_free_ext_desc_t *desc, void *address) {
+    if (desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE)
+        return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                          "the only policy for freeing memory is the blocking one");
     if (desc->freePolicy)
         SL_ZE_TRY(sl_to_ze(sl_queues_wait(context->core, NULL)));
     return sl_zeMemFree(context, address);
