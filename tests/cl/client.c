@@ -39,7 +39,8 @@ bool client_start(void) {
         fprintf(file, "%s\n", library);
         fclose(file);
     }
-    setenv("OCL_ICD_VENDORS", folder, true);
+    snprintf(library, sizeof library, "%s/", folder); /* Khronos's loader needs the slash. */
+    setenv("OCL_ICD_VENDORS", library, true);
     unsetenv("OCL_ICD_FILENAMES");
     find_platforms();
     unlink(files[0]);
