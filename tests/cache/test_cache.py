@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -122,11 +123,38 @@ class CacheTest(unittest.TestCase):
         )
         self.assertEqual(done.stdout, b"3 cold ")
 
-    def test_many_processes_after_one_died_in_a_write(self) -> None:
-        self.probe("1", "", MODULE, "0")
-        for entry in self.entries():
-            os.truncate(entry, 100)
-            entry.rename(f"{entry}.1.1")
+    def bad_disk(self, fault: str) -> dict[str, str]:
+        return self.env | {
+            "LD_PRELOAD": str(BUILD / "lib/libcache_bad_disk.so"),
+            "ASAN_OPTIONS": "verify_asan_link_order=0",
+            "SL_TEST_DISK": fault,
+        }
+
+    def test_a_full_or_read_only_home_loses_only_new_entries(self) -> None:
+        usual = self.env
+        for fault in ("full", "read-only"):
+            with self.subTest(fault):
+                self.env = usual
+                self.env = bad = self.bad_disk(fault)
+                self.assertEqual([self.value(1), self.value(1)], ["1 cold", "1 cold"])
+                self.env = usual
+                self.assertEqual(self.value(1), "1 cold")
+                before = set(self.entries())
+                self.env = bad
+                self.assertEqual([self.value(1), self.value(2), self.value(2)], ["1 warm", "2 cold", "2 cold"])
+                self.assertEqual(set(self.entries()), before)
+                shutil.rmtree(self.cache.parent)
+
+    def test_no_home(self) -> None:
+        del self.env["HOME"]
+        self.assertEqual([self.value(1), self.value(1)], ["1 cold", "1 cold"])
+        self.assertEqual(list(self.home.iterdir()), [])
+
+    def test_many_processes_after_one_was_killed_in_a_write(self) -> None:
+        killed = subprocess.run(self.command("1", "", MODULE, "0"), env=self.bad_disk("kill"), capture_output=True)
+        self.assertEqual(killed.returncode, -signal.SIGKILL)
+        [draft] = self.entries()
+        self.assertTrue(draft.suffix and draft.stat().st_size)
         values = [str(i % 4) for i in range(16)]
         with ThreadPoolExecutor(len(values)) as pool:
             results = list(pool.map(lambda value: self.probe("1", "", MODULE, value), values))
