@@ -140,12 +140,21 @@ TEST(compiles_and_links_apart) {
     assert_int_equal(result_of(keep_kernel(clCreateKernel(whole, "k", NULL))), 16);
 }
 
+TEST(lengths_may_count_the_final_nul) {
+    static const char first[] = "#define VALUE 3\n", second[] = "kernel void k(global int *p) { *p = VALUE; }";
+    cl_program program = keep_program(clCreateProgramWithSource(cl.context, 2, (const char *[]){first, second},
+                                                                (size_t[]){sizeof first, sizeof second}, NULL));
+    assert_int_equal(result_of(build_kernel(program, "-Werror")), 3);
+    assert_string_equal(TEXT(clGetProgramBuildInfo, program, cl.device, CL_PROGRAM_BUILD_LOG), "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CL_TEST(il_program_is_found_by_both_lookups_beside_another_platform),
         CL_TEST(specializes_constants),
         CL_TEST(builds_again_after_a_failure_but_not_under_a_kernel),
         CL_TEST(compiles_and_links_apart),
+        CL_TEST(lengths_may_count_the_final_nul),
     };
     return CL_TEST_MAIN(tests);
 }

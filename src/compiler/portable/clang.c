@@ -31,6 +31,8 @@ static const char *const fixed_flags[] = {
     "-Xclang", language, "-D__OPENCL_VERSION__=300", "-U__IMAGE_SUPPORT__", "-cl-std=CL1.2", "-cl-kernel-arg-info",
     /* Programs were written for compilers that only warn of these. */
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+    /* Hosts often count a string's final NUL in its length. */
+    "-Wno-null-character",
     /* Embedded headers appear in the current folder. */
     "-I.", "-MD", "-MTx"};
 
