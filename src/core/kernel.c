@@ -162,22 +162,39 @@ static bool can_reach(const sl_device *device, const sl_memory *memory) {
     return memory->device->caps.host_memory ? device->caps.host_memory : memory->kind != SL_MEMORY_DEVICE;
 }
 
+/* Null for any other kind of argument. */
+static const void *pointer_of(const sl_kernel *kernel, uint32_t index) {
+    const sl_arg_info *arg = &kernel->info->args[index];
+    bool is_pointer = arg->kind == SL_ARG_GLOBAL || arg->kind == SL_ARG_CONSTANT;
+    return is_pointer ? (const void *)word_at(kernel->block, arg) : NULL;
+}
+
+static sl_status check_reach(const sl_kernel *kernel, uint32_t index, const sl_allocation *allocation) {
+    const sl_device *device = kernel->module->device;
+    if (!allocation || can_reach(device, &allocation->memory))
+        return SL_OK;
+    return sl_fail(SL_INVALID, "argument %u of %s points to memory of %s, which %s cannot reach", index,
+                   kernel->info->name, allocation->memory.device->caps.name, device->caps.name);
+}
+
+sl_status sl_kernel_check_pointers(const sl_kernel *kernel, sl_context *context) {
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++)
+        SL_TRY(check_reach(kernel, i, sl_context_find(context, pointer_of(kernel, i))));
+    return SL_OK;
+}
+
 /* A pointer that the context does not know may be right all the same, or may never be used. */
 static sl_status hold_pointers(sl_list *list, const sl_kernel *kernel, bool *compact) {
     *compact = true;
     for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
-        const sl_arg_info *arg = &kernel->info->args[i];
-        bool is_pointer = arg->kind == SL_ARG_GLOBAL || arg->kind == SL_ARG_CONSTANT;
-        const void *address = is_pointer ? (const void *)word_at(kernel->block, arg) : NULL;
+        const void *address = pointer_of(kernel, i);
         if (!address)
             continue;
         sl_allocation *allocation = sl_context_find(list->context, address);
         *compact = *compact && allocation && allocation->memory.size <= SL_COMPACT_BYTES;
         if (!allocation)
             continue;
-        if (!can_reach(list->device, &allocation->memory))
-            return sl_fail(SL_INVALID, "argument %u of %s points to memory of %s, which %s cannot reach", i,
-                           kernel->info->name, allocation->memory.device->caps.name, list->device->caps.name);
+        SL_TRY(check_reach(kernel, i, allocation));
         SL_TRY(sl_list_hold_allocation(list, allocation));
     }
     return SL_OK;

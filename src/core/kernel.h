@@ -35,6 +35,9 @@ sl_status sl_kernel_check_group_size(const sl_kernel *kernel, const uint32_t siz
 /* A group size that divides the global size, in which no dimension is zero. */
 void sl_kernel_suggest_group_size(const sl_kernel *kernel, const uint64_t global[3], uint32_t out[3]);
 
+/* Whether the device can reach what the arguments point to. A launch checks this itself. */
+sl_status sl_kernel_check_pointers(const sl_kernel *kernel, sl_context *context);
+
 /* Captures the arguments, and compiles the variant that the launch needs. The group size has been checked. Adds
  * nothing for an empty range. */
 sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_action *action);

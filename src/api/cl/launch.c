@@ -43,8 +43,11 @@ static cl_int record_range(sl_cl_command *command, const sl_kernel *kernel, cons
         range.group_count[d] = global[d] / range.group_size[d];
     }
     sl_status status = sl_record_launch(command->list, kernel, &range, &command->action);
-    SL_CL_REQUIRE(status != SL_INVALID, CL_INVALID_GLOBAL_WORK_SIZE, "%s", sl_message());
-    return sl_to_cl(status);
+    if (status != SL_INVALID)
+        return sl_to_cl(status);
+    /* All else has been checked, so the fault is in a pointer or in the number of groups. */
+    bool reaches = sl_kernel_check_pointers(kernel, command->list->context) == SL_OK;
+    return sl_cl_fail(reaches ? CL_INVALID_GLOBAL_WORK_SIZE : CL_INVALID_OPERATION, "%s", sl_message());
 }
 
 static cl_int record_launch(sl_cl_command *command, cl_kernel kernel, const sl_cl_range *range) {
