@@ -63,6 +63,20 @@ sl_allocation *sl_context_find(sl_context *context, const void *address) {
     return found;
 }
 
+sl_status sl_allocation_share(sl_allocation *allocation, sl_device *device) {
+    const sl_memory *memory = &allocation->memory;
+    if (!device->ops->reserve || device == memory->device || memory->device->caps.host_memory)
+        return SL_OK;
+    sl_device **guests =
+        (sl_device **)sl_realloc((void *)allocation->guests, allocation->guest_count + 1, sizeof *guests);
+    if (!guests)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory while recording an allocation");
+    allocation->guests = guests;
+    SL_TRY(device->ops->reserve(device, memory));
+    guests[allocation->guest_count++] = device;
+    return SL_OK;
+}
+
 bool sl_allocation_begin_use(sl_allocation *allocation) {
     uint32_t uses = allocation->uses;
     while (uses && !atomic_compare_exchange_weak(&allocation->uses, &uses, uses + 1)) {
@@ -71,8 +85,12 @@ bool sl_allocation_begin_use(sl_allocation *allocation) {
 }
 
 void sl_allocation_end_use(sl_allocation *allocation) {
-    if (sl_unref(&allocation->uses))
-        allocation->memory.device->ops->free(&allocation->memory);
+    if (!sl_unref(&allocation->uses))
+        return;
+    allocation->memory.device->ops->free(&allocation->memory);
+    for (uint32_t i = 0; i < allocation->guest_count; i++)
+        allocation->guests[i]->ops->unreserve(allocation->guests[i], &allocation->memory);
+    sl_free((void *)allocation->guests);
 }
 
 void sl_allocation_release(sl_allocation *allocation) {

@@ -12,6 +12,8 @@ typedef struct {
     /* The memory lasts while its owner or a submission uses it, so that freeing it early cannot crash a kernel. This
      * record lasts while a list names it. */
     sl_refs uses, refs;
+    sl_device **guests; /* The other devices that have set room aside for it. */
+    uint32_t guest_count;
 } sl_allocation;
 
 typedef struct sl_context sl_context;
@@ -33,6 +35,9 @@ sl_allocation *sl_context_find(sl_context *context, const void *address);
 static inline uint64_t sl_allocation_rest(const sl_allocation *allocation, const void *address) {
     return (uintptr_t)allocation->memory.address + allocation->memory.size - (uintptr_t)address;
 }
+
+/* Tells that a device will use a new allocation of shared memory. Fails if it has no room for it. */
+sl_status sl_allocation_share(sl_allocation *allocation, sl_device *device);
 
 /* Gives false if the memory is gone. */
 bool sl_allocation_begin_use(sl_allocation *allocation);

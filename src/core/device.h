@@ -61,6 +61,10 @@ typedef struct {
 typedef struct sl_device_ops {
     sl_status (*alloc)(sl_memory *memory);
     void (*free)(const sl_memory *memory);
+    /* Optional, as a pair. Sets room aside for another device's shared memory, which may move here, and gives it back.
+     */
+    sl_status (*reserve)(sl_device *device, const sl_memory *memory);
+    void (*unreserve)(sl_device *device, const sl_memory *memory);
 
     /* Makes binary->code ready to launch. */
     sl_status (*load)(sl_device *device, sl_binary *binary);

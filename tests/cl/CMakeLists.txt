@@ -15,6 +15,15 @@ foreach(subject platform buffers events programs kernels pointers)
   endforeach()
 endforeach()
 
+add_library(cl_mock_cuda SHARED mock_cuda.c mock_cuda_defaults.c)
+target_include_directories(cl_mock_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(cl_mock_cuda PROPERTIES C_VISIBILITY_PRESET default NO_SONAME ON)
+target_link_options(cl_mock_cuda PRIVATE -Wl,-soname,libcuda.so.1)
+add_executable(cl-cards cards.c)
+target_link_libraries(cl-cards PRIVATE cl_client)
+add_dependencies(cl-cards cl_mock_cuda)
+sl_device_run(cl-cards cl-cards ENV SEALEVEL_DEVICES=cpu,cuda)
+
 # The context holds every device that there is, so this is where buffers move between a GPU and the CPU.
 sl_device_run(cl-buffers.all cl-buffers ENV SEALEVEL_DEVICES=cpu,cuda)
 sl_device_run(cl-events.1-thread cl-events ENV SEALEVEL_DEVICES=cpu SEALEVEL_THREADS=1)

@@ -40,6 +40,7 @@ int client_teardown(void **state);
 /* For a call that reports through cl.error, and gives null when it fails. */
 #define REFUSED(code, call) (assert_null(call), EXPECT(code, cl.error))
 #define NO_EVENTS 0, NULL, NULL
+#define INTEL(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(cl.platform, #name))
 
 /* The answer to a query, which must have the size of the type. */
 #define INFO(type, function, ...)                                                                                      \

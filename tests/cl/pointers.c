@@ -1,8 +1,6 @@
 /* Shared virtual memory and cl_intel_unified_shared_memory. */
 #include "client.h"
 
-#define INTEL(name) ((name##_fn)clGetExtensionFunctionAddressForPlatform(cl.platform, #name))
-
 typedef struct node {
     struct node *next;
     cl_long value;

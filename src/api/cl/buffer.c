@@ -68,9 +68,10 @@ static cl_int place(cl_mem buffer, void *host_ptr) {
             return CL_SUCCESS;
         }
     }
-    sl_memory_kind kind = context->devices.count > 1 ? SL_MEMORY_SHARED : SL_MEMORY_DEVICE;
-    SL_CL_TRY(
-        sl_to_cl(sl_context_alloc(context->core, context->home, kind, buffer->size, 0, (void **)&buffer->address)));
+    bool shared = context->devices.count > 1;
+    SL_CL_TRY(sl_to_cl(sl_cl_context_alloc(context, shared ? NULL : context->home,
+                                           shared ? SL_MEMORY_SHARED : SL_MEMORY_DEVICE, buffer->size, 0,
+                                           (void **)&buffer->address)));
     if (on_host && !buffer->view)
         buffer->view = buffer->address;
     return sl_to_cl(host_ptr ? upload(buffer, host_ptr) : SL_OK);

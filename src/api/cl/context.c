@@ -56,6 +56,20 @@ cl_context clCreateContextFromType(const cl_context_properties *properties, cl_d
     return sl_cl_made(code ? code : create_context(properties, &devices, notify, data, &context), &context, error);
 }
 
+sl_status sl_cl_context_alloc(cl_context context, sl_device *device, sl_memory_kind kind, size_t size, size_t alignment,
+                              void **out) {
+    void *address;
+    SL_TRY(sl_context_alloc(context->core, device, kind, size, alignment, &address));
+    sl_status status = SL_OK;
+    for (cl_uint i = 0; !device && kind == SL_MEMORY_SHARED && status == SL_OK && i < context->devices.count; i++)
+        status = sl_allocation_share(sl_context_find(context->core, address), context->devices.items[i]->core);
+    if (status == SL_OK)
+        *out = address;
+    else
+        sl_context_free(context->core, address);
+    return status;
+}
+
 cl_int clRetainContext(cl_context context) {
     return sl_cl_retain(context, CL_INVALID_CONTEXT);
 }

@@ -9,7 +9,7 @@ cl_int sl_cl_allocate(cl_context context, sl_device *device, sl_memory_kind kind
                   size);
     SL_CL_REQUIRE(!alignment || sl_is_power_of_two(alignment), CL_INVALID_VALUE, "alignment %u is not a power of two",
                   alignment);
-    sl_status status = sl_context_alloc(context->core, device, kind, size, alignment, out);
+    sl_status status = sl_cl_context_alloc(context, device, kind, size, alignment, out);
     return sl_to_cl(status == SL_NO_DEVICE_MEMORY ? SL_NO_RESOURCES : status);
 }
 

@@ -11,6 +11,8 @@ enum { NVIDIA_PCI_VENDOR = 0x10de, OLDEST_CAPABILITY = 70 };
 static const sl_device_ops gpu_ops = {
     .alloc = sl_gpu_alloc,
     .free = sl_gpu_free,
+    .reserve = sl_gpu_reserve,
+    .unreserve = sl_gpu_unreserve,
     .load = sl_gpu_load,
     .unload = sl_gpu_unload,
     .open = sl_gpu_open,

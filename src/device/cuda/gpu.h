@@ -44,6 +44,8 @@ void sl_gpu_leave(void);
 /* memory.c */
 sl_status sl_gpu_alloc(sl_memory *memory);
 void sl_gpu_free(const sl_memory *memory);
+sl_status sl_gpu_reserve(sl_device *device, const sl_memory *memory);
+void sl_gpu_unreserve(sl_device *device, const sl_memory *memory);
 
 /* binary.c */
 sl_status sl_gpu_load(sl_device *device, sl_binary *binary);

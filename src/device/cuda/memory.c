@@ -60,15 +60,34 @@ sl_status sl_gpu_alloc(sl_memory *memory) {
     return status;
 }
 
+sl_status sl_gpu_reserve(sl_device *device, const sl_memory *memory) {
+    if (backing_kind(memory) != SL_MEMORY_SHARED)
+        return SL_OK;
+    sl_gpu *gpu = sl_gpu_of(device);
+    SL_TRY(sl_gpu_enter(gpu));
+    pthread_mutex_lock(&gpu->lock);
+    sl_status status = check_room(gpu, memory->backing.size);
+    gpu->managed_bytes += status == SL_OK ? memory->backing.size : 0;
+    pthread_mutex_unlock(&gpu->lock);
+    sl_gpu_leave();
+    return status;
+}
+
+void sl_gpu_unreserve(sl_device *device, const sl_memory *memory) {
+    sl_gpu *gpu = sl_gpu_of(device);
+    if (backing_kind(memory) != SL_MEMORY_SHARED || gpu->fork_depth != sl_fork_depth())
+        return;
+    pthread_mutex_lock(&gpu->lock);
+    gpu->managed_bytes -= memory->backing.size;
+    pthread_mutex_unlock(&gpu->lock);
+}
+
 /* The driver waits here for all work on the GPU. That always ends, as a stream never waits for the host. */
 void sl_gpu_free(const sl_memory *memory) {
     sl_gpu *gpu = sl_gpu_of(memory->device);
     if (sl_gpu_enter(gpu) != SL_OK)
         return;
-    sl_memory_kind kind = backing_kind(memory);
-    (kind == SL_MEMORY_HOST ? sl_cuda.cuMemFreeHost : sl_cuda.cuMemFree)(memory->backing.data);
+    (backing_kind(memory) == SL_MEMORY_HOST ? sl_cuda.cuMemFreeHost : sl_cuda.cuMemFree)(memory->backing.data);
     sl_gpu_leave();
-    pthread_mutex_lock(&gpu->lock);
-    gpu->managed_bytes -= kind == SL_MEMORY_SHARED ? memory->backing.size : 0;
-    pthread_mutex_unlock(&gpu->lock);
+    sl_gpu_unreserve(memory->device, memory);
 }

@@ -1,0 +1,74 @@
+/* A mock of NVIDIA's driver with two cards, which allocate and run nothing. Each has 64 MiB, of which the first has
+ * 48 MiB free and the second 16 MiB. Like the real one, it grants any amount of managed memory. */
+#include "device/cuda/driver.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define DECLARE(name, version, ...) cu_result name(__VA_ARGS__) __asm__(#name version);
+SL_CUDA_FUNCTIONS(DECLARE) /* NOLINT(misc-use-internal-linkage) */
+
+enum { MIB = 1 << 20 };
+static struct cu_context {
+    size_t free_bytes;
+} cards[] = {{(size_t)48 * MIB}, {(size_t)16 * MIB}};
+static _Thread_local cu_context current;
+
+cu_result cuDriverGetVersion(int *version) {
+    *version = 12000;
+    return CU_SUCCESS;
+}
+
+cu_result cuDeviceGetCount(int *count) {
+    *count = SL_COUNT(cards);
+    return CU_SUCCESS;
+}
+
+cu_result cuDeviceGet(cu_device *device, int index) {
+    *device = index;
+    return CU_SUCCESS;
+}
+
+cu_result cuDeviceGetName(char *name, int size, cu_device device) {
+    (void)snprintf(name, size, "Mock %d", device);
+    return CU_SUCCESS;
+}
+
+cu_result cuDeviceGetAttribute(int *value, cu_device_attribute attribute, [[maybe_unused]] cu_device device) {
+    *value = attribute == CU_CAPABILITY_MAJOR ? 8 : attribute == CU_CAPABILITY_MINOR ? 0 : 32;
+    return CU_SUCCESS;
+}
+
+cu_result cuDeviceTotalMem(size_t *bytes, [[maybe_unused]] cu_device device) {
+    *bytes = (size_t)64 * MIB;
+    return CU_SUCCESS;
+}
+
+cu_result cuDevicePrimaryCtxRetain(cu_context *context, cu_device device) {
+    *context = &cards[device];
+    return CU_SUCCESS;
+}
+
+cu_result cuCtxPushCurrent(cu_context context) {
+    current = context;
+    return CU_SUCCESS;
+}
+
+cu_result cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
+    *free_bytes = current->free_bytes;
+    return cuDeviceTotalMem(total_bytes, 0);
+}
+
+cu_result cuMemAlloc(void **address, size_t size) {
+    *address = aligned_alloc(256, sl_round_up(size, 256));
+    return *address ? CU_SUCCESS : CU_OUT_OF_MEMORY;
+}
+
+cu_result cuMemAllocManaged(void **address, size_t size, [[maybe_unused]] unsigned flags) {
+    return cuMemAlloc(address, size);
+}
+
+cu_result cuMemFree(const void *address) {
+    free((void *)address);
+    return CU_SUCCESS;
+}
