@@ -47,6 +47,18 @@ TEST(kernels_follow_pointers_in_svm) {
     clSVMFree(cl.context, far);
 }
 
+TEST(fills_a_buffer_that_starts_anywhere_in_svm) {
+    char *svm = clSVMAlloc(cl.context, 0, 32, 0), text[9] = "";
+    cl_mem buffer = clCreateBuffer(cl.context, CL_MEM_USE_HOST_PTR, 16, svm + 3, NULL);
+    EXPECT(CL_INVALID_VALUE, clEnqueueFillBuffer(cl.queue, buffer, "abcd", 4, 1, 8, NO_EVENTS));
+    EXPECT(CL_INVALID_VALUE, clEnqueueSVMMemFill(cl.queue, svm + 7, "abcd", 4, 8, NO_EVENTS));
+    OK(clEnqueueFillBuffer(cl.queue, buffer, "abcd", 4, 4, 8, NO_EVENTS));
+    OK(clEnqueueSVMMemcpy(cl.queue, CL_TRUE, text, svm + 7, 8, NO_EVENTS));
+    assert_string_equal(text, "abcdabcd");
+    OK(clReleaseMemObject(buffer));
+    clSVMFree(cl.context, svm);
+}
+
 TEST(kernels_use_any_host_memory_where_that_is_reported) {
     if (!(INFO(cl_bitfield, clGetDeviceInfo, cl.device, CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
         skip();
@@ -112,6 +124,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CL_TEST(kernels_follow_pointers_in_svm),
         CL_TEST(kernels_use_any_host_memory_where_that_is_reported),
+        CL_TEST(fills_a_buffer_that_starts_anywhere_in_svm),
         CL_TEST(frees_in_the_order_of_the_queue),
         CL_TEST(unified_memory_of_each_kind_works_together),
     };

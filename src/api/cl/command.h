@@ -32,7 +32,9 @@ cl_int sl_cl_check_map_flags(cl_map_flags flags);
 
 /* These check what the specification asks of any copy, fill or migration, and record it. */
 cl_int sl_cl_record_copy(sl_cl_command *command, void *to, const void *from, size_t size);
-cl_int sl_cl_record_fill(sl_cl_command *command, void *address, size_t size, const void *pattern, size_t pattern_size);
+/* `start` is what the client gave, an offset or the address, and must be a multiple of the pattern's size. */
+cl_int sl_cl_record_fill(sl_cl_command *command, void *address, uintptr_t start, size_t size, const void *pattern,
+                         size_t pattern_size);
 cl_int sl_cl_record_migration(sl_cl_command *command, const void *address, size_t size, cl_mem_migration_flags flags);
 
 /* Checks that the events are valid and of one context. `invalid` is the code for a bad handle. */

@@ -96,7 +96,8 @@ cl_int clEnqueueSVMMemFill(cl_command_queue queue, void *address, const void *pa
                            cl_uint wait_count, const cl_event *waits, cl_event *event) {
     sl_cl_command command;
     SL_CL_TRY(sl_cl_begin(&command, queue, CL_COMMAND_SVM_MEMFILL, wait_count, waits, event));
-    return sl_cl_finish(&command, sl_cl_record_fill(&command, address, size, pattern, pattern_size));
+    return sl_cl_finish(&command,
+                        sl_cl_record_fill(&command, address, (uintptr_t)address, size, pattern, pattern_size));
 }
 
 static cl_int check_map(const void *address, size_t size, cl_map_flags flags) {

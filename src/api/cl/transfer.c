@@ -8,10 +8,11 @@ cl_int sl_cl_record_copy(sl_cl_command *command, void *to, const void *from, siz
     return sl_to_cl(sl_record_bytes(command->list, to, from, size, &command->action));
 }
 
-cl_int sl_cl_record_fill(sl_cl_command *command, void *address, size_t size, const void *pattern, size_t pattern_size) {
+cl_int sl_cl_record_fill(sl_cl_command *command, void *address, uintptr_t start, size_t size, const void *pattern,
+                         size_t pattern_size) {
     SL_CL_REQUIRE(pattern && sl_is_power_of_two(pattern_size) && pattern_size <= SL_MAX_PATTERN_BYTES, CL_INVALID_VALUE,
                   "the pattern is null, or its size is not a power of two up to %d", SL_MAX_PATTERN_BYTES);
-    SL_CL_REQUIRE(address && ((uintptr_t)address | size) % pattern_size == 0, CL_INVALID_VALUE,
+    SL_CL_REQUIRE(address && (start | size) % pattern_size == 0, CL_INVALID_VALUE,
                   "the fill starts at null, or its start or size is not a multiple of %zu", pattern_size);
     sl_fill fill = {.address = address, .size = size, .pattern = pattern, .pattern_bytes = (uint32_t)pattern_size};
     return sl_to_cl(sl_record_fill(command->list, fill, &command->action));
@@ -74,7 +75,7 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_
 static cl_int record_buffer_fill(sl_cl_command *command, cl_mem buffer, const void *pattern, size_t pattern_size,
                                  size_t offset, size_t size) {
     SL_CL_TRY(sl_cl_use_range(command, buffer, offset, size));
-    return sl_cl_record_fill(command, buffer->address + offset, size, pattern, pattern_size);
+    return sl_cl_record_fill(command, buffer->address + offset, offset, size, pattern, pattern_size);
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,

@@ -100,7 +100,8 @@ cl_int clEnqueueMemFillINTEL(cl_command_queue queue, void *address, const void *
                              size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event) {
     sl_cl_command command;
     SL_CL_TRY(sl_cl_begin(&command, queue, CL_COMMAND_MEMFILL_INTEL, wait_count, waits, event));
-    return sl_cl_finish(&command, sl_cl_record_fill(&command, address, size, pattern, pattern_size));
+    return sl_cl_finish(&command,
+                        sl_cl_record_fill(&command, address, (uintptr_t)address, size, pattern, pattern_size));
 }
 
 cl_int clEnqueueMemsetINTEL(cl_command_queue queue, void *address, cl_int value, size_t size, cl_uint wait_count,
