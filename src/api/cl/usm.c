@@ -9,7 +9,7 @@ cl_int sl_cl_allocate(cl_context context, sl_device *device, sl_memory_kind kind
                   size);
     SL_CL_REQUIRE(!alignment || sl_is_power_of_two(alignment), CL_INVALID_VALUE, "alignment %u is not a power of two",
                   alignment);
-    sl_status status = sl_context_alloc(context->core, device, kind, size, alignment, out);
+    sl_status status = sl_cl_context_alloc(context, device, kind, size, alignment, out);
     return sl_to_cl(status == SL_NO_DEVICE_MEMORY ? SL_NO_RESOURCES : status);
 }
 
@@ -100,7 +100,8 @@ cl_int clEnqueueMemFillINTEL(cl_command_queue queue, void *address, const void *
                              size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event) {
     sl_cl_command command;
     SL_CL_TRY(sl_cl_begin(&command, queue, CL_COMMAND_MEMFILL_INTEL, wait_count, waits, event));
-    return sl_cl_finish(&command, sl_cl_record_fill(&command, address, size, pattern, pattern_size));
+    return sl_cl_finish(&command,
+                        sl_cl_record_fill(&command, address, (uintptr_t)address, size, pattern, pattern_size));
 }
 
 cl_int clEnqueueMemsetINTEL(cl_command_queue queue, void *address, cl_int value, size_t size, cl_uint wait_count,
