@@ -106,6 +106,12 @@ sl_status sl_queues_wait(const sl_context *context, const sl_device *device) {
     return SL_OK;
 }
 
+void sl_queues_observe(const sl_context *context) {
+    for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
+        if (belongs(queue, context, NULL) && !queue->jammed)
+            (void)sl_queue_mark(queue, &(sl_point){0}); /* Without the mark, the next wait lets go. */
+}
+
 sl_status sl_queues_check(const sl_context *context, const sl_device *device) {
     for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
         if (belongs(queue, context, device) && queue->fault == SL_DEVICE_LOST)

@@ -13,5 +13,8 @@ sl_status sl_list_run(sl_list *list);
  * queues' users.
  */
 sl_status sl_queues_wait(const sl_context *context, const sl_device *device);
-/* Fails if one of those queues has lost its device. Does not wait. */
+/* Has the devices report when the work so far in a context's queues ends, so that what it holds is let go even if
+ * nobody waits. Does not wait. */
+void sl_queues_observe(const sl_context *context);
+/* Fails if one of a context's or a device's queues has lost its device. Does not wait. */
 sl_status sl_queues_check(const sl_context *context, const sl_device *device);

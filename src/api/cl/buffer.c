@@ -144,6 +144,10 @@ cl_int clRetainMemObject(cl_mem buffer) {
 }
 
 cl_int clReleaseMemObject(cl_mem buffer) {
+    SL_CL_CHECK(buffer);
+    /* From here on only commands may hold it, and a GPU does not report their end unless it is asked to. */
+    if (buffer->object.client_refs == 1 && buffer->object.refs > 1)
+        sl_queues_observe(buffer->context->core);
     return sl_cl_release(buffer, CL_INVALID_MEM_OBJECT);
 }
 
