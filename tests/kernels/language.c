@@ -225,11 +225,14 @@ static void conversions_to_half_and_double(void **state) {
 static int two_entries_model(int id) {
     int fuel = 3, sum = 0;
     for (bool skip = !(id & 1);; skip = false) {
-        while (!skip && (sum += fuel * id) & 2 && fuel-- > 0)
-            ;
+        for (bool again = !skip; again; fuel -= sum >> 1 & 1) {
+            sum += fuel * id;
+            again = sum & 2 && fuel > 0;
+        }
         sum = sum * 3 + fuel;
-        if (!(id & 4) || fuel-- <= 0)
+        if (!(id & 4) || fuel <= 0)
             return sum;
+        fuel--;
     }
 }
 
