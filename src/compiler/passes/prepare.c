@@ -4,8 +4,6 @@
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
 
-#include <string.h>
-
 /* Not LLVM's default<O2>: jump threading, unswitching and the widening of loop counters all make code worse once it
  * runs in lanes. */
 static const char first_cleanup[] = "function(sroa,early-cse,simplifycfg," SL_INSTCOMBINE ")";
@@ -14,17 +12,6 @@ static const char optimise[] =
     ",loop(loop-deletion,loop-unroll-full),sroa,gvn,sccp," SL_INSTCOMBINE
     ",dse,loop-mssa(licm),adce,simplifycfg),globaldce";
 static const char bare_cleanup[] = "function(sroa,instsimplify,simplifycfg,adce),globaldce";
-
-static void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name) {
-    LLVMRemoveEnumAttributeAtIndex(function, index, LLVMGetEnumAttributeKindForName(name, strlen(name)));
-}
-
-/* `restrict` speaks for one work-item, and would let LLVM carry a value over a barrier at which another changes it. */
-static void drop_restrict(sl_job *job) {
-    SL_EACH_FUNCTION (function, job->module)
-        for (unsigned i = 1; i <= LLVMCountParams(function) && !LLVMIsDeclaration(function); i++)
-            remove_attribute(function, i, "noalias");
-}
 
 static sl_status inline_all(sl_job *job) {
     SL_EACH_FUNCTION (function, job->module) {
@@ -53,8 +40,6 @@ static void lower_exits(sl_job *job) {
 sl_status sl_prepare_kernel(sl_job *job) {
     SL_TRY(sl_link_builtins(job));
     sl_guard_division(job);
-    if (sl_any_call(job, SL_OP_BARRIER))
-        drop_restrict(job);
     sl_bind_launch(job);
     SL_TRY(inline_all(job));
     lower_exits(job);
