@@ -6,14 +6,6 @@
 #include "compiler/ir/elementwise.h"
 #include "compiler/ir/leaves.h"
 
-#include <llvm-c/Target.h>
-
-static unsigned bits_of(const sl_job *job, LLVMTypeRef type) {
-    if (!LLVMTypeIsSized(type) || sl_is_compound(type))
-        return 0;
-    return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type);
-}
-
 sl_value *sl_value_of(sl_graph *graph, LLVMValueRef ref) {
     sl_value *value = sl_map_get(&graph->value_of, ref);
     if (value)
@@ -23,7 +15,8 @@ sl_value *sl_value_of(sl_graph *graph, LLVMValueRef ref) {
     /* Poison in one lane could spread to a mask, and from there to all. */
     value->ref = LLVMIsUndef(ref) ? LLVMConstNull(LLVMTypeOf(ref)) : ref;
     value->opcode = sl_opcode(ref);
-    value->bits = bits_of(graph->job, LLVMTypeOf(ref));
+    LLVMTypeRef type = LLVMTypeOf(ref);
+    value->bits = LLVMTypeIsSized(type) && !sl_is_compound(type) ? sl_bits_of(graph->job, type) : 0;
     value->rows = &value->ref;
     if (LLVMIsAConstantInt(value->ref) && value->bits <= 64)
         value->shape.zeros = (unsigned)__builtin_ctzg(LLVMConstIntGetZExtValue(value->ref), 64);

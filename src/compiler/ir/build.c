@@ -49,6 +49,10 @@ uint64_t sl_size_of(const sl_job *job, LLVMTypeRef type) {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(job->module), type);
 }
 
+unsigned sl_bits_of(const sl_job *job, LLVMTypeRef type) {
+    return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type);
+}
+
 bool sl_is_intrinsic(LLVMValueRef value, const char *name) {
     if (!LLVMIsACallInst(value))
         return false;

@@ -76,6 +76,9 @@ const char *sl_name(LLVMValueRef value);
 /* The distance between two elements of an array of `type`. */
 uint64_t sl_size_of(const sl_job *job, LLVMTypeRef type);
 
+/* The bits of a value of `type`, without padding. */
+unsigned sl_bits_of(const sl_job *job, LLVMTypeRef type);
+
 /* Whether `value` calls the intrinsic with this name, given without its type suffixes. */
 bool sl_is_intrinsic(LLVMValueRef value, const char *name);
 

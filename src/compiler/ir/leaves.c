@@ -33,17 +33,13 @@ uint64_t sl_leaf_count(LLVMTypeRef type) {
     return count;
 }
 
-static unsigned bits_of(const sl_job *job, LLVMTypeRef type) {
-    return (unsigned)LLVMSizeOfTypeInBits(LLVMGetModuleDataLayout(job->module), type);
-}
-
 /* Bits [first, first + count) of the leaves laid end to end, as an integer. */
 static LLVMValueRef cut_bits(sl_job *job, sl_values leaves, unsigned first, unsigned count) {
     LLVMBuilderRef b = job->builder;
     LLVMTypeRef type = sl_int(job, count);
     LLVMValueRef result = LLVMConstNull(type);
     for (unsigned i = 0, start = 0, end; i < leaves.count; i++, start = end) {
-        end = start + bits_of(job, LLVMTypeOf(leaves.items[i]));
+        end = start + sl_bits_of(job, LLVMTypeOf(leaves.items[i]));
         if (end <= first || start >= first + count)
             continue;
         LLVMValueRef piece = LLVMBuildBitCast(b, leaves.items[i], sl_int(job, end - start), "");
@@ -61,7 +57,7 @@ static LLVMValueRef cut_bits(sl_job *job, sl_values leaves, unsigned first, unsi
 
 sl_values sl_repack(sl_job *job, sl_values leaves, LLVMTypeRef type) {
     LLVMTypeRef element = sl_element_type(type);
-    unsigned bits = bits_of(job, element);
+    unsigned bits = sl_bits_of(job, element);
     sl_values out = {0};
     for (unsigned i = 0; i < sl_leaf_count(type); i++)
         SL_PUSH(job->arena, &out, LLVMBuildBitCast(job->builder, cut_bits(job, leaves, i * bits, bits), element, ""));
@@ -108,7 +104,7 @@ static void transfer_packed(sl_transfer *t, LLVMTypeRef type, uint64_t offset) {
     sl_job *job = t->job;
     bool stores = t->stores;
     sl_values pieces = stores ? take(t, sl_leaf_count(type)) : (sl_values){0};
-    unsigned bytes = (bits_of(job, type) + 7) / 8;
+    unsigned bytes = (sl_bits_of(job, type) + 7) / 8;
     for (unsigned done = 0, size = 8; done < bytes; done += size) {
         while (size > bytes - done)
             size /= 2;
@@ -124,7 +120,7 @@ static void transfer_packed(sl_transfer *t, LLVMTypeRef type, uint64_t offset) {
 
 /* A pixel of two or four bytes is one contiguous access in a gang, where its components would be strided ones. */
 static bool is_small_vector(const sl_job *job, LLVMTypeRef type) {
-    return LLVMGetTypeKind(type) == LLVMVectorTypeKind && (bits_of(job, type) == 16 || bits_of(job, type) == 32);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind && (sl_bits_of(job, type) == 16 || sl_bits_of(job, type) == 32);
 }
 
 static void transfer(sl_transfer *t, LLVMTypeRef type, uint64_t offset) {

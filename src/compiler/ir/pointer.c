@@ -31,34 +31,21 @@ unsigned sl_space_of(LLVMValueRef pointer) {
     return space ? space : LLVMGetPointerAddressSpace(LLVMTypeOf(sl_pointer_root(pointer)));
 }
 
-sl_gep_step *sl_gep_steps(sl_job *job, LLVMValueRef gep) {
-    unsigned count = (unsigned)LLVMGetNumOperands(gep) - 1;
-    sl_gep_step *steps = SL_NEW(job->arena, sl_gep_step, count);
+LLVMValueRef sl_build_gep_offset(sl_job *job, LLVMValueRef gep) {
     LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
-    for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef index = LLVMGetOperand(gep, i + 1);
-        if (i > 0 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
+    LLVMValueRef sum = sl_i64(job, 0);
+    for (int i = 1; i < LLVMGetNumOperands(gep); i++) {
+        LLVMValueRef index = LLVMGetOperand(gep, i), bytes;
+        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
             unsigned field = (unsigned)LLVMConstIntGetZExtValue(index);
-            steps[i].bytes = LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, field);
+            bytes = sl_i64(job, LLVMOffsetOfElement(LLVMGetModuleDataLayout(job->module), type, field));
             type = LLVMStructGetTypeAtIndex(type, field);
         } else {
-            type = i > 0 ? LLVMGetElementType(type) : type;
-            steps[i] = (sl_gep_step){index, sl_size_of(job, type)};
+            type = i > 1 ? LLVMGetElementType(type) : type;
+            bytes = LLVMBuildIntCast2(job->builder, index, sl_int(job, 64), true, "");
+            if (sl_size_of(job, type) != 1)
+                bytes = LLVMBuildMul(job->builder, bytes, sl_i64(job, sl_size_of(job, type)), "");
         }
-    }
-    return steps;
-}
-
-LLVMValueRef sl_build_gep_offset(sl_job *job, LLVMValueRef gep) {
-    const sl_gep_step *steps = sl_gep_steps(job, gep);
-    LLVMValueRef sum = sl_i64(job, 0);
-    for (int i = 0; i < LLVMGetNumOperands(gep) - 1; i++) {
-        LLVMValueRef bytes = sl_i64(job, steps[i].bytes);
-        if (steps[i].value && steps[i].bytes == 1)
-            bytes = LLVMBuildIntCast2(job->builder, steps[i].value, sl_int(job, 64), true, "");
-        else if (steps[i].value)
-            bytes = LLVMBuildMul(job->builder,
-                                 LLVMBuildIntCast2(job->builder, steps[i].value, sl_int(job, 64), true, ""), bytes, "");
         sum = LLVMIsNull(sum) ? bytes : LLVMBuildAdd(job->builder, sum, bytes, "");
     }
     return sum;

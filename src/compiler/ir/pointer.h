@@ -15,15 +15,5 @@ LLVMValueRef sl_pointer_root(LLVMValueRef pointer);
 /* The address space that `pointer` is known to point into, else the generic one. */
 unsigned sl_space_of(LLVMValueRef pointer);
 
-/* One index of a getelementptr instruction: it adds `value` times `bytes`. A struct's field has a null value and
- * adds `bytes`. */
-typedef struct {
-    LLVMValueRef value;
-    uint64_t bytes;
-} sl_gep_step;
-
-/* The steps of a getelementptr instruction, one for each operand after the first, in the job's arena. */
-sl_gep_step *sl_gep_steps(sl_job *job, LLVMValueRef gep);
-
 /* Builds the number of bytes that a scalar getelementptr instruction adds, as an i64. */
 LLVMValueRef sl_build_gep_offset(sl_job *job, LLVMValueRef gep);
