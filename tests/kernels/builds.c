@@ -9,14 +9,16 @@ typedef struct {
     const char *name;
     sl_producer_options options;
     const char *flags;
+    bool saved; /* The module is saved as a native binary and made again from that. */
 } build;
 
 static const build builds[] = {
-    {"clang 15 -O0", {SL_LLVM_SPIRV_15, "-O0"}, NULL},
-    {"clang 15 -O0, -ze-opt-disable", {SL_LLVM_SPIRV_15, "-O0"}, "-ze-opt-disable"},
-    {"clang 15 -O2", {SL_LLVM_SPIRV_15, NULL}, NULL},
-    {"clang 22 -O2", {SL_CLANG_22, NULL}, NULL},
-    {"OpenCL C", {SL_BITCODE, "-O2"}, NULL},
+    {"clang 15 -O0", {SL_LLVM_SPIRV_15, "-O0"}, NULL, false},
+    {"clang 15 -O0, -ze-opt-disable", {SL_LLVM_SPIRV_15, "-O0"}, "-ze-opt-disable", false},
+    {"clang 15 -O2", {SL_LLVM_SPIRV_15, NULL}, NULL, false},
+    {"clang 22 -O2", {SL_CLANG_22, NULL}, NULL, false},
+    {"OpenCL C", {SL_BITCODE, "-O2"}, NULL, false},
+    {"a saved binary", {SL_LLVM_SPIRV_15, "-O0"}, NULL, true},
 };
 static const build *current;
 
@@ -44,7 +46,16 @@ sl_span produce(sl_test *test, const char *source) {
 }
 
 ze_module_handle_t build_module(sl_test *test, const char *source) {
-    return sl_test_module(test, produce(test, source), current->flags);
+    ze_module_handle_t module = sl_test_module(test, produce(test, source), current->flags);
+    if (!current->saved)
+        return module;
+    size_t size = 0;
+    ZE_OK(zeModuleGetNativeBinary(module, &size, NULL));
+    uint8_t *binary = malloc(size);
+    assert_non_null(binary);
+    sl_test_defer(test, free_bytes, binary);
+    ZE_OK(zeModuleGetNativeBinary(module, &size, binary));
+    return sl_test_module(test, (sl_span){binary, size}, NULL);
 }
 
 ze_kernel_handle_t build_kernel(sl_test *test, const char *source) {
