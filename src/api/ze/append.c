@@ -1,16 +1,6 @@
-/* Each append begins, records its action, and finishes. An action that is refused leaves a list as it was. */
-#include "api/ze/objects.h"
-#include "core/transfer.h"
+#include "api/ze/append.h"
 
-typedef struct {
-    ze_command_list_handle_t list;
-    ze_event_handle_t signal;
-    uint32_t wait_count;
-    ze_event_handle_t *waits;
-    sl_list *core;
-    sl_action action;
-    const sl_hold *allocations; /* That the list held before. */
-} sl_append;
+#include "core/transfer.h"
 
 static ze_result_t check_events(uint32_t count, const ze_event_handle_t *events) {
     for (uint32_t i = 0; i < count; i++)
@@ -19,8 +9,8 @@ static ze_result_t check_events(uint32_t count, const ze_event_handle_t *events)
     return ZE_RESULT_SUCCESS;
 }
 
-static ze_result_t begin(sl_append *append, ze_command_list_handle_t list, ze_event_handle_t signal,
-                         uint32_t wait_count, ze_event_handle_t *waits) {
+ze_result_t sl_ze_begin(sl_append *append, ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t wait_count,
+                        ze_event_handle_t *waits) {
     *append =
         (sl_append){list, signal, wait_count, waits, list->core, {0}, list->core ? list->core->allocations : NULL};
     SL_ZE_TRY(check_events(wait_count, waits));
@@ -40,8 +30,7 @@ static sl_status commit(const sl_append *append) {
     return queue ? sl_ze_submit(queue, &append->core, 1) : SL_OK;
 }
 
-/* `status` tells how recording went. */
-static ze_result_t finish(const sl_append *append, sl_status status) {
+ze_result_t sl_ze_finish(const sl_append *append, sl_status status) {
     if (status == SL_OK)
         status = commit(append);
     if (append->list->queue)
@@ -56,8 +45,8 @@ static ze_result_t finish(const sl_append *append, sl_status status) {
 ze_result_t sl_zeCommandListAppendBarrier(ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t wait_count,
                                           ze_event_handle_t *waits) {
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, signal, wait_count, waits));
-    return finish(&append, SL_OK);
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    return sl_ze_finish(&append, SL_OK);
 }
 
 ze_result_t sl_zeCommandListAppendMemoryRangesBarrier(ze_command_list_handle_t list, uint32_t, const size_t *,
@@ -81,9 +70,9 @@ static void reset_event(void *event) {
 
 ze_result_t sl_zeCommandListAppendEventReset(ze_command_list_handle_t list, ze_event_handle_t event) {
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, NULL, 0, NULL));
+    SL_ZE_TRY(sl_ze_begin(&append, list, NULL, 0, NULL));
     append.action = (sl_action){.call = reset_event, .data = event->core};
-    return finish(&append, sl_list_hold_event(append.core, event->core));
+    return sl_ze_finish(&append, sl_list_hold_event(append.core, event->core));
 }
 
 /* Kernels */
@@ -100,8 +89,8 @@ ze_result_t sl_zeCommandListAppendLaunchKernel(ze_command_list_handle_t list, ze
             range.dimensions = d + 1;
     }
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, signal, wait_count, waits));
-    return finish(&append, sl_record_launch(append.core, &kernel->core, &range, &append.action));
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    return sl_ze_finish(&append, sl_record_launch(append.core, &kernel->core, &range, &append.action));
 }
 
 /* Memory */
@@ -109,8 +98,8 @@ ze_result_t sl_zeCommandListAppendLaunchKernel(ze_command_list_handle_t list, ze
 ze_result_t sl_zeCommandListAppendMemoryCopy(ze_command_list_handle_t list, void *to, const void *from, size_t size,
                                              ze_event_handle_t signal, uint32_t wait_count, ze_event_handle_t *waits) {
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, signal, wait_count, waits));
-    return finish(&append, sl_record_bytes(append.core, to, from, size, &append.action));
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    return sl_ze_finish(&append, sl_record_bytes(append.core, to, from, size, &append.action));
 }
 
 /* Contexts share one address space. */
@@ -120,8 +109,8 @@ ze_result_t sl_zeCommandListAppendMemoryCopyFromContext(ze_command_list_handle_t
                                                         ze_event_handle_t *waits) {
     sl_copy copy = {{.address = to}, {.address = (void *)from}, {size, 1, 1}};
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, signal, wait_count, waits));
-    return finish(&append, sl_record_copy(append.core, copy, source->core, &append.action));
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    return sl_ze_finish(&append, sl_record_copy(append.core, copy, source->core, &append.action));
 }
 
 /* A depth of zero makes a region two-dimensional, and its slice pitch meaningless. */
@@ -143,8 +132,8 @@ ze_result_t sl_zeCommandListAppendMemoryCopyRegion(ze_command_list_handle_t list
         SL_MAX(to_region->depth, 1) != copy.size[2])
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the two regions of a copy differ in size");
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, signal, wait_count, waits));
-    return finish(&append, sl_record_copy(append.core, copy, list->context->core, &append.action));
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    return sl_ze_finish(&append, sl_record_copy(append.core, copy, list->context->core, &append.action));
 }
 
 ze_result_t sl_zeCommandListAppendMemoryFill(ze_command_list_handle_t list, void *address, const void *pattern,
@@ -155,14 +144,14 @@ ze_result_t sl_zeCommandListAppendMemoryFill(ze_command_list_handle_t list, void
                           pattern_size, SL_MAX_PATTERN_BYTES);
     sl_fill fill = {.address = address, .size = size, .pattern = pattern, .pattern_bytes = (uint32_t)pattern_size};
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, signal, wait_count, waits));
-    return finish(&append, sl_record_fill(append.core, fill, &append.action));
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    return sl_ze_finish(&append, sl_record_fill(append.core, fill, &append.action));
 }
 
 ze_result_t sl_zeCommandListAppendMemoryPrefetch(ze_command_list_handle_t list, const void *address, size_t size) {
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, NULL, 0, NULL));
-    return finish(&append, sl_record_prefetch(append.core, (sl_prefetch){address, size}, &append.action));
+    SL_ZE_TRY(sl_ze_begin(&append, list, NULL, 0, NULL));
+    return sl_ze_finish(&append, sl_record_prefetch(append.core, (sl_prefetch){address, size}, &append.action));
 }
 
 /* Advice is a hint that a driver may ignore. */
@@ -188,8 +177,8 @@ ze_result_t sl_zeCommandListAppendWriteGlobalTimestamp(ze_command_list_handle_t 
                                                        ze_event_handle_t signal, uint32_t wait_count,
                                                        ze_event_handle_t *waits) {
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, signal, wait_count, waits));
-    return finish(&append, record_clock(&append, to));
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    return sl_ze_finish(&append, record_clock(&append, to));
 }
 
 /* An array of these ends with a null event. */
@@ -223,6 +212,6 @@ ze_result_t sl_zeCommandListAppendQueryKernelTimestamps(ze_command_list_handle_t
                                                         ze_event_handle_t *waits) {
     SL_ZE_TRY(check_events(count, events));
     sl_append append;
-    SL_ZE_TRY(begin(&append, list, signal, wait_count, waits));
-    return finish(&append, record_queries(&append, count, events, to, offsets));
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    return sl_ze_finish(&append, record_queries(&append, count, events, to, offsets));
 }

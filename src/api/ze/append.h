@@ -1,0 +1,19 @@
+/* Each append begins, records its action in `core`, and finishes. An action that is refused leaves a list as it was. */
+#pragma once
+
+#include "api/ze/objects.h"
+
+typedef struct {
+    ze_command_list_handle_t list;
+    ze_event_handle_t signal;
+    uint32_t wait_count;
+    ze_event_handle_t *waits;
+    sl_list *core;
+    sl_action action;
+    const sl_hold *allocations; /* That the list held before. */
+} sl_append;
+
+ze_result_t sl_ze_begin(sl_append *append, ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t wait_count,
+                        ze_event_handle_t *waits);
+/* `status` tells how recording went. */
+ze_result_t sl_ze_finish(const sl_append *append, sl_status status);
