@@ -83,6 +83,7 @@ typedef struct {
 typedef struct {
     bool unoptimized;       /* Run only the passes that code generation needs. */
     bool exact_divide_sqrt; /* Float division and square root are correctly rounded. */
+    bool flush_denormals; /* Arithmetic on floats takes and gives them as zeros. On the CPU, so does that on doubles. */
 } sl_build_options;
 
 /* All that one compiled form of a kernel may take for granted. */
@@ -131,7 +132,8 @@ typedef struct {
     /* The rest is for the CPU. */
     uint32_t tile[3];
     uint16_t lanes, rows;
-    bool bounded; /* The kernel has no loop, so a launch ends in a time that follows from its size. */
+    bool bounded;         /* The kernel has no loop, so a launch ends in a time that follows from its size. */
+    bool flush_denormals; /* The code expects the FTZ and DAZ modes. */
 } sl_code;
 
 typedef struct {

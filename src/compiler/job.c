@@ -1,5 +1,7 @@
 #include "compiler/job.h"
 
+#include "compiler/ir/build.h"
+
 #include <fenv.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/ErrorHandling.h>
@@ -134,7 +136,17 @@ sl_status sl_job_target(sl_job *job, const char *triple, const char *cpu, const 
     return SL_OK;
 }
 
+/* On a GPU this picks the instructions. The CPU is put into the mode, and LLVM must fold constants as it would. */
+static void flush_denormals(sl_job *job) {
+    const char *name = job->request->target.isa == SL_ISA_PTX ? "denormal-fp-math-f32" : "denormal-fp-math";
+    SL_EACH_FUNCTION (function, job->module)
+        if (!LLVMIsDeclaration(function))
+            sl_add_string_attribute(function, name, "preserve-sign,preserve-sign");
+}
+
 sl_status sl_job_passes(sl_job *job, const char *pipeline) {
+    if (job->request && job->request->options.flush_denormals)
+        flush_denormals(job); /* Here, since several stages make new functions. */
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error = LLVMRunPasses(job->module, pipeline, job->machine, options);
     LLVMDisposePassBuilderOptions(options);

@@ -10,6 +10,10 @@
     X(cl_khr_local_int32_extended_atomics)                                                                             \
     X(cl_khr_int64_base_atomics)                                                                                       \
     X(cl_khr_int64_extended_atomics)                                                                                   \
+    X(cl_ext_float_atomics)                                                                                            \
+    X(cl_khr_expect_assume)                                                                                            \
+    X(cl_khr_extended_bit_ops)                                                                                         \
+    X(cl_khr_integer_dot_product)                                                                                      \
     X(cl_khr_fp16)                                                                                                     \
     X(cl_khr_fp64)
 
@@ -19,6 +23,22 @@
     X(__opencl_c_fp64)                                                                                                 \
     X(__opencl_c_generic_address_space)                                                                                \
     X(__opencl_c_program_scope_global_variables)                                                                       \
+    X(__opencl_c_ext_fp16_global_atomic_add)                                                                           \
+    X(__opencl_c_ext_fp16_global_atomic_load_store)                                                                    \
+    X(__opencl_c_ext_fp16_global_atomic_min_max)                                                                       \
+    X(__opencl_c_ext_fp16_local_atomic_add)                                                                            \
+    X(__opencl_c_ext_fp16_local_atomic_load_store)                                                                     \
+    X(__opencl_c_ext_fp16_local_atomic_min_max)                                                                        \
+    X(__opencl_c_ext_fp32_global_atomic_add)                                                                           \
+    X(__opencl_c_ext_fp32_global_atomic_min_max)                                                                       \
+    X(__opencl_c_ext_fp32_local_atomic_add)                                                                            \
+    X(__opencl_c_ext_fp32_local_atomic_min_max)                                                                        \
+    X(__opencl_c_ext_fp64_global_atomic_add)                                                                           \
+    X(__opencl_c_ext_fp64_global_atomic_min_max)                                                                       \
+    X(__opencl_c_ext_fp64_local_atomic_add)                                                                            \
+    X(__opencl_c_ext_fp64_local_atomic_min_max)                                                                        \
+    X(__opencl_c_integer_dot_product_input_4x8bit)                                                                     \
+    X(__opencl_c_integer_dot_product_input_4x8bit_packed)                                                              \
     X(__opencl_c_atomic_order_acq_rel)                                                                                 \
     X(__opencl_c_atomic_order_seq_cst)                                                                                 \
     X(__opencl_c_atomic_scope_device)                                                                                  \

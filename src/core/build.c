@@ -96,7 +96,10 @@ static sl_status from_inputs(sl_build *build, sl_arena *scratch, sl_build *const
     if (!count)
         return sl_fail(SL_INVALID, "there is nothing to link");
     sl_stored stored = {options.library ? SL_BUILD_LIBRARY : SL_BUILD_EXECUTABLE, .source = inputs[0]->source};
+    stored.options.flush_denormals = true;
     for (uint32_t i = 0; i < count; i++) {
+        /* A kernel has one mode, and no input may lose its denormals unasked. */
+        stored.options.flush_denormals &= inputs[i]->options.flush_denormals || options.build.flush_denormals;
         stored.options.unoptimized |= inputs[i]->options.unoptimized;
         stored.options.exact_divide_sqrt |= inputs[i]->options.exact_divide_sqrt;
     }

@@ -4,6 +4,7 @@
 #include "core/cached.h"
 #include "core/variables.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 typedef struct sl_compiled {
@@ -19,7 +20,16 @@ typedef struct sl_variants {
     pthread_mutex_t compiling;
 } sl_variants;
 
+static sl_status check_local_memory(const sl_caps *caps, const sl_program *program) {
+    for (const sl_kernel_info *kernel = program->kernels; kernel < program->kernels + program->kernel_count; kernel++)
+        if (kernel->local_bytes > caps->local_bytes)
+            return sl_fail(SL_BUILD_FAILED, "the local variables of kernel %s take %" PRIu64 " bytes, and %s has %u",
+                           kernel->name, kernel->local_bytes, caps->name, caps->local_bytes);
+    return SL_OK;
+}
+
 static sl_status module_init(sl_module *module) {
+    SL_TRY(check_local_memory(&module->device->caps, &module->program));
     module->variants = SL_NEW(&module->arena, sl_variants, module->program.kernel_count);
     if (!module->variants)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a module");

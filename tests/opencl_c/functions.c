@@ -118,6 +118,58 @@ static void atomics(void **state) {
     ));
 }
 
+static void bit_fields_and_integer_dot_products(void **state) {
+    run_checks(*state, "", CL(
+        CHECK(bitfield_extract_signed(0xf60u * one, 4, 8) == -10 && bitfield_extract_unsigned(-16 * one, 4, 8) == 255);
+        CHECK(bitfield_extract_signed(-1L * one, 64, 0) == 0 && bitfield_extract_unsigned(-1L * one, 0, 64) == ULONG_MAX);
+        CHECK(all(bitfield_insert((uchar2)(0xff, 0), (uchar2)(0, 0xff), one, 3) == (uchar2)(0xf1, 0x0e)));
+        CHECK(bit_reverse((ushort)one) == 0x8000 && bit_reverse((long3)(2 * one)).z == 1L << 62);
+        uchar4 u = (uchar4)(255, 2, 3, one);
+        char4 s = (char4)(-1, -128, 0, one);
+        CHECK(dot(u, u) == 65039 && dot(s, s) == 16386 && dot(u, s) == -510 && dot(s, u) == -510);
+        CHECK(dot_acc_sat(u, u, UINT_MAX - 9) == UINT_MAX && dot_acc_sat(u, s, INT_MIN + 9) == INT_MIN);
+        CHECK(dot_acc_sat(s, s, INT_MAX) == INT_MAX && dot_acc_sat(s, u, 10) == -500);
+        CHECK(dot_4x8packed_uu_uint(as_uint(u), as_uint(s)) == 65282 && dot_4x8packed_ss_int(as_uint(u), as_uint(s)) == -254);
+        CHECK(dot_4x8packed_us_int(as_uint(u), as_uint(s)) == -510 && dot_4x8packed_su_int(as_uint(u), as_uint(s)) == 2);
+        CHECK(dot_acc_sat_4x8packed_su_int(as_uint(u), as_uint(s), INT_MAX - 1) == INT_MAX);
+    ));
+}
+
+static void checked_arithmetic(void **state) {
+    run_checks(*state, "", CL(
+        int i;
+        uint u;
+        long l;
+        ulong ul;
+        char c;
+        CHECK(__builtin_add_overflow(INT_MAX, one, &i) && i == INT_MIN && !__builtin_add_overflow(INT_MAX, -one, &i));
+        CHECK(__builtin_sub_overflow(INT_MIN, one, &i) && i == INT_MAX && __builtin_sub_overflow(0, INT_MIN * one, &i));
+        CHECK(!__builtin_sub_overflow(-one, INT_MIN, &i) && __builtin_add_overflow(INT_MIN, -one, &i));
+        CHECK(__builtin_uadd_overflow(UINT_MAX, one, &u) && !u && __builtin_usub_overflow(0, one, &u) && u == UINT_MAX);
+        CHECK(!__builtin_uadd_overflow(one, 0, &u) && !__builtin_usub_overflow(1, one, &u));
+        CHECK(__builtin_mul_overflow(LONG_MIN, -1L * one, &l) && !__builtin_mul_overflow(1L << 62, -2L * one, &l));
+        CHECK(__builtin_mul_overflow(1UL << 32, (ulong)one << 32, &ul) && !__builtin_mul_overflow(ULONG_MAX, (ulong)one, &ul));
+        CHECK(__builtin_add_overflow(100 * one, 100, &c) && c == -56 && __builtin_add_overflow(-2 * one, 1u, &u));
+        CHECK(!__builtin_add_overflow(-1L * one, ULONG_MAX, &ul) && ul == ULONG_MAX - 1);
+        CHECK(!__builtin_mul_overflow(-1L * one, -3L, &ul) && ul == 3 && __builtin_mul_overflow(-1L * one, 3L, &ul));
+        CHECK(__builtin_addcl(ULONG_MAX, 0, one, &ul) == 0 && ul == 1);
+    ));
+}
+
+static void float_atomics_and_those_of_c(void **state) {
+    run_checks(*state, "", CL(
+        global atomic_float *f = (global atomic_float *)(out + 2);
+        global atomic_half *h = (global atomic_half *)(out + 3);
+        local atomic_double d;
+        atomic_store(&d, 1.0);
+        CHECK(atomic_fetch_add(f, 1.5f) == 0 && atomic_fetch_sub(f, 4.f) == 1.5f && atomic_fetch_max(f, -1.f) == -2.5f);
+        CHECK(atomic_fetch_min(&d, -3.0) == 1 && atomic_fetch_add(&d, 0.5) == -3 && atomic_load(&d) == -2.5);
+        CHECK(atomic_exchange(h, (half)2) == 0 && atomic_fetch_add(h, (half)one) == 2 && atomic_fetch_min(h, (half)-1) == 3);
+        CHECK(out[3] == 0xbc00 && __sync_val_compare_and_swap(out + 4, 0, 7) == 0);
+        CHECK(!__sync_bool_compare_and_swap(out + 4, 0, 8) && __sync_bool_compare_and_swap(out + 4, 7, 9) && out[4] == 9);
+    ));
+}
+
 static void language(void **state) {
     run_checks(*state, CL(
         typedef struct { constant char *name; global int *counter; int *anywhere; } record;
@@ -177,9 +229,17 @@ static void mangled_import_in_spirv(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        SL_TEST(signedness), SL_TEST(conversions),      SL_TEST(maths),
-        SL_TEST(relations),  SL_TEST(loads_and_stores), SL_TEST(atomics),
-        SL_TEST(language),   SL_TEST(group_copies),     SL_TEST(mangled_import_in_spirv)};
+    const struct CMUnitTest tests[] = {SL_TEST(signedness),
+                                       SL_TEST(conversions),
+                                       SL_TEST(maths),
+                                       SL_TEST(relations),
+                                       SL_TEST(loads_and_stores),
+                                       SL_TEST(atomics),
+                                       SL_TEST(language),
+                                       SL_TEST(group_copies),
+                                       SL_TEST(mangled_import_in_spirv),
+                                       SL_TEST(bit_fields_and_integer_dot_products),
+                                       SL_TEST(checked_arithmetic),
+                                       SL_TEST(float_atomics_and_those_of_c)};
     return SL_TEST_MAIN(tests);
 }

@@ -110,7 +110,8 @@ static void destroy_memory(sl_test *test, void *memory) {
 static void wrap_bitcode(sl_arena *arena, ze_module_desc_t *desc) {
     const char *flags = desc->pBuildFlags ? desc->pBuildFlags : "";
     sl_span binary, bitcode = {desc->pInputModule, desc->inputSize};
-    sl_stored stored = {.options = {strstr(flags, "opt-disable"), strstr(flags, "correctly-rounded")},
+    sl_stored stored = {.options = {.unoptimized = strstr(flags, "opt-disable"),
+                                    .exact_divide_sqrt = strstr(flags, "correctly-rounded")},
                         .source = {.objects = &bitcode, .object_count = 1}};
     assert_int_equal(sl_store_binary(&stored, arena, &binary), SL_OK);
     desc->pInputModule = binary.data;

@@ -88,7 +88,7 @@ static cl_int create_buffer(cl_context context, const cl_mem_properties *propert
                   "a host pointer goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with those");
     SL_CL_TRY(new_buffer(context, flags ? flags : CL_MEM_READ_WRITE, size, out));
     (*out)->has_properties = properties != NULL;
-    return place(*out, host_ptr);
+    return sl_cl_tell(context, place(*out, host_ptr));
 }
 
 cl_mem clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags,

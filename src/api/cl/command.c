@@ -60,7 +60,7 @@ cl_int sl_cl_finish(sl_cl_command *command, cl_int recorded) {
         *command->event = event;
     else
         sl_cl_drop(event);
-    return code;
+    return code ? sl_cl_tell(command->queue->context, code) : code;
 }
 
 cl_int sl_cl_use(sl_cl_command *command, cl_mem buffer) {

@@ -1,7 +1,7 @@
 #include "api/cl/handles.h"
 #include "base/memory.h"
 
-typedef void sl_cl_notify(const char *message, const void *details, size_t size, void *data);
+#include <stdio.h>
 
 static void destroy_context(void *object) {
     cl_context context = object;
@@ -23,15 +23,16 @@ static cl_int check_properties(const cl_context_properties *property) {
     return CL_SUCCESS;
 }
 
-/* Errors reach the client as codes and through SEALEVEL_LOG, so the callback is never used. */
-static cl_int create_context(const cl_context_properties *properties, const sl_cl_devices *devices,
-                             sl_cl_notify *notify, const void *data, cl_context *out) {
+static cl_int create_context(const cl_context_properties *properties, const sl_cl_devices *devices, sl_cl_alarm *notify,
+                             void *data, cl_context *out) {
     SL_CL_REQUIRE(notify || !data, CL_INVALID_VALUE, "there is user data but no callback");
     SL_CL_TRY(check_properties(properties));
     cl_context context = SL_CL_NEW(*out, destroy_context);
     if (!context)
         return sl_cl_no_memory();
     context->devices = *devices;
+    context->alarm = notify;
+    context->alarm_data = data;
     /* The CPU can use a GPU's shared memory, but not the other way round. */
     for (cl_uint i = 0; i < devices->count; i++)
         if (!context->home || context->home->caps.host_memory)
@@ -41,19 +42,28 @@ static cl_int create_context(const cl_context_properties *properties, const sl_c
 }
 
 cl_context clCreateContext(const cl_context_properties *properties, cl_uint count, const cl_device_id *list,
-                           sl_cl_notify *notify, void *data, cl_int *error) {
+                           sl_cl_alarm *notify, void *data, cl_int *error) {
     sl_cl_devices devices;
     cl_context context = NULL;
     cl_int code = sl_cl_gather_devices(count, list, NULL, &devices);
     return sl_cl_made(code ? code : create_context(properties, &devices, notify, data, &context), &context, error);
 }
 
-cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type, sl_cl_notify *notify,
+cl_context clCreateContextFromType(const cl_context_properties *properties, cl_device_type type, sl_cl_alarm *notify,
                                    void *data, cl_int *error) {
     sl_cl_devices devices;
     cl_context context = NULL;
     cl_int code = sl_cl_find_devices(type, &devices);
     return sl_cl_made(code ? code : create_context(properties, &devices, notify, data, &context), &context, error);
+}
+
+cl_int sl_cl_tell(cl_context context, cl_int code) {
+    if (code == CL_SUCCESS || !context->alarm)
+        return code;
+    char message[SL_MESSAGE_BYTES + 32]; /* A copy, as the callback may make calls that fail. */
+    (void)snprintf(message, sizeof message, "%s (OpenCL error %d)", sl_message(), code);
+    context->alarm(message, NULL, 0, context->alarm_data);
+    return code;
 }
 
 sl_status sl_cl_context_alloc(cl_context context, sl_device *device, sl_memory_kind kind, size_t size, size_t alignment,

@@ -82,6 +82,13 @@ static const char il_words[] = SPIRV_MINORS(SPIRV_WORD);
 #define ATOMICS                                                                                                        \
     (CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST |                \
      CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
+#define FLOAT_ATOMICS                                                                                                  \
+    (CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT | CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT |                                  \
+     CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT |                               \
+     CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT)
+
+/* An integer dot product is as fast as the sum of products that a program could write itself. */
+static const cl_device_integer_dot_product_acceleration_properties_khr plain_dots;
 
 /* Work-items are what fills the vector registers, so kernels do best with scalars. */
 #define WIDTHS(TYPE, bytes)                                                                                            \
@@ -95,6 +102,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         if (row->name == name)
             return sl_cl_answer(row, 1, name, size, value, size_out);
     const sl_caps *caps = &device->core->caps;
+    SL_CL_REQUIRE(name != CL_DEVICE_PCI_BUS_INFO_KHR || !caps->is_cpu, CL_INVALID_VALUE, "the CPU is not on a PCI bus");
     cl_platform_id platform = sl_cl_platform();
     uint32_t vendor = sl_settings()->vendor_id ? sl_settings()->vendor_id : caps->vendor_id;
     const char *vendor_text = vendor_name(vendor);
@@ -113,14 +121,16 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         SL_CL_VALUE(CL_DEVICE_VENDOR_ID, cl_uint, vendor),
         SL_CL_ARRAY(CL_DEVICE_UUID_KHR, caps->uuid, CL_UUID_SIZE_KHR),
         SL_CL_ARRAY(CL_DRIVER_UUID_KHR, (char[CL_UUID_SIZE_KHR]){"Sealevel" SL_VERSION}, CL_UUID_SIZE_KHR),
+        SL_CL_VALUE(CL_DEVICE_PCI_BUS_INFO_KHR, cl_device_pci_bus_info_khr,
+                    {caps->pci.domain, caps->pci.bus, caps->pci.device, caps->pci.function}),
         SL_CL_TEXT(CL_DEVICE_PROFILE, "FULL_PROFILE"),
         SL_CL_TEXT(CL_DEVICE_VERSION, "OpenCL 3.0 Sealevel"),
         SL_CL_VALUE(CL_DEVICE_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, 0, 0)),
         SL_CL_TEXT(CL_DRIVER_VERSION, SL_VERSION),
         /* The form that the specification fixes, with a date that stands for never. */
         SL_CL_TEXT(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"),
-        SL_CL_TEXT(CL_DEVICE_EXTENSIONS, platform->extensions.text),
-        SL_CL_ARRAY(CL_DEVICE_EXTENSIONS_WITH_VERSION, platform->extensions.items, platform->extensions.count),
+        SL_CL_TEXT(CL_DEVICE_EXTENSIONS, device->extensions.text),
+        SL_CL_ARRAY(CL_DEVICE_EXTENSIONS_WITH_VERSION, device->extensions.items, device->extensions.count),
         SL_CL_VALUE(CL_DEVICE_AVAILABLE, cl_bool, CL_TRUE),
         SL_CL_VALUE(CL_DEVICE_REFERENCE_COUNT, cl_uint, 1),
 
@@ -140,6 +150,14 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         SL_CL_VALUE(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, IEEE),
         SL_CL_VALUE(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config, IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         SL_CL_VALUE(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, IEEE),
+        SL_CL_VALUE(CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield, FLOAT_ATOMICS),
+        SL_CL_VALUE(CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield, FLOAT_ATOMICS),
+        SL_CL_VALUE(CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield, FLOAT_ATOMICS),
+        SL_CL_VALUE(CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR, cl_bitfield,
+                    CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR |
+                        CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR),
+        SL_CL_ARRAY(CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR, &plain_dots, 1),
+        SL_CL_ARRAY(CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR, &plain_dots, 1),
         WIDTHS(CHAR, 1),
         WIDTHS(SHORT, 2),
         WIDTHS(INT, 4),

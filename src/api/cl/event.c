@@ -61,7 +61,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
     bool failed = false;
     for (cl_uint i = 0; i < count; i++)
         failed |= sl_event_wait(events[i]->core, SL_FOREVER) != SL_OK;
-    return sl_to_cl(failed ? SL_ABORTED : SL_OK);
+    return sl_cl_tell(events[0]->context, sl_to_cl(failed ? SL_ABORTED : SL_OK));
 }
 
 /* Devices do not report that a command has started, so none is seen to be CL_RUNNING. */

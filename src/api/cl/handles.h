@@ -6,7 +6,7 @@
 #include "core/unordered.h"
 #include "device/devices.h"
 
-enum { SL_CL_MAX_NAMES = 32 };
+enum { SL_CL_MAX_NAMES = 80 };
 
 /* A list of extensions or the like, in both of the forms that clients ask for. */
 typedef struct {
@@ -19,11 +19,12 @@ struct _cl_device_id {
     sl_cl_object object;
     sl_device *core;
     cl_device_type type;
+    sl_cl_names extensions;
 };
 
 struct _cl_platform_id {
     sl_cl_object object;
-    sl_cl_names extensions, features; /* Every device has the same. */
+    sl_cl_names extensions, features; /* Those that every device has. */
     struct _cl_device_id devices[SL_MAX_DEVICES];
     uint32_t device_count;
 };
@@ -44,13 +45,21 @@ cl_uint sl_cl_device_index(const sl_cl_devices *devices, cl_device_id device);
 cl_int sl_cl_gather_devices(cl_uint count, const cl_device_id *list, const sl_cl_devices *among, sl_cl_devices *out);
 cl_device_svm_capabilities sl_cl_svm_capabilities(const sl_device *device);
 
+typedef void sl_cl_alarm(const char *message, const void *details, size_t size, void *data);
+
 struct _cl_context {
     sl_cl_object object;
     sl_context *core;
     sl_cl_devices devices;
     sl_device *home; /* Allocates the memory that all the devices use. */
     sl_span properties;
+    sl_cl_alarm *alarm; /* The client's error callback, or null. */
+    void *alarm_data;
 };
+
+/* Gives the code. If that is an error, the context's callback gets this thread's message first, so no lock may be held.
+ */
+cl_int sl_cl_tell(cl_context context, cl_int code);
 
 /* As sl_context_alloc. Shared memory that names no device is for all of the context's, and must fit in each. */
 sl_status sl_cl_context_alloc(cl_context context, sl_device *device, sl_memory_kind kind, size_t size, size_t alignment,

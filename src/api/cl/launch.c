@@ -21,17 +21,22 @@ static cl_int choose_groups(const sl_kernel *kernel, const sl_cl_range *given, c
     return CL_SUCCESS;
 }
 
-static cl_int record_range(sl_cl_command *command, const sl_kernel *kernel, const sl_cl_range *given) {
+static cl_int read_range(const sl_cl_range *given, uint64_t offset[3], uint64_t global[3]) {
     SL_CL_REQUIRE(given->dimensions >= 1 && given->dimensions <= 3, CL_INVALID_WORK_DIMENSION,
                   "a range has 1 to 3 dimensions, not %u", given->dimensions);
-    sl_range range = {.dimensions = given->dimensions};
-    uint64_t global[3] = {1, 1, 1};
     for (cl_uint d = 0; d < given->dimensions; d++) {
         global[d] = given->global ? given->global[d] : 0;
-        range.offset[d] = given->offset ? given->offset[d] : 0;
-        SL_CL_REQUIRE(range.offset[d] <= SIZE_MAX - global[d], CL_INVALID_GLOBAL_OFFSET,
+        offset[d] = given->offset ? given->offset[d] : 0;
+        SL_CL_REQUIRE(offset[d] <= SIZE_MAX - global[d], CL_INVALID_GLOBAL_OFFSET,
                       "the ids in dimension %u do not fit in a size_t", d);
     }
+    return CL_SUCCESS;
+}
+
+static cl_int record_range(sl_cl_command *command, const sl_kernel *kernel, const sl_cl_range *given) {
+    sl_range range = {.dimensions = given->dimensions};
+    uint64_t global[3] = {1, 1, 1};
+    SL_CL_TRY(read_range(given, range.offset, global));
     /* Since OpenCL 2.1, an empty range does nothing. */
     if (!global[0] || !global[1] || !global[2])
         return CL_SUCCESS;
@@ -50,21 +55,45 @@ static cl_int record_range(sl_cl_command *command, const sl_kernel *kernel, cons
     return sl_cl_fail(reaches ? CL_INVALID_GLOBAL_WORK_SIZE : CL_INVALID_OPERATION, "%s", sl_message());
 }
 
-static cl_int record_launch(sl_cl_command *command, cl_kernel kernel, const sl_cl_range *range) {
+/* The kernel as the queue's device has it, with all arguments set. */
+static cl_int find_ready_kernel(cl_command_queue queue, cl_kernel kernel, const sl_kernel **out) {
     SL_CL_CHECK(kernel);
     cl_program program = kernel->program;
-    SL_CL_REQUIRE(program->context == command->queue->context, CL_INVALID_CONTEXT,
+    SL_CL_REQUIRE(program->context == queue->context, CL_INVALID_CONTEXT,
                   "the kernel and the queue belong to different contexts");
-    cl_uint index = sl_cl_device_index(&program->devices, command->queue->device);
+    cl_uint index = sl_cl_device_index(&program->devices, queue->device);
     SL_CL_REQUIRE(index < program->devices.count && kernel->cores[index].module, CL_INVALID_PROGRAM_EXECUTABLE,
                   "the program was not built for the queue's device");
-    for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
-        SL_CL_REQUIRE(kernel->cores[index].is_set[i], CL_INVALID_KERNEL_ARGS, "argument %u of %s has not been set", i,
+    *out = &kernel->cores[index];
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++)
+        SL_CL_REQUIRE((*out)->is_set[i], CL_INVALID_KERNEL_ARGS, "argument %u of %s has not been set", i,
                       kernel->info->name);
+    return CL_SUCCESS;
+}
+
+static cl_int record_launch(sl_cl_command *command, cl_kernel kernel, const sl_cl_range *range) {
+    const sl_kernel *core;
+    SL_CL_TRY(find_ready_kernel(command->queue, kernel, &core));
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++)
         if (kernel->buffers[i])
             SL_CL_TRY(sl_cl_use(command, kernel->buffers[i]));
-    }
-    return record_range(command, &kernel->cores[index], range);
+    return record_range(command, core, range);
+}
+
+cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                            const size_t *offset, const size_t *global, size_t *local) {
+    SL_CL_CHECK(queue);
+    const sl_kernel *core;
+    SL_CL_TRY(find_ready_kernel(queue, kernel, &core));
+    uint64_t items[3] = {1, 1, 1};
+    SL_CL_TRY(read_range(&(sl_cl_range){dimensions, offset, global, NULL}, (uint64_t[3]){0}, items));
+    SL_CL_REQUIRE(items[0] && items[1] && items[2], CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
+    SL_CL_REQUIRE(local, CL_INVALID_VALUE, "there is nowhere to put the local size");
+    uint32_t size[3];
+    sl_kernel_suggest_group_size(core, items, size);
+    for (cl_uint d = 0; d < dimensions; d++)
+        local[d] = size[d];
+    return CL_SUCCESS;
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,

@@ -7,34 +7,56 @@
 
 static struct _cl_platform_id the_platform;
 
-static void list_names(sl_cl_names *list, const char *const *names, uint32_t count, cl_version version) {
-    char *end = list->text;
-    for (; list->count < count; list->count++) {
+static cl_version version_of(const char *name) {
+    static const cl_name_version revised[] = {
+        {CL_KHR_INTEGER_DOT_PRODUCT_EXTENSION_VERSION, CL_KHR_INTEGER_DOT_PRODUCT_EXTENSION_NAME},
+    };
+    for (size_t i = 0; i < SL_COUNT(revised); i++)
+        if (strcmp(name, revised[i].name) == 0)
+            return revised[i].version;
+    return strncmp(name, "cl_", strlen("cl_")) == 0 ? CL_MAKE_VERSION(1, 0, 0) : CL_MAKE_VERSION(3, 0, 0);
+}
+
+static void add_names(sl_cl_names *list, const char *const *names, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
         cl_name_version *item = &list->items[list->count];
-        item->version = version;
-        (void)snprintf(item->name, sizeof item->name, "%s", names[list->count]);
-        end = stpcpy(stpcpy(end, list->count ? " " : ""), item->name);
+        item->version = version_of(names[i]);
+        (void)snprintf(item->name, sizeof item->name, "%s", names[i]);
+        stpcpy(stpcpy(strchr(list->text, '\0'), list->count++ ? " " : ""), item->name);
     }
+}
+
+static void add_device(sl_device *core) {
+    cl_device_id device = &the_platform.devices[the_platform.device_count++];
+    device->object = (sl_cl_object){.dispatch = &sl_cl_dispatch, .kind = CL_INVALID_DEVICE};
+    device->core = core;
+    device->type = core->caps.is_cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU;
+    device->extensions = the_platform.extensions;
+    if (!core->caps.is_cpu)
+        add_names(&device->extensions, (const char *[]){"cl_khr_pci_bus_info"}, 1);
 }
 
 static void discover(void) {
 #define NAME(name) #name,
-    static const char *const extensions[] = {
-        "cl_khr_icd",         "cl_khr_il_program",          "cl_khr_create_command_queue",
-        "cl_khr_device_uuid", "cl_khr_extended_versioning", "cl_intel_unified_shared_memory",
-        SL_C_EXTENSIONS(NAME)};
+    static const char *const extensions[] = {"cl_khr_icd",
+                                             "cl_khr_il_program",
+                                             "cl_khr_spirv_extended_debug_info",
+                                             "cl_khr_spirv_linkonce_odr",
+                                             "cl_khr_spirv_no_integer_wrap_decoration",
+                                             "cl_khr_create_command_queue",
+                                             "cl_khr_device_uuid",
+                                             "cl_khr_extended_versioning",
+                                             "cl_khr_suggested_local_work_size",
+                                             "cl_intel_unified_shared_memory",
+                                             SL_C_EXTENSIONS(NAME)};
     static const char *const features[] = {SL_C_FEATURES(NAME)};
-    static_assert(SL_COUNT(extensions) <= SL_CL_MAX_NAMES && SL_COUNT(features) <= SL_CL_MAX_NAMES);
-    list_names(&the_platform.extensions, extensions, SL_COUNT(extensions), CL_MAKE_VERSION(1, 0, 0));
-    list_names(&the_platform.features, features, SL_COUNT(features), CL_MAKE_VERSION(3, 0, 0));
+    static_assert(SL_COUNT(extensions) < SL_CL_MAX_NAMES && SL_COUNT(features) <= SL_CL_MAX_NAMES);
+    add_names(&the_platform.extensions, extensions, SL_COUNT(extensions));
+    add_names(&the_platform.features, features, SL_COUNT(features));
     the_platform.object = (sl_cl_object){.dispatch = &sl_cl_dispatch, .kind = CL_INVALID_PLATFORM};
     const sl_device_list *found = sl_devices();
-    the_platform.device_count = found->count;
     for (uint32_t i = 0; i < found->count; i++)
-        the_platform.devices[i] =
-            (struct _cl_device_id){{.dispatch = &sl_cl_dispatch, .kind = CL_INVALID_DEVICE},
-                                   found->items[i],
-                                   found->items[i]->caps.is_cpu ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU};
+        add_device(found->items[i]);
 }
 
 cl_platform_id sl_cl_platform(void) {
@@ -146,6 +168,7 @@ void *clGetExtensionFunctionAddress(const char *name) {
         FUNCTION(clGetPlatformInfo),
         {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
         {"clCreateCommandQueueWithPropertiesKHR", (void *)clCreateCommandQueueWithProperties},
+        FUNCTION(clGetKernelSuggestedLocalWorkSizeKHR),
         FUNCTION(clHostMemAllocINTEL),
         FUNCTION(clDeviceMemAllocINTEL),
         FUNCTION(clSharedMemAllocINTEL),

@@ -79,14 +79,16 @@ cl_int clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
     return sl_cl_answer(rows, SL_COUNT(rows), name, size, value, size_out);
 }
 
-/* OpenCL 1.1 withdrew this, and a later device may refuse any change. */
+/* OpenCL 1.1 withdrew this because no other thread may use the queue meanwhile. */
 cl_int clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties flags, cl_bool enable,
                                  cl_command_queue_properties *old) {
     SL_CL_CHECK(queue);
     SL_CL_TRY(check_flags(flags));
     SL_CL_GIVE(old, queue->flags);
-    SL_CL_REQUIRE((queue->flags & flags) == (enable ? flags : 0), CL_INVALID_OPERATION,
-                  "a queue keeps the properties that it was made with");
+    cl_command_queue_properties wanted = enable ? queue->flags | flags : queue->flags & ~flags;
+    if ((wanted ^ queue->flags) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        SL_CL_TRY(clFinish(queue));
+    queue->flags = wanted;
     return CL_SUCCESS;
 }
 
@@ -109,7 +111,7 @@ cl_int clFinish(cl_command_queue queue) {
     if (queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         SL_CL_TRY(enqueue_order(queue, CL_COMMAND_MARKER, true, 0, NULL, NULL));
     sl_status status = sl_queue_wait(queue->core, SL_FOREVER);
-    return sl_to_cl(status == SL_ABORTED ? SL_OK : status); /* The events tell of that. */
+    return sl_cl_tell(queue->context, sl_to_cl(status == SL_ABORTED ? SL_OK : status)); /* The events tell of that. */
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count, const cl_event *waits, cl_event *event) {

@@ -10,7 +10,7 @@ cl_int sl_cl_allocate(cl_context context, sl_device *device, sl_memory_kind kind
     SL_CL_REQUIRE(!alignment || sl_is_power_of_two(alignment), CL_INVALID_VALUE, "alignment %u is not a power of two",
                   alignment);
     sl_status status = sl_cl_context_alloc(context, device, kind, size, alignment, out);
-    return sl_to_cl(status == SL_NO_DEVICE_MEMORY ? SL_NO_RESOURCES : status);
+    return sl_cl_tell(context, sl_to_cl(status == SL_NO_DEVICE_MEMORY ? SL_NO_RESOURCES : status));
 }
 
 static cl_int read_flags(const cl_mem_properties_intel *properties, cl_mem_alloc_flags_intel *flags) {

@@ -27,3 +27,25 @@ typedef struct {
 /* Converts between integer and floating-point types: two scalars, or two vectors of one length. Integers have from 2
  * to 64 bits. The result is never poison. */
 LLVMValueRef sl_build_conversion(sl_job *job, LLVMValueRef value, LLVMTypeRef to, sl_conversion how);
+
+/* Shifts integers by a count that is reduced to their width, so that the result is never poison. The count is a scalar
+ * or has their shape. */
+LLVMValueRef sl_build_shift(sl_job *job, LLVMOpcode opcode, LLVMValueRef value, LLVMValueRef count);
+
+/* Two scalar integers, which give the same bits of every component. */
+typedef struct {
+    LLVMValueRef offset, count;
+} sl_field;
+
+/* `shift` is LLVMAShr for a signed field, and else LLVMLShr. */
+LLVMValueRef sl_build_extract_field(sl_job *job, LLVMValueRef base, sl_field field, LLVMOpcode shift);
+LLVMValueRef sl_build_insert_field(sl_job *job, LLVMValueRef base, LLVMValueRef insert, sl_field field);
+
+typedef struct {
+    LLVMValueRef *args; /* Two vectors, or two words that each pack four bytes. */
+    bool is_signed[2];
+    bool accumulates; /* A third argument is added, with saturation. */
+} sl_integer_dot;
+
+/* Refuses types that do not go together. */
+sl_status sl_build_integer_dot(sl_job *job, const sl_integer_dot *dot, LLVMTypeRef type, LLVMValueRef *out);

@@ -64,6 +64,7 @@ static sl_status link_piece(sl_job *job, sl_span bitcode, const char *suffix) {
     LLVMSetDataLayout(piece, LLVMGetDataLayoutStr(job->module));
     offer_functions(job, piece, suffix);
     define_option(piece, "exact_divide_sqrt", job->request->options.exact_divide_sqrt);
+    define_option(piece, "flush_denormals", job->request->options.flush_denormals);
     return LLVMLinkModules2(job->module, piece) ? SL_INTERNAL : SL_OK;
 }
 

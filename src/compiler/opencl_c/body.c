@@ -112,6 +112,27 @@ static sl_status copy_atomic(sl_body *body, LLVMValueRef inst, LLVMValueRef *ope
     return sl_build_atomic(body->job, &atomic, out);
 }
 
+static sl_status copy_compare_exchange(sl_job *job, LLVMValueRef inst, LLVMValueRef *operands, LLVMValueRef *out) {
+    sl_atomic atomic = {LLVMAtomicCmpXchg,
+                        .how = {SL_SCOPE_SYSTEM, LLVMGetCmpXchgSuccessOrdering(inst)},
+                        .type = LLVMTypeOf(operands[1]),
+                        .pointer = operands[0],
+                        .value = operands[2],
+                        .expected = operands[1]};
+    if (LLVMGetCmpXchgFailureOrdering(inst) != LLVMAtomicOrderingMonotonic)
+        atomic.how.order = LLVMAtomicOrderingSequentiallyConsistent;
+    LLVMValueRef found;
+    SL_TRY(sl_build_atomic(job, &atomic, &found));
+    *out = sl_build_flagged_value(job, found, LLVMBuildICmp(job->builder, LLVMIntEQ, found, operands[1], ""));
+    return SL_OK;
+}
+
+static LLVMValueRef copy_member(sl_job *job, LLVMValueRef inst, LLVMValueRef whole) {
+    for (unsigned i = 0; i < LLVMGetNumIndices(inst); i++)
+        whole = LLVMBuildExtractValue(job->builder, whole, LLVMGetIndices(inst)[i], "");
+    return whole;
+}
+
 static sl_status copy_access(sl_body *body, LLVMValueRef inst, LLVMValueRef *operands, LLVMTypeRef type,
                              LLVMValueRef *out) {
     if (LLVMGetOrdering(inst) != LLVMAtomicOrderingNotAtomic)
@@ -156,6 +177,8 @@ static sl_status build_copy(sl_body *body, LLVMValueRef inst, LLVMValueRef *in, 
     case LLVMLoad:
     case LLVMStore:
     case LLVMAtomicRMW: return copy_access(body, inst, in, type, out);
+    case LLVMAtomicCmpXchg: return copy_compare_exchange(job, inst, in, out);
+    case LLVMExtractValue: *out = copy_member(job, inst, in[0]); break;
     case LLVMFence: sl_build_fence(job, (sl_memory_order){SL_SCOPE_SYSTEM, LLVMGetOrdering(inst)}); break;
     case LLVMBr:
     case LLVMSwitch: *out = copy_branch(body, inst, in); break;

@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-enum { MAX_ALIGNMENT = 4096 };
+enum {
+    MAX_ALIGNMENT = 4096,
+    MAX_INTEGER_BITS = 65, /* In which clang checks a long and a ulong for overflow. */
+};
 
 static unsigned space_of(unsigned spir) {
     if (spir == SL_SPIR_GLOBAL || spir == SL_SPIR_CONSTANT)
@@ -45,7 +48,7 @@ sl_status sl_copy_type(sl_copier *copier, LLVMTypeRef type, LLVMTypeRef *out) {
     case LLVMHalfTypeKind:
     case LLVMFloatTypeKind:
     case LLVMDoubleTypeKind: return SL_OK;
-    case LLVMIntegerTypeKind: return LLVMGetIntTypeWidth(type) <= 64 ? SL_OK : refuse_type(type);
+    case LLVMIntegerTypeKind: return LLVMGetIntTypeWidth(type) <= MAX_INTEGER_BITS ? SL_OK : refuse_type(type);
     case LLVMPointerTypeKind: *out = sl_pointer(copier->job, space_of(LLVMGetPointerAddressSpace(type))); return SL_OK;
     case LLVMTargetExtTypeKind:
         *out = sl_int(copier->job, 64);

@@ -14,6 +14,7 @@ enum {
     EXACT = 1 << 5,
     LIBRARY = 1 << 6,
     LIBRARY_ONLY = 1 << 7,
+    FLUSH = 1 << 8,
 };
 
 /* An option that only grants a freedom may have no effect. */
@@ -35,7 +36,7 @@ static const struct {
     {"-cl-uniform-work-group-size", COMPILE | CLANG},
     {"-cl-kernel-arg-info", COMPILE},
     {"-cl-mad-enable", COMPILE | CLANG},
-    {"-cl-denorms-are-zero", COMPILE | LINK},
+    {"-cl-denorms-are-zero", COMPILE | LINK | FLUSH},
     {"-cl-no-subgroup-ifp", COMPILE | LINK},
     {"-cl-no-signed-zeros", COMPILE | LINK | CLANG},
     {"-cl-no-signed-zeroes", LINK},
@@ -106,7 +107,8 @@ sl_status sl_parse_options(const char *text, sl_options_use use, sl_arena *arena
     }
     if (all & LIBRARY_ONLY && !(all & LIBRARY))
         return sl_fail(SL_INVALID, "-enable-link-options needs -create-library");
-    out->build = (sl_build_options){.unoptimized = all & UNOPTIMIZED, .exact_divide_sqrt = all & EXACT};
+    out->build = (sl_build_options){
+        .unoptimized = all & UNOPTIMIZED, .exact_divide_sqrt = all & EXACT, .flush_denormals = all & FLUSH};
     out->library = all & LIBRARY;
     return SL_OK;
 }

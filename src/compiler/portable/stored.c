@@ -7,7 +7,7 @@
 #define MAGIC "SEALEVEL"
 
 enum { VERSION = 1, PART_ALIGNMENT = 8 };
-enum { FLAG_UNOPTIMIZED = 1, FLAG_EXACT_DIVIDE_SQRT = 2, ALL_FLAGS = 3 };
+enum { FLAG_UNOPTIMIZED = 1, FLAG_EXACT_DIVIDE_SQRT = 2, FLAG_FLUSH_DENORMALS = 4, ALL_FLAGS = 7 };
 enum { PART_SPIRV = 1, PART_CONSTANT = 2, PART_BITCODE = 3 };
 
 typedef struct {
@@ -65,7 +65,8 @@ sl_status sl_store_binary(const sl_stored *stored, sl_arena *arena, sl_span *out
     *header = (sl_stored_header){.version = VERSION, .kind = stored->kind, .part_count = written.part_count};
     memcpy(header->magic, MAGIC, sizeof header->magic);
     header->flags = (stored->options.unoptimized ? FLAG_UNOPTIMIZED : 0) |
-                    (stored->options.exact_divide_sqrt ? FLAG_EXACT_DIVIDE_SQRT : 0);
+                    (stored->options.exact_divide_sqrt ? FLAG_EXACT_DIVIDE_SQRT : 0) |
+                    (stored->options.flush_denormals ? FLAG_FLUSH_DENORMALS : 0);
     *out = (sl_span){header, written.size};
     header->checksum = checksum_of(*out);
     return SL_OK;
@@ -125,6 +126,7 @@ sl_status sl_open_binary(sl_span binary, sl_arena *arena, sl_stored *out) {
         return damaged();
     out->kind = header.kind;
     out->options = (sl_build_options){.unoptimized = header.flags & FLAG_UNOPTIMIZED,
-                                      .exact_divide_sqrt = header.flags & FLAG_EXACT_DIVIDE_SQRT};
+                                      .exact_divide_sqrt = header.flags & FLAG_EXACT_DIVIDE_SQRT,
+                                      .flush_denormals = header.flags & FLAG_FLUSH_DENORMALS};
     return take_parts(rest, header.part_count, arena, &out->source);
 }

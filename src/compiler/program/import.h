@@ -6,7 +6,8 @@
 
 typedef struct {
     sl_job *job;
-    const char *name; /* Plain, as in "sin" or "llvm.tanh". */
+    const char *name;       /* Plain, as in "sin" or "llvm.tanh". */
+    const char *parameters; /* The rest of the mangled name. */
     /* What the mangled name tells of the first parameter, or of what that points to. */
     bool is_unsigned;
     LLVMTypeRef first; /* Null unless it is a number or a vector. */
@@ -24,10 +25,12 @@ typedef struct {
     int variant;
 } sl_import;
 
-extern const sl_import sl_sync_imports[], sl_value_imports[];
+extern const sl_import sl_sync_imports[], sl_value_imports[], sl_integer_imports[];
 
 #define sl_wrong_import_type() sl_fail(SL_BUILD_FAILED, "the built-in function has another type")
 
 /* Whether the call stands for an instruction of OpenCL.std, whose number then becomes its variant. */
 bool sl_find_standard_import(sl_import_call *call);
 sl_status sl_build_standard_import(sl_import_call *call);
+/* `dot` or `dot_acc_sat` of vectors of bytes. */
+sl_status sl_build_vector_dot_import(sl_import_call *call);

@@ -125,6 +125,8 @@ static sl_status any_or_all(sl_import_call *call) {
 
 static sl_status dot(sl_import_call *call) {
     sl_job *job = call->job;
+    if (sl_integer_bits(call->type))
+        return sl_build_vector_dot_import(call);
     if (call->count != 2 || !sl_real_bits(call->type) || LLVMTypeOf(call->args[0]) != LLVMTypeOf(call->args[1]) ||
         sl_component_type(LLVMTypeOf(call->args[0])) != call->type)
         return sl_wrong_import_type();

@@ -120,7 +120,7 @@ static void read_first_parameter(sl_import_call *call, const char *parameters) {
 }
 
 static const sl_import *find_import(const char *name) {
-    const sl_import *const tables[] = {imports, sl_sync_imports, sl_value_imports};
+    const sl_import *const tables[] = {imports, sl_sync_imports, sl_value_imports, sl_integer_imports};
     for (size_t i = 0; i < SL_COUNT(tables); i++)
         for (const sl_import *row = tables[i]; row->pattern; row++)
             if (row->pattern[0] == name[0] && fnmatch(row->pattern, name, FNM_EXTMATCH) == 0)
@@ -134,7 +134,8 @@ sl_status sl_build_import(sl_job *job, const char *name, LLVMTypeRef type, LLVMV
     sl_span plain = plain_name(name);
     sl_import_call call = {.job = job, .type = type, .args = args, .count = count};
     call.name = sl_arena_printf(job->arena, "%.*s", (int)SL_MIN(plain.size, LONGEST_NAME), (const char *)plain.data);
-    read_first_parameter(&call, (const char *)plain.data + plain.size);
+    call.parameters = (const char *)plain.data + plain.size;
+    read_first_parameter(&call, call.parameters);
     const sl_import *row = find_import(call.name);
     if (row)
         call.variant = row->variant;

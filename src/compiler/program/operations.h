@@ -17,6 +17,9 @@ LLVMValueRef sl_build_global_linear_id(sl_job *job);
 /* A vector, an array or a struct to insert every part into. */
 LLVMValueRef sl_build_blank(sl_job *job, LLVMTypeRef type);
 
+/* The struct of a value and an i1, as LLVM gives for an overflow or a compare-exchange. */
+LLVMValueRef sl_build_flagged_value(sl_job *job, LLVMValueRef value, LLVMValueRef flag);
+
 /* Casts between any two address spaces. */
 LLVMValueRef sl_build_pointer_cast(sl_job *job, LLVMValueRef pointer, LLVMTypeRef to);
 

@@ -57,7 +57,8 @@ static void use_inexact_divisions(sl_job *job, LLVMValueRef function) {
             continue;
         sl_before(job, inst);
         LLVMValueRef operands[] = {LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1)};
-        sl_replace(inst, sl_build_intrinsic(job, "llvm.nvvm.div.full", NULL, 0, operands));
+        const char *name = job->request->options.flush_denormals ? "llvm.nvvm.div.full.ftz" : "llvm.nvvm.div.full";
+        sl_replace(inst, sl_build_intrinsic(job, name, NULL, 0, operands));
     }
 }
 

@@ -172,63 +172,34 @@ static sl_status extended(sl_reader *reader, sl_step *step) {
     return SL_OK;
 }
 
-/* Brings an integer to the result's type. A scalar goes into every component. */
-static LLVMValueRef like_result(sl_reader *reader, const sl_step *step, LLVMValueRef value) {
-    if (step->type->kind == SL_TYPE_VECTOR && !sl_is_kind(value, LLVMVectorTypeKind))
-        value = sl_build_splat(reader->job, value, step->type->count);
-    return LLVMBuildIntCast2(reader->builder, value, step->type->llvm, false, "");
-}
-
-/* Shifts by a count that is reduced to the width, so that the result is never poison. */
-static LLVMValueRef build_shift(sl_reader *reader, const sl_step *step, LLVMOpcode opcode, LLVMValueRef value,
-                                LLVMValueRef count) {
-    unsigned bits = component_bits(reader, step->type);
-    bool masks = sl_is_power_of_two(bits);
-    count = LLVMBuildBinOp(reader->builder, masks ? LLVMAnd : LLVMURem, like_result(reader, step, count),
-                           sl_constant(step->type->llvm, bits - masks), "");
-    return LLVMBuildBinOp(reader->builder, opcode, value, count, "");
-}
-
 static sl_status shift(sl_reader *reader, sl_step *step) {
-    step->result = flagged(reader, step, build_shift(reader, step, step->variant, step->args[0], step->args[1]));
+    step->result = flagged(reader, step, sl_build_shift(reader->job, step->variant, step->args[0], step->args[1]));
     return SL_OK;
 }
 
-/* The number of bits that a field leaves over, in the result's type. */
-static LLVMValueRef spare_bits(sl_reader *reader, const sl_step *step, LLVMValueRef count) {
-    LLVMValueRef bits = sl_constant(step->type->llvm, component_bits(reader, step->type));
-    return LLVMBuildSub(reader->builder, bits, like_result(reader, step, count), "");
-}
-
-static LLVMValueRef zero_if_empty(sl_reader *reader, LLVMValueRef count, LLVMValueRef value) {
-    return LLVMBuildSelect(reader->builder, LLVMBuildIsNull(reader->builder, count, ""),
-                           LLVMConstNull(LLVMTypeOf(value)), value, "");
-}
-
 static sl_status extract_field(sl_reader *reader, sl_step *step) {
-    LLVMValueRef spare = spare_bits(reader, step, step->args[2]);
-    LLVMValueRef above = LLVMBuildSub(reader->builder, spare, like_result(reader, step, step->args[1]), "");
-    LLVMValueRef at_top = build_shift(reader, step, LLVMShl, step->args[0], above);
-    step->result = zero_if_empty(reader, step->args[2], build_shift(reader, step, step->variant, at_top, spare));
+    LLVMValueRef *args = step->args;
+    step->result = sl_build_extract_field(reader->job, args[0], (sl_field){args[1], args[2]}, step->variant);
     return SL_OK;
 }
 
 static sl_status insert_field(sl_reader *reader, sl_step *step) {
-    LLVMBuilderRef builder = reader->builder;
-    LLVMValueRef ones = build_shift(reader, step, LLVMLShr, LLVMConstAllOnes(step->type->llvm),
-                                    spare_bits(reader, step, step->args[3]));
-    LLVMValueRef mask = zero_if_empty(reader, step->args[3], build_shift(reader, step, LLVMShl, ones, step->args[2]));
-    LLVMValueRef field =
-        LLVMBuildAnd(builder, build_shift(reader, step, LLVMShl, step->args[1], step->args[2]), mask, "");
-    step->result =
-        LLVMBuildOr(builder, LLVMBuildAnd(builder, step->args[0], LLVMBuildNot(builder, mask, ""), ""), field, "");
+    LLVMValueRef *args = step->args;
+    step->result = sl_build_insert_field(reader->job, args[0], args[1], (sl_field){args[2], args[3]});
     return SL_OK;
 }
 
 static sl_status count_or_reverse(sl_reader *reader, sl_step *step) {
     const char *intrinsic = step->opcode == SpvOpBitCount ? "llvm.ctpop" : "llvm.bitreverse";
-    step->result = like_result(reader, step, SL_CALL(reader->job, intrinsic, step->args[0]));
+    step->result =
+        LLVMBuildIntCast2(reader->builder, SL_CALL(reader->job, intrinsic, step->args[0]), step->type->llvm, false, "");
     return SL_OK;
+}
+
+/* The variant counts the signed vectors. A last operand may name the packing, of which there is only one. */
+static sl_status integer_dot(sl_reader *reader, sl_step *step) {
+    sl_integer_dot dot = {step->args, {step->variant > 0, step->variant > 1}, step->opcode >= SpvOpSDotAccSat};
+    return sl_build_integer_dot(reader->job, &dot, step->type->llvm, &step->result);
 }
 
 static sl_status compare(sl_reader *reader, sl_step *step) {
@@ -280,6 +251,12 @@ const sl_rule sl_arithmetic_rules[] = {
     {SpvOpFmaKHR, SL_IN_FUNCTION, "f:===", fused, 0},
     {SpvOpVectorTimesScalar, SL_IN_FUNCTION, "f:=F", vector_times_scalar, LLVMFMul},
     {SpvOpDot, SL_IN_FUNCTION, "F:f1", dot, LLVMFAdd},
+    {SpvOpUDot, SL_IN_FUNCTION, "I:aa.", integer_dot, 0},
+    {SpvOpSUDot, SL_IN_FUNCTION, "I:aa.", integer_dot, 1},
+    {SpvOpSDot, SL_IN_FUNCTION, "I:aa.", integer_dot, 2},
+    {SpvOpUDotAccSat, SL_IN_FUNCTION, "I:aa=.", integer_dot, 0},
+    {SpvOpSUDotAccSat, SL_IN_FUNCTION, "I:aa=.", integer_dot, 1},
+    {SpvOpSDotAccSat, SL_IN_FUNCTION, "I:aa=.", integer_dot, 2},
     {SpvOpIAddCarry, SL_IN_FUNCTION, "a:i1", extended, LLVMAdd},
     {SpvOpISubBorrow, SL_IN_FUNCTION, "a:i1", extended, LLVMSub},
     {SpvOpUMulExtended, SL_IN_FUNCTION, "a:i1", extended, LLVMMul},

@@ -14,6 +14,8 @@ static const uint32_t capabilities[] = {
     SpvCapabilityArbitraryPrecisionIntegersINTEL, SpvCapabilityAtomicFloat16AddEXT, SpvCapabilityAtomicFloat32AddEXT,
     SpvCapabilityAtomicFloat64AddEXT, SpvCapabilityAtomicFloat16MinMaxEXT, SpvCapabilityAtomicFloat32MinMaxEXT,
     SpvCapabilityAtomicFloat64MinMaxEXT, SpvCapabilityBFloat16ConversionINTEL, SpvCapabilityFMAKHR,
+    SpvCapabilityDotProduct, SpvCapabilityDotProductInputAll, SpvCapabilityDotProductInput4x8Bit,
+    SpvCapabilityDotProductInput4x8BitPacked,
     /* Hints, and modes that hold anyway. */
     SpvCapabilityExpectAssumeKHR, SpvCapabilityMemoryAccessAliasingINTEL, SpvCapabilityFPFastMathModeINTEL,
     SpvCapabilityFloatControls2, SpvCapabilityOptNoneEXT, SpvCapabilityUnstructuredLoopControlsINTEL,
@@ -54,6 +56,7 @@ static const char *const extensions[] = {
     "SPV_KHR_float_controls",
     "SPV_KHR_float_controls2",
     "SPV_KHR_fma",
+    "SPV_KHR_integer_dot_product",
     "SPV_KHR_linkonce_odr",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",

@@ -40,6 +40,7 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     sl_gangs gangs;
     SL_TRY(sl_make_gangs(job, &gangs));
     sl_build_entry(job, &gangs, local_bytes, out);
+    out->flush_denormals = job->request->options.flush_denormals;
     SL_TRY(sl_job_verify(job));
     SL_TRY(sl_job_passes(job, after_widening));
     /* A work-item's own vectors are all that a gang of one can fill registers with. */

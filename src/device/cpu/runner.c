@@ -14,6 +14,7 @@ enum {
     LEAST_SCRATCH_BYTES = 1 << 20,
     DEFAULT_MXCSR = 0x1f80, /* Round to nearest, no traps, and denormals kept. */
     MXCSR_FLAGS = 0x3f,
+    MXCSR_FLUSH = 0x8040, /* FTZ and DAZ. */
 };
 
 /* Usable memory with a guard on each side. Pages that are never touched cost nothing. */
@@ -96,9 +97,9 @@ __asm__(".pushsection .text\n"
 
 static void call_kernel(const sl_launch *launch, uint64_t first, uint64_t count) {
     const sl_object *object = launch->binary->loaded;
-    unsigned mode = _mm_getcsr();
-    if ((mode & ~MXCSR_FLAGS) != DEFAULT_MXCSR)
-        _mm_setcsr(DEFAULT_MXCSR);
+    unsigned mode = _mm_getcsr(), wanted = DEFAULT_MXCSR | (launch->binary->code.flush_denormals ? MXCSR_FLUSH : 0);
+    if ((mode & ~MXCSR_FLAGS) != wanted)
+        _mm_setcsr(wanted);
     sl_call_on_stack(launch->block, runner.scratch.start, first, count, object->entry,
                      runner.stack.start + runner.stack.size);
     if (_mm_getcsr() != mode)

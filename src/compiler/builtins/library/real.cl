@@ -62,6 +62,9 @@ float approximate_reciprocal(float x) NVVM("rcp.approx.ftz.f");
 float approximate_quotient(float x, float y) NVVM("div.full");
 #endif
 
+/* The build options of these names. sl_link_builtins defines them. */
+extern global const bool exact_divide_sqrt, flush_denormals;
+
 static word bits_of(real x) {
     return __builtin_astype(x, word);
 }

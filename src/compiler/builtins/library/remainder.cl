@@ -12,9 +12,14 @@ typedef struct {
 
 static division divide_once(real a, real b) {
     real times = trunc(a / b);
+    /* The rest of a tiny divisor can be a denormal below zero, whose sign must not be lost. */
+    bool lifts = flush_denormals & b < SMALLEST_NORMAL * 0x1p64;
+    a = pick(lifts, a * 0x1p64, a);
+    b = pick(lifts, b * 0x1p64, b);
     real upper = upper_half(b);
     real rest = HAS_FMA ? mad(-times, b, a) : a - times * upper - times * (b - upper);
-    return (division){pick(rest < 0, rest + b, rest), (int)bits_of(times + ROUNDER) - (rest < 0)};
+    real positive = pick(rest < 0, rest + b, rest);
+    return (division){pick(lifts, positive * 0x1p-64, positive), (int)bits_of(times + ROUNDER) - (rest < 0)};
 }
 
 /* Divides the sizes. Only the quotient's low bits are right. */

@@ -1,9 +1,6 @@
 /* Square and cube roots, and the lengths of vectors. */
 
 #if APPROXIMATES
-/* The build option of this name. sl_link_builtins defines it. */
-extern global const bool exact_divide_sqrt;
-
 real sqrt(real x) {
     return pick(exact_divide_sqrt, exact_sqrt(x), approximate_sqrt(x));
 }
