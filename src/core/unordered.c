@@ -4,22 +4,39 @@
 
 typedef struct {
     sl_waiter waiter;
-    sl_list *list;
+    sl_list *lists[SL_MAX_ORDERED_LISTS];
+    uint32_t list_count;
     sl_event *done;
     sl_event *failed;                /* Among those whose fault counts. */
     uint32_t count, counted, passed; /* The faults of the first `counted` events count. */
     sl_event *events[];
 } sl_held;
 
+static void end_uses(sl_list *const *lists, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        sl_list_end_use(lists[i]);
+}
+
+static sl_status begin_uses(sl_list *const *lists, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        sl_status status = sl_list_begin_use(lists[i]);
+        if (status != SL_OK) {
+            end_uses(lists, i);
+            return status;
+        }
+    }
+    return SL_OK;
+}
+
 static void let_go(sl_held *held) {
     sl_status status = held->failed ? sl_event_status(held->failed) : SL_OK;
     if (status == SL_OK)
-        status = sl_queue_submit(held->waiter.queue, &held->list, 1);
+        status = sl_queue_submit(held->waiter.queue, held->lists, held->list_count);
     if (status != SL_OK)
         sl_event_conclude(held->done, status);
     for (uint32_t i = 0; i < held->count; i++)
         sl_event_release(held->events[i]);
-    sl_list_end_use(held->list);
+    end_uses(held->lists, held->list_count);
     sl_free(held);
 }
 
@@ -91,18 +108,20 @@ static sl_held *take_place(sl_unordered *unordered, const sl_order *order) {
     return held;
 }
 
-sl_status sl_unordered_submit(sl_unordered *unordered, sl_queue *queue, sl_list *list, const sl_order *order) {
+sl_status sl_unordered_submit(sl_unordered *unordered, sl_queue *queue, sl_list *const *lists, uint32_t count,
+                              const sl_order *order) {
     SL_TRY(sl_queue_check_process(queue));
-    SL_TRY(sl_list_begin_use(list));
+    SL_TRY(begin_uses(lists, count));
     pthread_mutex_lock(&unordered->lock);
     sl_held *held = take_place(unordered, order);
     pthread_mutex_unlock(&unordered->lock);
     if (!held) {
-        sl_list_end_use(list);
+        end_uses(lists, count);
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a submission");
     }
     held->waiter = (sl_waiter){.heard = heard, .queue = queue};
-    held->list = list;
+    for (; held->list_count < count; held->list_count++)
+        held->lists[held->list_count] = lists[held->list_count];
     held->done = order->done;
     proceed(held);
     return SL_OK;

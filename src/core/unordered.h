@@ -20,7 +20,11 @@ typedef struct {
     sl_event *done;  /* That the list sets at its end. */
 } sl_order;
 
-/* The queue must stay the caller's until the list is released. A fault in submitting later on goes to `done`. */
-sl_status sl_unordered_submit(sl_unordered *unordered, sl_queue *queue, sl_list *list, const sl_order *order);
+enum { SL_MAX_ORDERED_LISTS = 3 };
+
+/* The lists count as one, and run one after another. The queue must stay the caller's until the last is released. A
+ * fault in submitting later on goes to `done`. */
+sl_status sl_unordered_submit(sl_unordered *unordered, sl_queue *queue, sl_list *const *lists, uint32_t count,
+                              const sl_order *order);
 /* Lists that are still held back run all the same. */
 void sl_unordered_release(sl_unordered *unordered);

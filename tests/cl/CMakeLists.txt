@@ -4,11 +4,11 @@ target_compile_definitions(cl_other_platform PRIVATE CL_TARGET_OPENCL_VERSION=30
 add_library(cl_client STATIC client.c)
 target_link_libraries(cl_client PUBLIC sl_test_producer OpenCL cmocka)
 target_compile_definitions(cl_client PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
-                           CL_USE_DEPRECATED_OPENCL_1_1_APIS
-                           CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+                           CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS
+                           CL_ENABLE_BETA_EXTENSIONS)
 add_dependencies(cl_client sealevel cl_other_platform)
 
-foreach(subject platform buffers events programs choices kernels pointers)
+foreach(subject platform buffers events programs choices kernels pointers command_buffers)
   add_executable(cl-${subject} ${subject}.c)
   target_link_libraries(cl-${subject} PRIVATE cl_client)
   foreach(device cpu cuda)

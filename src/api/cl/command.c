@@ -8,18 +8,40 @@ cl_int sl_cl_begin(sl_cl_command *command, cl_command_queue queue, cl_command_ty
     SL_CL_CHECK(queue);
     SL_CL_REQUIRE(!wait_count == !waits, CL_INVALID_EVENT_WAIT_LIST, "the wait list and its length disagree");
     SL_CL_TRY(sl_cl_check_events(wait_count, waits, queue->context, CL_INVALID_EVENT_WAIT_LIST));
+    command->list = queue->recording;
+    if (command->list)
+        return CL_SUCCESS;
     return sl_to_cl(sl_list_create(queue->context->core, queue->device->core, false, &command->list));
 }
 
-static sl_status submit_in_order(const sl_cl_command *command, sl_event *done) {
+/* Gives their count. */
+static uint32_t lists_of(const sl_cl_command *command, sl_list *lists[SL_MAX_ORDERED_LISTS]) {
+    lists[0] = command->body ? command->opening : command->list;
+    lists[1] = command->body;
+    lists[2] = command->list;
+    return command->body ? 3 : 1;
+}
+
+/* The last step ahead of a command buffer gives the time of its start. */
+static sl_status time_opening(const sl_cl_command *command, cl_event event) {
+    if (!command->opening || !event || !event->core->timed)
+        return SL_OK;
+    SL_TRY(sl_event_create(true, &event->opening));
+    return sl_list_add(command->opening, &(sl_action){0}, event->opening);
+}
+
+static sl_status submit_in_order(const sl_cl_command *command, cl_event event) {
     sl_queue *queue = command->queue->core;
+    sl_list *lists[SL_MAX_ORDERED_LISTS];
+    uint32_t count = lists_of(command, lists);
     for (cl_uint i = 0; i < command->wait_count; i++)
         if (command->waits[i]->core->status != SL_OK)
-            SL_TRY(sl_list_wait(command->list, command->waits[i]->core));
-    SL_TRY(sl_list_add(command->list, &command->action, done));
+            SL_TRY(sl_list_wait(lists[0], command->waits[i]->core));
+    SL_TRY(time_opening(command, event));
+    SL_TRY(sl_list_add(command->list, &command->action, event ? event->core : NULL));
     /* A failed event ends the commands that were behind it in the queue, and spares those that come later. */
     sl_status status;
-    while ((status = sl_queue_submit(queue, &command->list, 1)) == SL_ABORTED) {
+    while ((status = sl_queue_submit(queue, lists, count)) == SL_ABORTED) {
         status = sl_queue_wait(queue, SL_FOREVER);
         if (status != SL_OK && status != SL_ABORTED)
             break;
@@ -27,15 +49,18 @@ static sl_status submit_in_order(const sl_cl_command *command, sl_event *done) {
     return status;
 }
 
-static sl_status submit_out_of_order(const sl_cl_command *command, sl_event *done) {
-    sl_event **waits;
+static sl_status submit_out_of_order(const sl_cl_command *command, cl_event event) {
+    sl_event **waits, *done = event->core;
     SL_TRY(sl_list_alloc(command->list, command->wait_count * sizeof *waits, (void **)&waits));
     for (cl_uint i = 0; i < command->wait_count; i++)
         waits[i] = command->waits[i]->core;
     bool is_barrier = command->type == CL_COMMAND_BARRIER;
     bool after_all = !command->wait_count && (is_barrier || command->type == CL_COMMAND_MARKER);
+    SL_TRY(time_opening(command, event));
     SL_TRY(sl_list_add(command->list, &command->action, done));
-    return sl_unordered_submit(&command->queue->unordered, command->queue->core, command->list,
+    sl_list *lists[SL_MAX_ORDERED_LISTS];
+    uint32_t count = lists_of(command, lists);
+    return sl_unordered_submit(&command->queue->unordered, command->queue->core, lists, count,
                                &(sl_order){waits, command->wait_count, after_all, is_barrier, done});
 }
 
@@ -47,14 +72,16 @@ static cl_int commit(const sl_cl_command *command, cl_event *event) {
     SL_CL_TRY(sl_cl_event_create(queue->context, queue, command->type, event));
     if (!in_order)
         SL_CL_TRY(sl_cl_hold(command->list, queue));
-    sl_event *done = (*event)->core;
-    SL_CL_TRY(sl_to_cl(in_order ? submit_in_order(command, done) : submit_out_of_order(command, done)));
-    return sl_to_cl(command->blocking ? sl_event_wait(done, SL_FOREVER) : SL_OK);
+    SL_CL_TRY(sl_to_cl(in_order ? submit_in_order(command, *event) : submit_out_of_order(command, *event)));
+    return sl_to_cl(command->blocking ? sl_event_wait((*event)->core, SL_FOREVER) : SL_OK);
 }
 
 cl_int sl_cl_finish(sl_cl_command *command, cl_int recorded) {
+    if (command->queue->recording)
+        return recorded ? recorded : sl_to_cl(sl_list_add(command->list, &command->action, NULL));
     cl_event event = NULL;
     cl_int code = recorded ? recorded : commit(command, &event);
+    sl_list_release(command->opening);
     sl_list_release(command->list);
     if (code == CL_SUCCESS && command->event)
         *command->event = event;

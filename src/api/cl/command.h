@@ -13,6 +13,8 @@ typedef struct {
     /* For the entry point to fill in. */
     sl_action action;
     bool blocking;
+    /* Both or neither. They run ahead of `list`: a new list, which the command takes over, and a recorded one. */
+    sl_list *opening, *body;
 } sl_cl_command;
 
 /* Checks the queue and the wait list. */

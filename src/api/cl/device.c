@@ -176,6 +176,11 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         SL_CL_VALUE(CL_DEVICE_PRINTF_BUFFER_SIZE, size_t, SL_PRINTF_BYTES),
         SL_CL_VALUE(CL_DEVICE_EXECUTION_CAPABILITIES, cl_device_exec_capabilities, CL_EXEC_KERNEL),
         SL_CL_VALUE(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, cl_command_queue_properties, SL_CL_QUEUE_PROPERTIES),
+        SL_CL_VALUE(CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR, cl_device_command_buffer_capabilities_khr,
+                    CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR),
+        SL_CL_VALUE(CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR, cl_command_queue_properties,
+                    SL_CL_QUEUE_PROPERTIES),
+        SL_CL_VALUE(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR, cl_command_queue_properties, 0),
         SL_CL_VALUE(CL_DEVICE_PROFILING_TIMER_RESOLUTION, size_t, 1),
         SL_CL_VALUE(CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, cl_bool, CL_TRUE),
 

@@ -79,6 +79,7 @@ struct _cl_command_queue {
     sl_span properties;
     sl_queue *core;
     sl_unordered unordered;
+    sl_list *recording; /* Only in a command buffer's own queue, where commands go here and do not run. */
 };
 
 struct _cl_event {
@@ -87,6 +88,7 @@ struct _cl_event {
     cl_command_queue queue; /* Null for a user event. */
     cl_command_type type;
     sl_event *core;
+    sl_event *opening; /* Has the start time, if the command is a command buffer on a queue with profiling. */
     uint64_t queued;
     _Atomic cl_int verdict; /* Of a user event: CL_SUBMITTED until the client sets it. */
 };

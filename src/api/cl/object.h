@@ -72,6 +72,7 @@ static inline bool sl_cl_is(const void *handle, cl_int kind) {
         cl_mem: CL_INVALID_MEM_OBJECT,                                                                                 \
         cl_program: CL_INVALID_PROGRAM,                                                                                \
         cl_kernel: CL_INVALID_KERNEL,                                                                                  \
+        cl_command_buffer_khr: CL_INVALID_COMMAND_BUFFER_KHR,                                                          \
         cl_event: CL_INVALID_EVENT)
 #define SL_CL_CHECK(handle)                                                                                            \
     SL_CL_REQUIRE(sl_cl_is(handle, SL_CL_KIND(handle)), SL_CL_KIND(handle), "%s: %s is not a valid handle", __func__,  \

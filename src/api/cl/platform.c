@@ -10,6 +10,7 @@ static struct _cl_platform_id the_platform;
 static cl_version version_of(const char *name) {
     static const cl_name_version revised[] = {
         {CL_KHR_INTEGER_DOT_PRODUCT_EXTENSION_VERSION, CL_KHR_INTEGER_DOT_PRODUCT_EXTENSION_NAME},
+        {CL_MAKE_VERSION(0, 9, 8), CL_KHR_COMMAND_BUFFER_EXTENSION_NAME}, /* The headers may be of another revision. */
     };
     for (size_t i = 0; i < SL_COUNT(revised); i++)
         if (strcmp(name, revised[i].name) == 0)
@@ -44,6 +45,7 @@ static void discover(void) {
                                              "cl_khr_spirv_linkonce_odr",
                                              "cl_khr_spirv_no_integer_wrap_decoration",
                                              "cl_khr_create_command_queue",
+                                             "cl_khr_command_buffer",
                                              "cl_khr_device_uuid",
                                              "cl_khr_extended_versioning",
                                              "cl_khr_suggested_local_work_size",
@@ -181,6 +183,23 @@ void *clGetExtensionFunctionAddress(const char *name) {
         FUNCTION(clEnqueueMemcpyINTEL),
         FUNCTION(clEnqueueMigrateMemINTEL),
         FUNCTION(clEnqueueMemAdviseINTEL),
+        FUNCTION(clCreateCommandBufferKHR),
+        FUNCTION(clRetainCommandBufferKHR),
+        FUNCTION(clReleaseCommandBufferKHR),
+        FUNCTION(clGetCommandBufferInfoKHR),
+        FUNCTION(clFinalizeCommandBufferKHR),
+        FUNCTION(clEnqueueCommandBufferKHR),
+        FUNCTION(clCommandBarrierWithWaitListKHR),
+        FUNCTION(clCommandNDRangeKernelKHR),
+        FUNCTION(clCommandCopyBufferKHR),
+        FUNCTION(clCommandCopyBufferRectKHR),
+        FUNCTION(clCommandFillBufferKHR),
+        FUNCTION(clCommandCopyImageKHR),
+        FUNCTION(clCommandCopyImageToBufferKHR),
+        FUNCTION(clCommandCopyBufferToImageKHR),
+        FUNCTION(clCommandFillImageKHR),
+        FUNCTION(clCommandSVMMemcpyKHR),
+        FUNCTION(clCommandSVMMemFillKHR),
     };
     for (size_t i = 0; name && i < SL_COUNT(functions); i++)
         if (strcmp(name, functions[i].name) == 0)
