@@ -28,7 +28,7 @@ enum {
 };
 
 enum {
-    SL_PRINTF_BYTES = 1 << 20, /* For one launch. A call that would start past them is dropped. */
+    SL_PRINTF_BYTES = 4 << 20, /* For one launch. A call that would start past them is dropped. */
     SL_PRINTF_WORDS = SL_PRINTF_BYTES / 8,
     SL_MAX_PRINTF_RECORD_WORDS = 4096,
 };

@@ -98,7 +98,7 @@ static void a_full_buffer_drops_whole_calls(void **state) {
     const char *source =
         "kernel void k(global int *out, int one) { if (printf(\"%d.\\n\", one) == 0) atomic_add(out, 1); }";
     int succeeded;
-    const char *text = printed_by(test, source, 1 << 16, &succeeded);
+    const char *text = printed_by(test, source, 1 << 18, &succeeded);
     ze_device_module_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
     ZE_OK(zeDeviceGetModuleProperties(test->device, &properties));
     assert_int_equal(succeeded, properties.printfBufferSize / 32);
