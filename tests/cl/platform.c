@@ -31,6 +31,7 @@ TEST(answers_every_device_query) {
     EXPECT(CL_INVALID_VALUE, clGetDeviceInfo(cl.device, CL_PLATFORM_NAME, 0, NULL, NULL));
     assert_string_equal(TEXT(clGetDeviceInfo, cl.device, CL_DEVICE_VERSION), "OpenCL 3.0 Sealevel");
     assert_int_equal(INFO(cl_uint, clGetDeviceInfo, cl.device, CL_DEVICE_MEM_BASE_ADDR_ALIGN), 1024);
+    assert_in_range(INFO(cl_uint, clGetDeviceInfo, cl.device, CL_DEVICE_MAX_CLOCK_FREQUENCY), 100, 10000);
 }
 
 TEST(finds_devices_by_type) {

@@ -57,15 +57,23 @@ static void identify(sl_caps *caps) {
     memcpy(caps->uuid, &hash, sizeof caps->uuid);
 }
 
-/* The highest frequency, where the kernel knows it. */
-static uint32_t clock_mhz(void) {
-    FILE *file = fopen("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "re");
+/* The number on the first line that starts with the label, or zero. */
+static unsigned long number_in(const char *path, const char *label) {
+    FILE *file = fopen(path, "re");
     if (!file)
         return 0;
-    char text[32];
-    unsigned long khz = fgets(text, sizeof text, file) ? strtoul(text, NULL, 10) : 0;
+    unsigned long number = 0;
+    for (char line[128]; !number && fgets(line, sizeof line, file);)
+        if (strncmp(line, label, strlen(label)) == 0)
+            number = strtoul(line + strcspn(line, "0123456789"), NULL, 10);
     (void)fclose(file);
-    return (uint32_t)(khz / 1000);
+    return number;
+}
+
+/* The highest frequency, or in a virtual machine the only one. Clients rank devices by it, and some divide by it. */
+static uint32_t clock_mhz(void) {
+    unsigned long khz = number_in("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "");
+    return (uint32_t)(khz ? khz / 1000 : number_in("/proc/cpuinfo", "cpu MHz"));
 }
 
 static void measure(sl_caps *caps) {
