@@ -2,11 +2,11 @@
  * that the forms in half turns are exact at the axes. */
 
 typedef struct {
-    real per_radian, half_turn;
+    real per_radian, half_turn, half_turn_low;
 } unit;
 
-#define RADIANS ((unit){1, PI.high})
-#define HALF_TURNS ((unit){0.31830988618379067154, 1})
+#define RADIANS ((unit){1, PI.high, PI.low})
+#define HALF_TURNS ((unit){0.31830988618379067154, 1, 0})
 
 static real reflect_if(bool condition, real limit, real angle) {
     return pick(condition, limit - angle, angle);
@@ -32,7 +32,7 @@ static real arc_cosine(real x, unit unit) {
 static real slope_angle(real slope, bool is_steep, unit unit) {
     real square = slope * slope;
     real angle = mad(slope * square, POLYNOMIAL(square, atan_terms), slope) * unit.per_radian;
-    return reflect_if(is_steep, unit.half_turn / 2, angle);
+    return pick(is_steep, unit.half_turn / 2 - (angle - unit.half_turn_low / 2), angle);
 }
 
 static real arc_tangent(real x, unit unit) {
