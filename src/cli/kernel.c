@@ -135,6 +135,8 @@ void cli_load_kernel(cli_kernel *kernel) {
     kernel->compiler = open_compiler();
     if (kernel->compiler->read(&kernel->source, &cli_arena, &kernel->program) != SL_OK)
         errx(CLI_FAILED, "%s: %s", kernel->path, kernel->compiler->message());
+    if (sl_check_complete(&kernel->program) != SL_OK)
+        errx(CLI_FAILED, "%s: %s", kernel->path, sl_message());
     kernel->info = choose_kernel(kernel);
     settle_group_size(kernel);
 }

@@ -42,12 +42,35 @@ typedef struct {
     bool prints;         /* The last 64 bits of its launch block are the address of an sl_print_buffer. */
 } sl_kernel_info;
 
+/* From the weakest claim on a name to the strongest. */
+typedef enum { SL_LINK_INTERNAL, SL_LINK_IMPORT, SL_LINK_ONCE, SL_LINK_EXPORT } sl_linkage;
+
+/* A function or a variable that the host or another program can name, or one that the program lacks. */
+typedef struct {
+    const char *name;
+    const char *alias; /* A second name that the host may use for a variable, or empty. */
+    sl_linkage linkage;
+    uint32_t unit;    /* Of an import: the sl_unit whose own program knows the name. */
+    bool is_function; /* Or else a variable. */
+    bool is_callable; /* Through a pointer. */
+    uint64_t address; /* A variable's offset in the block, or the value of a pointer to a function. */
+    uint64_t size;    /* Of a variable. */
+} sl_symbol;
+
+/* A 64-bit word of the block, to which an import's address must be added. */
+typedef struct {
+    uint64_t offset;
+    uint32_t symbol;
+} sl_reference;
+
 /* The block of a module's program-scope variables, which the runtime keeps in device memory. */
 typedef struct {
     sl_span initial;          /* Its first bytes; the rest start as zero. */
     uint64_t size, alignment; /* The size is zero if there are no variables. */
     const uint64_t *pointers; /* Offsets of the 64-bit words to which the block's own address must be added. */
     uint32_t pointer_count;
+    const sl_reference *references;
+    uint32_t reference_count;
 } sl_variables;
 
 /* A checked module in the scalar form of docs/compiler.md, fit for any device. */
@@ -56,20 +79,42 @@ typedef struct {
     const sl_kernel_info *kernels;
     uint32_t kernel_count;
     sl_variables variables;
+    const sl_symbol *symbols; /* Sorted by name. */
+    uint32_t symbol_count;
+    bool calls_pointers;
 } sl_program;
+
+/* Refuses a program that has imports, and so cannot run by itself. */
+static inline sl_status sl_check_complete(const sl_program *program) {
+    for (uint32_t i = 0; i < program->symbol_count; i++)
+        if (program->symbols[i].linkage == SL_LINK_IMPORT)
+            return sl_fail(SL_BUILD_FAILED, "the %s \"%.700s\" is imported, and nothing defines it",
+                           program->symbols[i].is_function ? "function" : "variable", program->symbols[i].name);
+    return SL_OK;
+}
 
 typedef struct {
     uint32_t id;
     const void *value; /* As many bytes as the constant's type has; one for a boolean. */
 } sl_spec_constant;
 
-/* One SPIR-V module, or else objects to link: the spir64 bitcode that clang makes of OpenCL C. */
-typedef struct {
+/* One of several programs that are linked after each has been loaded by itself. Their code is read again, as one
+ * program with all of their kernels in order. Their mutable variables stay where they are, and become its imports. */
+typedef struct sl_unit {
+    uint32_t index;
+    const sl_program *program;        /* As it was read by itself. */
+    const struct sl_unit **providers; /* For each symbol of that: the unit that defines it, if it is an import. */
+} sl_unit;
+
+/* A chain of SPIR-V modules to link, or else objects to link: the spir64 bitcode that clang makes of OpenCL C. */
+typedef struct sl_source {
     sl_span spirv;
     const sl_spec_constant *constants;
     uint32_t constant_count;
     const sl_span *objects;
     uint32_t object_count;
+    const struct sl_source *next;
+    const sl_unit *unit; /* Null, or else set all along the chain, in which the modules of a unit are neighbours. */
 } sl_source;
 
 typedef enum { SL_ISA_SSE2, SL_ISA_AVX2, SL_ISA_AVX512, SL_ISA_PTX } sl_isa;

@@ -1,4 +1,5 @@
-/* Every way to a build leads through its stored binary, so a binary that comes back later gives the same program. */
+/* Every build that a client sees is made from its stored binary, so a binary that comes back later gives the same
+ * program. */
 #include "core/build.h"
 
 #include "base/memory.h"
@@ -75,11 +76,8 @@ sl_status sl_build_spirv(const sl_source *source, const char *options, sl_build_
 
 static sl_status gather_objects(sl_arena *scratch, sl_build *const *inputs, uint32_t count, sl_source *out) {
     size_t total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (!inputs[i]->source.object_count)
-            return sl_fail(SL_BUILD_FAILED, "a SPIR-V module cannot be linked with other programs");
+    for (uint32_t i = 0; i < count; i++)
         total += inputs[i]->source.object_count;
-    }
     sl_span *objects = total <= UINT32_MAX ? SL_NEW(scratch, sl_span, total) : NULL;
     if (!objects)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory to link a program");
@@ -89,22 +87,46 @@ static sl_status gather_objects(sl_arena *scratch, sl_build *const *inputs, uint
     return SL_OK;
 }
 
+static sl_status gather_modules(sl_arena *scratch, sl_build *const *inputs, const sl_unit *units, uint32_t count,
+                                sl_source *out) {
+    sl_source head = {0}, *last = &head;
+    for (uint32_t i = 0; i < count; i++) {
+        for (const sl_source *module = &inputs[i]->source; module; module = module->next) {
+            sl_source *copy = sl_arena_copy(scratch, module, sizeof *module);
+            if (!copy)
+                return sl_fail(SL_NO_HOST_MEMORY, "out of memory to link a program");
+            copy->unit = units ? &units[i] : NULL;
+            last->next = copy;
+            last = copy;
+        }
+    }
+    *out = head.next ? *head.next : head;
+    return SL_OK;
+}
+
+/* `units` is null for a static link. */
+static sl_status gather(sl_arena *scratch, sl_build *const *inputs, const sl_unit *units, uint32_t count,
+                        sl_stored *out) {
+    uint32_t compiled = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        compiled += inputs[i]->source.object_count != 0;
+        out->options.unoptimized |= inputs[i]->options.unoptimized;
+        out->options.exact_divide_sqrt |= inputs[i]->options.exact_divide_sqrt;
+    }
+    if (compiled && (compiled < count || units))
+        return sl_fail(SL_BUILD_FAILED, "a SPIR-V module cannot be linked with a program in OpenCL C");
+    return compiled ? gather_objects(scratch, inputs, count, &out->source)
+                    : gather_modules(scratch, inputs, units, count, &out->source);
+}
+
 static sl_status from_inputs(sl_build *build, sl_arena *scratch, sl_build *const *inputs, uint32_t count,
                              const char *words) {
     sl_options options;
     SL_TRY(sl_parse_options(words, SL_OPTIONS_LINK, scratch, &options));
     if (!count)
         return sl_fail(SL_INVALID, "there is nothing to link");
-    sl_stored stored = {options.library ? SL_BUILD_LIBRARY : SL_BUILD_EXECUTABLE, .source = inputs[0]->source};
-    stored.options.flush_denormals = true;
-    for (uint32_t i = 0; i < count; i++) {
-        /* A kernel has one mode, and no input may lose its denormals unasked. */
-        stored.options.flush_denormals &= inputs[i]->options.flush_denormals || options.build.flush_denormals;
-        stored.options.unoptimized |= inputs[i]->options.unoptimized;
-        stored.options.exact_divide_sqrt |= inputs[i]->options.exact_divide_sqrt;
-    }
-    if (count > 1)
-        SL_TRY(gather_objects(scratch, inputs, count, &stored.source));
+    sl_stored stored = {.kind = options.library ? SL_BUILD_LIBRARY : SL_BUILD_EXECUTABLE};
+    SL_TRY(gather(scratch, inputs, NULL, count, &stored));
     return store(build, &stored);
 }
 
@@ -112,6 +134,26 @@ sl_status sl_build_link(sl_build *const *inputs, uint32_t count, const char *opt
     sl_arena scratch = {0};
     SL_TRY(begin(out));
     return end(*out, &scratch, from_inputs(*out, &scratch, inputs, count, options));
+}
+
+static sl_status from_units(sl_build *build, sl_arena *scratch, sl_build *const *inputs, const sl_unit *units,
+                            uint32_t count) {
+    sl_stored stored = {.kind = SL_BUILD_EXECUTABLE};
+    SL_TRY(gather(scratch, inputs, units, count, &stored));
+    build->options = stored.options;
+    for (uint32_t i = 0; i < count; i++) {
+        build->digest = sl_digest_add(build->digest, &inputs[i]->digest, sizeof(sl_digest));
+        for (uint32_t j = 0; j < units[i].program->symbol_count; j++)
+            if (units[i].providers[j])
+                build->digest = sl_digest_add(build->digest, &units[i].providers[j]->index, sizeof(uint32_t));
+    }
+    return sl_cached_read(build->digest, &stored.source, &build->arena, &build->program);
+}
+
+sl_status sl_build_units(sl_build *const *inputs, const sl_unit *units, uint32_t count, sl_build **out) {
+    sl_arena scratch = {0};
+    SL_TRY(begin(out));
+    return end(*out, &scratch, from_units(*out, &scratch, inputs, units, count));
 }
 
 static sl_status from_binary(sl_build *build, sl_span binary) {

@@ -26,8 +26,12 @@ typedef struct {
 sl_status sl_build_text(const sl_text *text, const char *options, sl_build_kind kind, sl_build **out);
 sl_status sl_build_spirv(const sl_source *source, const char *options, sl_build_kind kind, sl_build **out);
 
-/* Links objects and libraries into an executable, or into a library if the options say -create-library. */
+/* Links programs that are all SPIR-V or all OpenCL C into an executable, or into a library if the options say
+ * -create-library. An executable of SPIR-V may still have imports. */
 sl_status sl_build_link(sl_build *const *inputs, uint32_t count, const char *options, sl_build **out);
+
+/* Joins the code of executables that are loaded already, each of which has a unit. The result has no binary. */
+sl_status sl_build_units(sl_build *const *inputs, const sl_unit *units, uint32_t count, sl_build **out);
 
 /* Takes back a stored binary of any kind. It needs no clang. */
 sl_status sl_build_load(sl_span binary, sl_build **out);

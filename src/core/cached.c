@@ -67,6 +67,13 @@ static void pack_program(sl_packer *packer, void *result) {
     move_span(packer, &program->bitcode);
     move_span(packer, &variables->initial);
     variables->pointers = move(packer, variables->pointers, variables->pointer_count * sizeof(uint64_t));
+    variables->references = move(packer, variables->references, variables->reference_count * sizeof(sl_reference));
+    sl_symbol *symbols = move(packer, program->symbols, program->symbol_count * sizeof *symbols);
+    program->symbols = symbols;
+    for (uint32_t i = 0; i < program->symbol_count; i++) {
+        move_text(packer, &symbols[i].name);
+        move_text(packer, &symbols[i].alias);
+    }
     sl_kernel_info *kernels = move(packer, program->kernels, program->kernel_count * sizeof *kernels);
     program->kernels = kernels;
     for (uint32_t i = 0; i < program->kernel_count; i++)

@@ -5,6 +5,7 @@
 #include "core/variables.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct sl_compiled {
@@ -39,7 +40,7 @@ static sl_status module_init(sl_module *module) {
     return variables->size ? sl_place_variables(module->device, variables, &module->variables) : SL_OK;
 }
 
-sl_status sl_module_load(sl_device *device, sl_build *build, sl_module **out) {
+sl_status sl_module_open(sl_device *device, sl_build *build, sl_module **out) {
     sl_module *module = sl_calloc(1, sizeof *module);
     if (!module)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a module");
@@ -51,6 +52,11 @@ sl_status sl_module_load(sl_device *device, sl_build *build, sl_module **out) {
     else
         sl_module_release(module);
     return status;
+}
+
+sl_status sl_module_load(sl_device *device, sl_build *build, sl_module **out) {
+    SL_TRY(sl_check_complete(&build->program));
+    return sl_module_open(device, build, out);
 }
 
 static void free_compiled(sl_compiled *compiled) {
@@ -70,7 +76,10 @@ void sl_module_release(sl_module *module) {
         }
     if (module->variables.address)
         device->ops->free(&module->variables);
+    for (uint32_t i = 0; i < module->part_count; i++)
+        sl_module_release(module->parts[i]);
     sl_build_release(module->build);
+    sl_arena_release(&module->link_arena);
     sl_arena_release(&module->arena);
     sl_free(module);
 }
@@ -80,6 +89,25 @@ const sl_kernel_info *sl_module_kernel(const sl_module *module, const char *name
         if (strcmp(module->program.kernels[i].name, name) == 0)
             return &module->program.kernels[i];
     return NULL;
+}
+
+static int compare_name(const void *name, const void *symbol) {
+    return strcmp(name, ((const sl_symbol *)symbol)->name);
+}
+
+const sl_symbol *sl_module_symbol(const sl_module *module, const char *name) {
+    const sl_program *program = &module->program;
+    if (!program->symbol_count)
+        return NULL;
+    return bsearch(name, program->symbols, program->symbol_count, sizeof(sl_symbol), compare_name);
+}
+
+const sl_symbol *sl_module_variable(const sl_module *module, const char *name) {
+    const sl_symbol *symbol = sl_module_symbol(module, name);
+    for (uint32_t i = 0; !symbol && *name && i < module->program.symbol_count; i++)
+        if (strcmp(module->program.symbols[i].alias, name) == 0)
+            symbol = &module->program.symbols[i];
+    return symbol && !symbol->is_function ? symbol : NULL;
 }
 
 static sl_status compile_and_load(const sl_module *module, sl_compiled *compiled) {

@@ -24,19 +24,46 @@ static sl_status relocate(sl_list *list, const sl_variables *variables, const vo
     return SL_OK;
 }
 
+static sl_status add_write(sl_list *list, const sl_memory *block, uint64_t offset, sl_span bytes, sl_action *action) {
+    sl_copy copy = {{(char *)block->address + offset, bytes.size, bytes.size, block->kind},
+                    {(void *)bytes.data, bytes.size, bytes.size, SL_MEMORY_FOREIGN},
+                    {bytes.size, 1, 1}};
+    return sl_list_command(list, &(sl_command){.kind = SL_COMMAND_COPY, .copy = copy}, action);
+}
+
 static sl_status upload(sl_list *list, const sl_variables *variables, const sl_memory *block) {
     sl_span initial;
     SL_TRY(relocate(list, variables, block->address, &initial));
     sl_fill zeros = {block->address, block->size, block->kind, "", 1};
-    sl_copy values = {{block->address, initial.size, initial.size, block->kind},
-                      {(void *)initial.data, initial.size, initial.size, SL_MEMORY_FOREIGN},
-                      {initial.size, 1, 1}};
     sl_action action = {0};
     SL_TRY(sl_list_command(list, &(sl_command){.kind = SL_COMMAND_FILL, .fill = zeros}, &action));
     if (initial.size)
-        SL_TRY(sl_list_command(list, &(sl_command){.kind = SL_COMMAND_COPY, .copy = values}, &action));
+        SL_TRY(add_write(list, block, 0, initial, &action));
     SL_TRY(sl_list_add(list, &action, NULL));
     return sl_list_run(list);
+}
+
+static sl_status upload_addresses(sl_list *list, const sl_variables *variables, const sl_memory *block,
+                                  const uint64_t *addresses) {
+    uint64_t *words;
+    SL_TRY(sl_list_alloc(list, variables->reference_count * sizeof *words, (void **)&words));
+    sl_action action = {0};
+    for (uint32_t i = 0; i < variables->reference_count; i++) {
+        uint64_t offset = variables->references[i].offset;
+        memcpy(&words[i], (const char *)variables->initial.data + offset, sizeof *words);
+        words[i] += addresses[i];
+        SL_TRY(add_write(list, block, offset, (sl_span){&words[i], sizeof *words}, &action));
+    }
+    SL_TRY(sl_list_add(list, &action, NULL));
+    return sl_list_run(list);
+}
+
+sl_status sl_bind_variables(const sl_variables *variables, const sl_memory *block, const uint64_t *addresses) {
+    sl_list *list;
+    SL_TRY(sl_list_create(NULL, block->device, false, &list));
+    sl_status status = upload_addresses(list, variables, block, addresses);
+    sl_list_release(list);
+    return status;
 }
 
 sl_status sl_place_variables(sl_device *device, const sl_variables *variables, sl_memory *out) {

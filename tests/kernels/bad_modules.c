@@ -70,9 +70,10 @@ static void type_that_the_device_lacks(void **state) {
     expect_refusal(*state, produce(*state, source), "pipe");
 }
 
+/* Level Zero lets a module of SPIR-V wait for a link, which tests/spirv/link_test.c covers. */
 static void function_that_nobody_defines(void **state) {
     const char *source = CL(int elsewhere(int); kernel void k(global int *out) { *out = elsewhere(*out); });
-    expect_refusal(*state, produce(*state, source), "elsewhere");
+    expect_refusal(*state, sl_test_spirv(*state, source, &(sl_producer_options){.producer = SL_BITCODE}), "elsewhere");
 }
 
 static void recursion(void **state) {

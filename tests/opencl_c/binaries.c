@@ -53,7 +53,7 @@ static void level_zero_gives_back_a_binary(void **state) {
         load(test, SL_INVALID, (sl_span){bytes, size});
         bytes[i] ^= 4;
     }
-    bytes[16]++;
+    bytes[16] = UINT8_MAX;
     memcpy(bytes + 8, &(uint64_t){sl_checksum((sl_span){bytes + 16, size - 16})}, sizeof(uint64_t));
     assert_contains(load(test, SL_INVALID, (sl_span){bytes, size})->log, "later release");
 }
@@ -86,7 +86,8 @@ static void constants_are_stored_with_their_module(void **state) {
         sl_status status = sl_build_spirv(&source, NULL, SL_BUILD_OBJECT, &object);
         sl_build *linked = LINK(*state, SL_OK, NULL, expect_build(*state, SL_OK, status, object));
         assert_int_equal(result_of(*state, linked->binary), source.constant_count ? -9 : 5);
-        assert_contains(LINK(*state, SL_BUILD_FAILED, NULL, object, object)->log, "SPIR-V module cannot be linked");
+        sl_build *text = compile_text(*state, "int f(void) { return 1; }");
+        assert_contains(LINK(*state, SL_BUILD_FAILED, NULL, object, text)->log, "SPIR-V module cannot be linked");
     }
 }
 

@@ -8,3 +8,10 @@ add_test(NAME spirv-read COMMAND spirv-read)
 
 sl_device_test(spirv-run run_test.c)
 target_link_libraries(spirv-run PRIVATE spirv_modules)
+
+sl_device_program(spirv-link link_test.c)
+target_link_libraries(spirv-link PRIVATE spirv_modules)
+target_compile_definitions(spirv-link PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}")
+foreach(device cpu cuda)
+  sl_device_run(spirv-link.${device} spirv-link ENV SEALEVEL_DEVICES=${device})
+endforeach()

@@ -223,6 +223,17 @@ const accepted_module accepted_modules[] = {
               "OpGroupWaitEvents %i2 %i1 %list"},
      .results = "0 3 6 9 12 15 0"},
 
+    {"a call through a pointer that differs between items",
+     {"OpDecorate %id BuiltIn LocalInvocationIndex",
+      "%input = OpTypePointer Input %long %id = OpVariable %input Input %type = OpTypeFunction %int %int "
+      "%code = OpTypePointer CodeSectionINTEL %type %pf = OpConstantFunctionPointerINTEL %code %f "
+      "%pg = OpConstantFunctionPointerINTEL %code %g",
+      "%l = OpLoad %long %id %i = OpUConvert %int %l %low = OpULessThan %bool %i %i2 %p = OpSelect %code %low %pf %pg "
+      "%x = OpFunctionPointerCallINTEL %int %p %i %at = OpPtrAccessChain %global_int %out %i OpStore %at %x",
+      "%f = OpFunction %int None %type %a = OpFunctionParameter %int %fb = OpLabel %s = OpIAdd %int %a %i4 "
+      "OpReturnValue %s OpFunctionEnd %g = OpFunction %int None %type %b = OpFunctionParameter %int %gb = OpLabel "
+      "%m = OpIMul %int %b %b %t = OpFunctionPointerCallINTEL %int %pf %m OpReturnValue %t OpFunctionEnd"},
+     .results = "4 5 8 13"},
     {"imported intrinsic",
      IMPORT("llvm.tanh.f32", "%float", "%float",
             "%x = OpConvertSToF %float %i4 %y = OpFMul %float %x %x %z = OpFunctionCall %float %f %y "

@@ -16,6 +16,8 @@ sl_program read_program(sl_arena *arena, sl_span spirv) {
 void expect_refusal(sl_arena *arena, sl_span spirv, const char *pattern) {
     sl_program program;
     sl_status status = sealevel_compiler.read(&(sl_source){.spirv = spirv}, arena, &program);
+    if (status == SL_OK)
+        status = sl_check_complete(&program);
     if (status != SL_BUILD_FAILED || fnmatch(pattern, sealevel_compiler.message(), 0) != 0)
         fail_msg("expected \"%s\", got status %d and \"%s\"", pattern, status,
                  status ? sealevel_compiler.message() : "");

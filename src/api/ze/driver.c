@@ -84,6 +84,9 @@ ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *coun
     static const ze_driver_extension_properties_t extensions[] = {
         {ZE_DRIVER_DDI_HANDLES_EXT_NAME, ZE_DRIVER_DDI_HANDLES_EXT_VERSION_1_1},
         {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_MODULE_PROGRAM_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_LINKONCE_ODR_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_LINKAGE_INSPECTION_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_GET_KERNEL_BINARY_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_MEMORY_FREE_POLICIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_PCI_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},

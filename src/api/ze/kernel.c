@@ -5,13 +5,16 @@
 #include <string.h>
 
 ze_result_t sl_zeKernelCreate(ze_module_handle_t module, const ze_kernel_desc_t *desc, ze_kernel_handle_t *out) {
-    const sl_kernel_info *info = sl_module_kernel(module->core, desc->pKernelName);
+    const sl_kernel_info *info = sl_module_kernel(module->core.own, desc->pKernelName);
     if (!info)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_KERNEL_NAME, "the module has no kernel %s", desc->pKernelName);
+    sl_module *code = sl_linked_kernel(&module->core, &info);
+    if (!code && sl_check_complete(&module->core.own->program) != SL_OK)
+        return sl_ze_report(ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED);
     ze_kernel_handle_t kernel;
     sl_status status = SL_ZE_NEW(kernel);
     if (status == SL_OK)
-        status = sl_kernel_init(&kernel->core, module->core, info);
+        status = sl_kernel_init(&kernel->core, code, info);
     if (status != SL_OK) {
         sl_free(kernel);
         return sl_to_ze(status);

@@ -1,32 +1,38 @@
-#include "api/ze/objects.h"
+#include "api/ze/log.h"
 #include "base/memory.h"
 
-#include <stdio.h>
+#include <ctype.h>
 #include <string.h>
 
-struct _ze_module_build_log_handle_t {
-    ze_handle_t tables;
-    char text[SL_MESSAGE_BYTES];
-};
+/* Gives null after the last word. A quote that is left open runs to the end. */
+static const char *next_word(const char **flags, char **room) {
+    while (isspace((unsigned char)**flags))
+        ++*flags;
+    const char *word = *room;
+    if (!**flags)
+        return NULL;
+    (void)sl_take_word(flags, room);
+    ++*room;
+    return word;
+}
 
 /* Gives OpenCL's form of the flags. Other flags are ignored, as are the values that follow some of them. */
-static const char *translate_flags(const char *flags) {
+static const char *translate_flags(const char *flags, char *room) {
     static const char *const forms[2][2] = {
         {"", "-cl-fp32-correctly-rounded-divide-sqrt"},
         {"-cl-opt-disable", "-cl-opt-disable -cl-fp32-correctly-rounded-divide-sqrt"}};
-    sl_build_options options = {0};
-    while (flags && *flags) {
-        char word[64];
-        size_t length = strcspn(flags, " \t\n");
-        (void)snprintf(word, sizeof word, "%.*s", (int)length, flags);
-        flags += length + (flags[length] != '\0');
+    bool disabled = false, exact = false;
+    const char *level = NULL;
+    for (const char *word; (word = next_word(&flags, &room));) {
         const char *name = strncmp(word, "-ze-", 4) == 0 || strncmp(word, "-cl-", 4) == 0 ? word + 4 : "";
-        if (strcmp(name, "opt-disable") == 0 || strcmp(name, "opt-level=0") == 0 || strcmp(name, "opt-level=O0") == 0)
-            options.unoptimized = true;
-        if (strcmp(name, "fp32-correctly-rounded-divide-sqrt") == 0)
-            options.exact_divide_sqrt = true;
+        disabled |= strcmp(name, "opt-disable") == 0;
+        exact |= strcmp(name, "fp32-correctly-rounded-divide-sqrt") == 0;
+        if (strcmp(name, "opt-level") == 0)
+            level = next_word(&flags, &room);
+        else if (strncmp(name, "opt-level=", strlen("opt-level=")) == 0)
+            level = name + strlen("opt-level=");
     }
-    return forms[options.unoptimized][options.exact_divide_sqrt];
+    return forms[disabled || (level && strcmp(level + (*level == 'O'), "0") == 0)][exact];
 }
 
 static sl_status read_constants(const ze_module_constants_t *given, sl_arena *arena, sl_source *source) {
@@ -45,63 +51,98 @@ static sl_status read_constants(const ze_module_constants_t *given, sl_arena *ar
     return SL_OK;
 }
 
-static sl_status build_spirv(const ze_module_desc_t *desc, sl_build **out) {
+static sl_status build_spirv(const ze_module_desc_t *desc, sl_build_kind kind, sl_build **out) {
     sl_arena arena = {0};
     sl_source source = {.spirv = {desc->pInputModule, desc->inputSize}};
-    sl_status status = read_constants(desc->pConstants, &arena, &source);
+    const char *flags = desc->pBuildFlags ? desc->pBuildFlags : "";
+    char *room = SL_NEW(&arena, char, strlen(flags) + 1);
+    sl_status status = room ? read_constants(desc->pConstants, &arena, &source)
+                            : sl_fail(SL_NO_HOST_MEMORY, "out of memory for build flags");
     if (status == SL_OK)
-        status = sl_build_spirv(&source, translate_flags(desc->pBuildFlags), SL_BUILD_EXECUTABLE, out);
+        status = sl_build_spirv(&source, translate_flags(flags, room), kind, out);
     sl_arena_release(&arena);
     return status;
 }
 
-static sl_status load_binary(const ze_module_desc_t *desc, sl_build **out) {
-    SL_TRY(sl_build_load((sl_span){desc->pInputModule, desc->inputSize}, out));
-    return (*out)->kind == SL_BUILD_EXECUTABLE ? SL_OK : sl_fail(SL_INVALID, "the program binary has not been linked");
-}
-
-static sl_status build(sl_device *device, const ze_module_desc_t *desc, sl_module **out) {
-    if (desc->format != ZE_MODULE_FORMAT_IL_SPIRV && desc->format != ZE_MODULE_FORMAT_NATIVE)
-        return sl_fail(SL_UNSUPPORTED, "module format %d is not supported", desc->format);
-    sl_build *built = NULL;
-    sl_status status = (desc->format == ZE_MODULE_FORMAT_NATIVE ? load_binary : build_spirv)(desc, &built);
-    if (status == SL_OK)
-        status = sl_module_load(device, built, out);
-    sl_build_release(built);
-    return status;
-}
-
-static ze_result_t create_module(ze_device_handle_t device, const ze_module_desc_t *desc, ze_module_handle_t *out) {
+/* `kind` is an object for one of several inputs. */
+static ze_result_t build_input(const ze_module_desc_t *desc, sl_build_kind kind, sl_build **out) {
     if (!desc->pInputModule)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the pointer to the module is null");
     if (!desc->inputSize)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SIZE, "the module is empty");
+    if (desc->format == ZE_MODULE_FORMAT_IL_SPIRV)
+        return sl_to_ze(build_spirv(desc, kind, out));
+    if (desc->format != ZE_MODULE_FORMAT_NATIVE)
+        return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "module format %d is not supported", desc->format);
+    sl_status status = sl_build_load((sl_span){desc->pInputModule, desc->inputSize}, out);
+    if (status == SL_OK && kind == SL_BUILD_EXECUTABLE && (*out)->kind != kind)
+        status = sl_fail(SL_INVALID, "the program binary has not been linked");
+    return status == SL_INVALID ? sl_ze_report(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY) : sl_to_ze(status);
+}
+
+static ze_result_t build_inputs(ze_module_format_t format, const ze_module_program_exp_desc_t *program,
+                                sl_build **inputs, sl_build **out) {
+    for (uint32_t i = 0; i < program->count; i++) {
+        ze_module_desc_t desc = {.format = format,
+                                 .inputSize = program->inputSizes[i],
+                                 .pInputModule = program->pInputModules[i],
+                                 .pBuildFlags = program->pBuildFlags ? program->pBuildFlags[i] : NULL,
+                                 .pConstants = program->pConstants ? program->pConstants[i] : NULL};
+        SL_ZE_TRY(build_input(&desc, SL_BUILD_OBJECT, &inputs[i]));
+    }
+    return sl_to_ze(sl_build_link(inputs, program->count, NULL, out));
+}
+
+static ze_result_t build_program(ze_module_format_t format, const ze_module_program_exp_desc_t *program,
+                                 sl_build **out) {
+    if (!program->count)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SIZE, "the program has no modules");
+    if (!program->inputSizes || !program->pInputModules)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the program's modules or their sizes are null");
+    sl_build **inputs = (sl_build **)sl_calloc(program->count, sizeof *inputs);
+    if (!inputs)
+        return sl_ze_fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "out of memory for a list of modules");
+    ze_result_t result = build_inputs(format, program, inputs, out);
+    for (uint32_t i = 0; i < program->count; i++)
+        sl_build_release(inputs[i]);
+    sl_free((void *)inputs);
+    return result;
+}
+
+static sl_status open_module(sl_device *device, sl_build *build, ze_module_handle_t *out) {
     ze_module_handle_t module;
-    sl_status status = SL_ZE_NEW(module);
-    if (status == SL_OK)
-        status = build(device->core, desc, &module->core);
+    SL_TRY(SL_ZE_NEW(module));
+    sl_status status = sl_module_open(device, build, &module->core.own);
     if (status == SL_OK)
         *out = module;
     else
         sl_free(module);
-    if (status == SL_INVALID && desc->format == ZE_MODULE_FORMAT_NATIVE)
-        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "%s", sl_message());
-    return sl_to_ze(status);
+    return status;
 }
 
 /* Programs read the log after any failure, also when their file of SPIR-V was missing or empty. */
 ze_result_t sl_zeModuleCreate(ze_context_handle_t, ze_device_handle_t device, const ze_module_desc_t *desc,
                               ze_module_handle_t *out, ze_module_build_log_handle_t *log) {
-    if (log)
-        SL_ZE_TRY(sl_to_ze(SL_ZE_NEW(*log)));
-    ze_result_t result = create_module(device, desc, out);
-    if (log && result != ZE_RESULT_SUCCESS)
-        (void)snprintf((*log)->text, sizeof(*log)->text, "%s", sl_message());
+    FILE *text;
+    SL_ZE_TRY(sl_to_ze(sl_ze_begin_log(log, &text)));
+    const ze_module_program_exp_desc_t *program = sl_ze_chained(desc->pNext, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
+    sl_build *build = NULL;
+    ze_result_t result =
+        program ? build_program(desc->format, program, &build) : build_input(desc, SL_BUILD_EXECUTABLE, &build);
+    if (result == ZE_RESULT_SUCCESS)
+        result = sl_to_ze(open_module(device->core, build, out));
+    if (result != ZE_RESULT_SUCCESS)
+        (void)fputs(sl_message(), text);
+    else if (sl_check_complete(&build->program) != SL_OK)
+        fprintf(text, "warning: %s, so the module needs zeModuleDynamicLink", sl_message());
+    sl_build_release(build);
+    (void)fclose(text);
     return result;
 }
 
+/* A dynamic link is not a part of it: the module that comes back has its imports again. */
 ze_result_t sl_zeModuleGetNativeBinary(ze_module_handle_t module, size_t *size, uint8_t *bytes) {
-    sl_span binary = module->core->build->binary;
+    sl_span binary = module->core.own->build->binary;
     if (bytes && *size < binary.size)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SIZE, "the binary takes %zu bytes, not %zu", binary.size, *size);
     if (bytes)
@@ -111,30 +152,14 @@ ze_result_t sl_zeModuleGetNativeBinary(ze_module_handle_t module, size_t *size, 
 }
 
 ze_result_t sl_zeModuleDestroy(ze_module_handle_t module) {
-    sl_module_release(module->core);
+    sl_linkable_release(&module->core);
     sl_free(module);
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_zeModuleBuildLogDestroy(ze_module_build_log_handle_t log) {
-    sl_free(log);
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeModuleBuildLogGetString(ze_module_build_log_handle_t log, size_t *size, char *text) {
-    sl_ze_copy_text(log->text, size, text);
-    return ZE_RESULT_SUCCESS;
-}
-
 ze_result_t sl_zeModuleGetKernelNames(ze_module_handle_t module, uint32_t *count, const char **names) {
-    const sl_program *program = &module->core->program;
+    const sl_program *program = &module->core.own->program;
     for (uint32_t i = 0, n = sl_ze_clamp_count(count, program->kernel_count, (const void *)names); i < n; i++)
         names[i] = program->kernels[i].name;
-    return ZE_RESULT_SUCCESS;
-}
-
-/* A module with imports does not build. */
-ze_result_t sl_zeModuleGetProperties(ze_module_handle_t, ze_module_properties_t *out) {
-    out->flags = 0;
     return ZE_RESULT_SUCCESS;
 }

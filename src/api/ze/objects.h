@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/kernel.h"
+#include "core/link.h"
 #include "core/wait.h"
 
 #include <level_zero/ze_ddi_common.h>
@@ -40,7 +41,7 @@ struct _ze_context_handle_t {
 
 struct _ze_module_handle_t {
     ze_handle_t tables;
-    sl_module *core;
+    sl_linkable core;
 };
 
 struct _ze_kernel_handle_t {

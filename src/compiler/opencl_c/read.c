@@ -52,20 +52,20 @@ sl_status sl_read_opencl_c(sl_job *job, const sl_source *source, sl_arena *arena
     job->module = LLVMModuleCreateWithNameInContext("program", job->context);
     LLVMSetDataLayout(job->module, SL_DATA_LAYOUT);
     sl_copier copier = {job, .copies.arena = job->arena, .originals.arena = job->arena};
-    SL_LIST(sl_kernel_source) kernels = {0};
+    sl_interface interface = {0};
     SL_EACH_FUNCTION (function, linked) {
         if (LLVMIsDeclaration(function) || LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv)
             continue;
         LLVMValueRef copy;
         if (sl_copy_global(&copier, function, &copy) != SL_OK)
             return blame(function);
-        SL_PUSH(job->arena, &kernels, sl_describe_kernel(job, function, copy));
+        SL_PUSH(job->arena, &interface.kernels, sl_describe_kernel(job, function, copy));
     }
     for (uint32_t i = 0; i < copier.pending.count; i++)
         if (define(&copier, copier.pending.items[i]) != SL_OK)
             return blame(copier.pending.items[i]);
     LLVMValueRef culprit = NULL;
-    sl_status status = sl_finish_program(job, kernels.items, kernels.count, arena, out, &culprit);
+    sl_status status = sl_finish_program(job, &interface, arena, out, &culprit);
     if (status != SL_OK)
         return culprit ? blame(sl_map_get(&copier.originals, culprit)) : status;
     return sl_job_verify(job);

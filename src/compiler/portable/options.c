@@ -57,8 +57,7 @@ static unsigned traits_of(const char *word) {
     return 0;
 }
 
-/* Appends the next word at `*to`, without its quotes, and moves both cursors on. */
-static sl_status take_word(const char **text, char **to) {
+sl_status sl_take_word(const char **text, char **to) {
     const char *from = *text;
     char quote = 0;
     for (; *from && (quote || !strchr(SPACES, *from)); from++) {
@@ -76,13 +75,13 @@ static sl_status take_word(const char **text, char **to) {
 /* A value is joined to its option, so that clang cannot take it for anything else. */
 static sl_status take_option(const char **text, char **to, sl_options_use use, unsigned *traits) {
     const char *word = *to;
-    SL_TRY(take_word(text, to));
+    SL_TRY(sl_take_word(text, to));
     *traits = traits_of(word);
     if (!(*traits & use))
         return sl_fail(SL_INVALID, "\"%.200s\" is not an option for %s", word,
                        use == SL_OPTIONS_LINK ? "linking" : "compiling");
     if (*traits & VALUE) {
-        SL_TRY(take_word(text, to));
+        SL_TRY(sl_take_word(text, to));
         if (traits_of(word) & VALUE)
             return sl_fail(SL_INVALID, "the option %s needs a value", word);
     }

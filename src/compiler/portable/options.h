@@ -14,3 +14,6 @@ typedef struct {
 
 /* Splits words as a shell does, with quotes and backslashes. `text` may be null. */
 sl_status sl_parse_options(const char *text, sl_options_use use, sl_arena *arena, sl_options *out);
+
+/* Appends the next word at `*to`, without its quotes, and moves both cursors on. Fails if a quote is left open. */
+sl_status sl_take_word(const char **text, char **to);

@@ -6,7 +6,9 @@
 
 #define MAGIC "SEALEVEL"
 
-enum { VERSION = 1, PART_ALIGNMENT = 8 };
+/* A binary gets the first format that can hold it, so that as many releases as possible open it. */
+enum { FORMAT_ONE_MODULE = 1, FORMAT_MANY_MODULES = 2 };
+enum { PART_ALIGNMENT = 8 };
 enum { FLAG_UNOPTIMIZED = 1, FLAG_EXACT_DIVIDE_SQRT = 2, FLAG_FLUSH_DENORMALS = 4, ALL_FLAGS = 7 };
 enum { PART_SPIRV = 1, PART_CONSTANT = 2, PART_BITCODE = 3 };
 
@@ -42,18 +44,22 @@ static void put_part(sl_part_writer *writer, uint32_t type, uint32_t id, sl_span
     writer->part_count++;
 }
 
-static sl_part_writer put_parts(const sl_source *source, char *bytes) {
-    sl_part_writer writer = {bytes, sizeof(sl_stored_header), 0};
-    if (!source->object_count)
-        put_part(&writer, PART_SPIRV, 0, source->spirv);
+static void put_module(sl_part_writer *writer, const sl_source *source) {
+    put_part(writer, PART_SPIRV, 0, source->spirv);
     for (uint32_t i = 0; i < source->constant_count; i++) {
         const sl_spec_constant *constant = &source->constants[i];
         uint64_t value = 0;
         memcpy(&value, constant->value, sl_spec_constant_size(source->spirv, constant->id));
-        put_part(&writer, PART_CONSTANT, constant->id, (sl_span){&value, sizeof value});
+        put_part(writer, PART_CONSTANT, constant->id, (sl_span){&value, sizeof value});
     }
+}
+
+static sl_part_writer put_parts(const sl_source *source, char *bytes) {
+    sl_part_writer writer = {bytes, sizeof(sl_stored_header), 0};
     for (uint32_t i = 0; i < source->object_count; i++)
         put_part(&writer, PART_BITCODE, 0, source->objects[i]);
+    for (; source && !source->object_count; source = source->next)
+        put_module(&writer, source);
     return writer;
 }
 
@@ -62,7 +68,8 @@ sl_status sl_store_binary(const sl_stored *stored, sl_arena *arena, sl_span *out
     if (!header)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a program binary");
     sl_part_writer written = put_parts(&stored->source, (char *)header);
-    *header = (sl_stored_header){.version = VERSION, .kind = stored->kind, .part_count = written.part_count};
+    *header = (sl_stored_header){.kind = stored->kind, .part_count = written.part_count};
+    header->version = stored->source.next ? FORMAT_MANY_MODULES : FORMAT_ONE_MODULE;
     memcpy(header->magic, MAGIC, sizeof header->magic);
     header->flags = (stored->options.unoptimized ? FLAG_UNOPTIMIZED : 0) |
                     (stored->options.exact_divide_sqrt ? FLAG_EXACT_DIVIDE_SQRT : 0) |
@@ -85,28 +92,37 @@ static bool take(sl_span *rest, uint64_t size, sl_span *out) {
     return true;
 }
 
+static bool take_part(sl_span *rest, sl_part_header *part, sl_span *content) {
+    if (!take(rest, sizeof *part, content))
+        return false;
+    memcpy(part, content->data, sizeof *part);
+    return take(rest, part->size, content);
+}
+
 static sl_status take_parts(sl_span rest, uint32_t count, sl_arena *arena, sl_source *out) {
     sl_spec_constant *constants = SL_NEW(arena, sl_spec_constant, count);
-    sl_span *objects = SL_NEW(arena, sl_span, count);
-    if (!constants || !objects)
+    sl_span *objects = SL_NEW(arena, sl_span, count), content;
+    sl_source *modules = SL_NEW(arena, sl_source, count), *last = NULL;
+    if (!constants || !objects || !modules)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a program binary");
-    *out = (sl_source){.constants = constants, .objects = objects};
+    *out = (sl_source){.objects = objects};
     for (uint32_t i = 0; i < count; i++) {
         sl_part_header part;
-        sl_span content;
-        if (!take(&rest, sizeof part, &content))
+        if (!take_part(&rest, &part, &content))
             return damaged();
-        memcpy(&part, content.data, sizeof part);
-        if (!take(&rest, part.size, &content))
-            return damaged();
-        if (part.type == PART_SPIRV && i == 0)
-            out->spirv = content;
-        else if (part.type == PART_CONSTANT && out->spirv.data && part.size == sizeof(uint64_t))
-            constants[out->constant_count++] = (sl_spec_constant){part.id, content.data};
-        else if (part.type == PART_BITCODE && !out->spirv.data)
+        if (part.type == PART_SPIRV && !out->object_count) {
+            if (last)
+                last->next = &modules[i];
+            last = last ? &modules[i] : out;
+            *last = (sl_source){.spirv = content, .constants = &constants[i + 1]};
+        } else if (part.type == PART_CONSTANT && last && part.size == sizeof(uint64_t)) {
+            constants[i] = (sl_spec_constant){part.id, content.data};
+            last->constant_count++;
+        } else if (part.type == PART_BITCODE && !last) {
             objects[out->object_count++] = content;
-        else
+        } else {
             return damaged();
+        }
     }
     return rest.size ? damaged() : SL_OK;
 }
@@ -119,7 +135,7 @@ sl_status sl_open_binary(sl_span binary, sl_arena *arena, sl_stored *out) {
     memcpy(&header, start.data, sizeof header);
     if (header.checksum != checksum_of(binary))
         return damaged();
-    if (header.version > VERSION)
+    if (header.version > FORMAT_MANY_MODULES)
         return sl_fail(SL_INVALID, "the program binary has format %u, which needs a later release", header.version);
     if (header.kind > SL_BUILD_LIBRARY || header.flags & ~ALL_FLAGS || !header.part_count ||
         header.part_count > rest.size / sizeof(sl_part_header))

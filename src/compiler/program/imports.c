@@ -128,18 +128,28 @@ static const sl_import *find_import(const char *name) {
     return NULL;
 }
 
-sl_status sl_build_import(sl_job *job, const char *name, LLVMTypeRef type, LLVMValueRef *args, unsigned count,
-                          LLVMValueRef *out) {
+/* Gives false if no built-in function has the name. `*row` is null for an instruction of OpenCL.std. */
+static bool identify(sl_import_call *call, const char *name, const sl_import **row) {
     enum { LONGEST_NAME = 64 };
     sl_span plain = plain_name(name);
+    call->name =
+        sl_arena_printf(call->job->arena, "%.*s", (int)SL_MIN(plain.size, LONGEST_NAME), (const char *)plain.data);
+    read_first_parameter(call, (const char *)plain.data + plain.size);
+    *row = find_import(call->name);
+    if (*row)
+        call->variant = (*row)->variant;
+    return *row || sl_find_standard_import(call);
+}
+
+bool sl_is_built_in(sl_job *job, const char *name, LLVMValueRef *args, unsigned count) {
+    return identify(&(sl_import_call){.job = job, .args = args, .count = count}, name, &(const sl_import *){0});
+}
+
+sl_status sl_build_import(sl_job *job, const char *name, LLVMTypeRef type, LLVMValueRef *args, unsigned count,
+                          LLVMValueRef *out) {
     sl_import_call call = {.job = job, .type = type, .args = args, .count = count};
-    call.name = sl_arena_printf(job->arena, "%.*s", (int)SL_MIN(plain.size, LONGEST_NAME), (const char *)plain.data);
-    call.parameters = (const char *)plain.data + plain.size;
-    read_first_parameter(&call, call.parameters);
-    const sl_import *row = find_import(call.name);
-    if (row)
-        call.variant = row->variant;
-    else if (!sl_find_standard_import(&call))
+    const sl_import *row;
+    if (!identify(&call, name, &row))
         return sl_fail(SL_BUILD_FAILED, "the function \"%.700s\" is imported, and nothing defines it", name);
     sl_status status = (row ? row->build : sl_build_standard_import)(&call);
     if (status == SL_OK && (call.result ? LLVMTypeOf(call.result) : LLVMVoidTypeInContext(job->context)) != type)

@@ -61,6 +61,9 @@ void sl_build_group_copy(sl_job *job, LLVMTypeRef element, LLVMValueRef to, LLVM
 /* `args` start with the format. `*out` is an i32, and the builder ends up in a new block. */
 sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMValueRef *out);
 
+/* Whether sl_build_import knows a function of this name. */
+bool sl_is_built_in(sl_job *job, const char *name, LLVMValueRef *args, unsigned count);
+
 /* Builds a call of a function that the program declares and does not define, if it is a built-in function under its
  * mangled name, or one of LLVM's maths intrinsics. Refuses any other. Unless `type` is void, `*out` is the result.
  * The builder may end up in a new block. */

@@ -77,6 +77,6 @@ void sl_expose_strings(sl_job *job) {
     if (!sl_any_call(job, SL_OP_PRINT_BUFFER))
         return;
     SL_EACH_GLOBAL (variable, job->module)
-        if (is_string(job, variable))
+        if (!LLVMIsDeclaration(variable) && is_string(job, variable))
             LLVMSetGlobalConstant(variable, false);
 }

@@ -147,14 +147,36 @@ static void finish_function(sl_job *job, LLVMValueRef function, const sl_summary
     }
 }
 
-sl_status sl_finish_program(sl_job *job, const sl_kernel_source *kernels, uint32_t count, sl_arena *arena,
-                            sl_program *out, LLVMValueRef *culprit) {
-    SL_TRY(check_names(job, kernels, count, culprit));
+static int by_symbol_name(const void *left, const void *right) {
+    const sl_symbol *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (int)a->unit - (int)b->unit;
+}
+
+static void describe_symbols(const sl_interface *interface, sl_arena *arena, sl_program *out) {
+    sl_symbol *symbols = SL_NEW(arena, sl_symbol, interface->symbols.count);
+    for (uint32_t i = 0; i < interface->symbols.count; i++) {
+        symbols[i] = interface->symbols.items[i].symbol;
+        symbols[i].name = copy_text(arena, symbols[i].name);
+        symbols[i].alias = copy_text(arena, symbols[i].alias);
+    }
+    out->symbols = symbols;
+    out->symbol_count = interface->symbols.count;
+}
+
+sl_status sl_finish_program(sl_job *job, sl_interface *interface, sl_arena *arena, sl_program *out,
+                            LLVMValueRef *culprit) {
+    const sl_kernel_source *kernels = interface->kernels.items;
+    if (!interface->has_units)
+        SL_TRY(check_names(job, kernels, interface->kernels.count, culprit));
     sl_map summaries = {.arena = job->arena};
     SL_TRY(sl_summarize_calls(job, &summaries, culprit));
-    SL_TRY(describe_kernels(job, kernels, count, &summaries, arena, out, culprit));
+    SL_TRY(describe_kernels(job, kernels, interface->kernels.count, &summaries, arena, out, culprit));
     sl_expose_strings(job);
-    SL_TRY(sl_place_variables(job, arena, &out->variables, culprit));
+    if (interface->symbols.count)
+        qsort(interface->symbols.items, interface->symbols.count, sizeof(sl_symbol_source), by_symbol_name);
+    SL_TRY(sl_place_variables(job, interface, arena, &out->variables, culprit));
+    describe_symbols(interface, arena, out);
     SL_EACH_FUNCTION (function, job->module)
         if (!LLVMIsDeclaration(function))
             finish_function(job, function, sl_map_get(&summaries, function));

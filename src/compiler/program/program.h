@@ -26,10 +26,23 @@ typedef struct {
     bool uniform_groups;
 } sl_kernel_source;
 
+/* An sl_symbol whose place is not known yet. A variable that is imported is only declared. */
+typedef struct {
+    sl_symbol symbol;
+    LLVMValueRef variable; /* Null for a function, unless that is an import whose address is taken. */
+} sl_symbol_source;
+
+/* All that is seen of a program from outside. */
+typedef struct {
+    SL_LIST(sl_kernel_source) kernels;
+    SL_LIST(sl_symbol_source) symbols;
+    bool has_units; /* Kernels of different units may have the same name. */
+} sl_interface;
+
 /* Checks the calls and the kernels of job->module, brings it to the scalar form, and describes it in `out`, which lives
  * in `arena`. On failure `*culprit` is the function or the variable at fault, if there is one. */
-sl_status sl_finish_program(sl_job *job, const sl_kernel_source *kernels, uint32_t count, sl_arena *arena,
-                            sl_program *out, LLVMValueRef *culprit);
+sl_status sl_finish_program(sl_job *job, sl_interface *interface, sl_arena *arena, sl_program *out,
+                            LLVMValueRef *culprit);
 
 /* A name for a function or a variable of the program. It is unique for each `number`, valid in PTX, and unlike the
  * names of LLVM, of the scalar form and of the built-in library, whatever `hint` holds. */
@@ -68,5 +81,7 @@ uint64_t sl_local_bytes(sl_job *job, sl_summary *summary);
 /* If the program prints, marks all strings as mutable, so that they join the block of variables that the host knows. */
 void sl_expose_strings(sl_job *job);
 
-/* Moves variables into the program's block, and makes their users find them through sl.variables. */
-sl_status sl_place_variables(sl_job *job, sl_arena *arena, sl_variables *out, LLVMValueRef *culprit);
+/* Moves variables into the program's block, and makes their users find them through sl.variables. The symbols of
+ * variables get their places. */
+sl_status sl_place_variables(sl_job *job, sl_interface *interface, sl_arena *arena, sl_variables *out,
+                             LLVMValueRef *culprit);

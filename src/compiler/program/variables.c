@@ -1,6 +1,7 @@
 /* Lays out the block of program-scope variables. Kernels are compiled one at a time, so whatever they must share lives
  * there: each mutable variable, each one that holds an address, and each one whose address is held. The other
- * constants stay with the code, where LLVM can read them. */
+ * constants stay with the code, where LLVM can read them, and have a copy in the block only if they are exported. An
+ * imported variable has a word there, which the runtime fills with its address. */
 #include "compiler/program/operations.h"
 #include "compiler/program/program.h"
 
@@ -14,8 +15,12 @@ typedef struct {
     sl_arena *arena;
     sl_map offsets; /* For each variable in the block, a pointer to its offset. */
     sl_map holders; /* For each constant that was searched: itself if it holds an address, or else this struct. */
+    sl_map copies;  /* The variables that also stay with the code. */
+    sl_map imports; /* For each imported variable, its sl_symbol_source. */
+    const sl_symbol_source *symbols;
     char *initial;
     SL_LIST(uint64_t) pointers;
+    SL_LIST(sl_reference) references;
 } sl_variable_block;
 
 static void admit(sl_variable_block *block, LLVMValueRef variable) {
@@ -48,14 +53,19 @@ static bool is_blank(LLVMValueRef constant) {
     return LLVMIsNull(constant) || LLVMIsUndef(constant);
 }
 
+/* What the block holds for a variable. */
+static LLVMValueRef content_of(LLVMValueRef variable) {
+    return LLVMIsDeclaration(variable) ? variable : LLVMGetInitializer(variable);
+}
+
 static void assign_offsets(sl_variable_block *block, bool blank, sl_variables *out) {
     SL_EACH_GLOBAL (variable, block->job->module) {
         uint64_t *offset = sl_map_get(&block->offsets, variable);
-        if (!offset || is_blank(LLVMGetInitializer(variable)) != blank)
+        if (!offset || is_blank(content_of(variable)) != blank)
             continue;
-        uint64_t alignment = SL_MAX(LLVMGetAlignment(variable), 1);
+        uint64_t alignment = LLVMIsDeclaration(variable) ? sizeof(uint64_t) : SL_MAX(LLVMGetAlignment(variable), 1);
         *offset = sl_round_up(out->size, alignment);
-        out->size = *offset + SL_MAX(sl_size_of(block->job, LLVMGlobalGetValueType(variable)), 1);
+        out->size = *offset + SL_MAX(sl_size_of(block->job, LLVMTypeOf(content_of(variable))), 1);
         out->alignment = SL_MAX(out->alignment, alignment);
     }
 }
@@ -67,7 +77,10 @@ static sl_status write_scalar(sl_variable_block *block, LLVMValueRef constant, u
     sl_address address;
     if (size > sizeof address.offset || !sl_resolve_address(block->job, constant, &address))
         return sl_fail(SL_BUILD_FAILED, "the initializer is not made of numbers and addresses");
-    if (address.variable) {
+    const sl_symbol_source *import = address.variable ? sl_map_get(&block->imports, address.variable) : NULL;
+    if (import) {
+        SL_PUSH(block->arena, &block->references, (sl_reference){offset, (uint32_t)(import - block->symbols)});
+    } else if (address.variable) {
         if (is_local(address.variable))
             return sl_fail(SL_BUILD_FAILED, "the initializer holds the address of a local variable");
         address.offset += *(uint64_t *)sl_map_get(&block->offsets, address.variable);
@@ -128,16 +141,30 @@ static LLVMValueRef build_aggregate(sl_job *job, LLVMTypeRef type, LLVMValueRef 
     return value;
 }
 
+/* Null unless the value is a variable that leaves the code. */
+static const uint64_t *offset_if_moved(const sl_variable_block *block, LLVMValueRef value) {
+    return sl_map_get(&block->copies, value) ? NULL : sl_map_get(&block->offsets, value);
+}
+
+static LLVMValueRef build_address(sl_job *job, LLVMValueRef variable, uint64_t offset) {
+    LLVMValueRef place = sl_build_offset(job, sl_build_op(job, SL_OP_VARIABLES, NULL), sl_i64(job, offset));
+    if (!LLVMIsDeclaration(variable))
+        return place;
+    LLVMValueRef address = LLVMBuildLoad2(job->builder, LLVMTypeOf(variable), place, "");
+    sl_mark_invariant(job, address);
+    return address;
+}
+
 /* What takes the place of a constant in one function: itself, unless it names a variable of the block. */
 static LLVMValueRef relocate(sl_variable_block *block, sl_map *done, LLVMValueRef constant) {
     sl_job *job = block->job;
-    const uint64_t *offset = sl_map_get(&block->offsets, constant);
+    const uint64_t *offset = offset_if_moved(block, constant);
     if (!offset && (LLVMIsAGlobalValue(constant) || LLVMGetNumOperands(constant) == 0))
         return constant;
     LLVMValueRef result = sl_map_get(done, constant);
     if (result)
         return result;
-    result = offset ? sl_build_offset(job, sl_build_op(job, SL_OP_VARIABLES, NULL), sl_i64(job, *offset)) : constant;
+    result = offset ? build_address(job, constant, *offset) : constant;
     unsigned count = offset ? 0 : (unsigned)LLVMGetNumOperands(constant);
     LLVMValueRef *operands = SL_NEW(job->arena, LLVMValueRef, count);
     bool changed = false;
@@ -171,22 +198,46 @@ static void remove_variables(sl_variable_block *block) {
         if (!LLVMIsDeclaration(function))
             relocate_function(block, function);
     SL_EACH_GLOBAL (variable, module)
-        if (sl_map_get(&block->offsets, variable))
+        if (offset_if_moved(block, variable))
             LLVMSetInitializer(variable, NULL);
     LLVMValueRef next;
     for (LLVMValueRef variable = LLVMGetFirstGlobal(module); variable; variable = next) {
         next = LLVMGetNextGlobal(variable);
-        if (sl_map_get(&block->offsets, variable))
+        if (offset_if_moved(block, variable))
             LLVMDeleteGlobal(variable); /* The constants that name it have no users now, and go with it. */
     }
 }
 
-sl_status sl_place_variables(sl_job *job, sl_arena *arena, sl_variables *out, LLVMValueRef *culprit) {
-    sl_variable_block block = {.job = job, .arena = arena, .offsets.arena = job->arena, .holders.arena = job->arena};
-    SL_EACH_GLOBAL (variable, job->module)
-        if (!is_local(variable) &&
-            (admit_targets(&block, LLVMGetInitializer(variable)) || !LLVMIsGlobalConstant(variable)))
-            admit(&block, variable);
+static void choose_variables(sl_variable_block *block, const sl_interface *interface) {
+    SL_EACH_GLOBAL (variable, block->job->module)
+        if (!is_local(variable) && (admit_targets(block, content_of(variable)) || !LLVMIsGlobalConstant(variable)))
+            admit(block, variable);
+    for (uint32_t i = 0; i < interface->symbols.count; i++) {
+        LLVMValueRef variable = interface->symbols.items[i].variable;
+        if (variable && LLVMIsDeclaration(variable)) {
+            sl_map_put(&block->imports, variable, &interface->symbols.items[i]);
+        } else if (variable && !sl_map_get(&block->offsets, variable)) {
+            sl_map_put(&block->copies, variable, variable);
+            admit(block, variable);
+        }
+    }
+}
+
+static void locate_symbols(const sl_variable_block *block, sl_interface *interface) {
+    for (uint32_t i = 0; i < interface->symbols.count; i++) {
+        sl_symbol_source *source = &interface->symbols.items[i];
+        if (!source->variable || LLVMIsDeclaration(source->variable))
+            continue;
+        source->symbol.address = *(uint64_t *)sl_map_get(&block->offsets, source->variable);
+        source->symbol.size = sl_size_of(block->job, LLVMGlobalGetValueType(source->variable));
+    }
+}
+
+sl_status sl_place_variables(sl_job *job, sl_interface *interface, sl_arena *arena, sl_variables *out,
+                             LLVMValueRef *culprit) {
+    sl_map empty = {.arena = job->arena};
+    sl_variable_block block = {job, arena, empty, empty, empty, empty, .symbols = interface->symbols.items};
+    choose_variables(&block, interface);
     *out = (sl_variables){.alignment = 1};
     *culprit = NULL;
     assign_offsets(&block, false, out);
@@ -199,11 +250,14 @@ sl_status sl_place_variables(sl_job *job, sl_arena *arena, sl_variables *out, LL
         const uint64_t *offset = sl_map_get(&block.offsets, variable);
         *culprit = variable;
         if (offset)
-            SL_TRY(write_constant(&block, LLVMGetInitializer(variable), *offset));
+            SL_TRY(write_constant(&block, content_of(variable), *offset));
     }
     out->pointers = block.pointers.items;
     out->pointer_count = block.pointers.count;
-    if (out->size)
+    out->references = block.references.items;
+    out->reference_count = block.references.count;
+    locate_symbols(&block, interface);
+    if (block.offsets.count > block.copies.count)
         remove_variables(&block);
     return SL_OK;
 }

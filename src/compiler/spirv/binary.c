@@ -1,4 +1,5 @@
 /* Splits a module into instructions, and finds which one defines each id and which function each is part of. */
+#include "base/hash.h"
 #include "compiler/spirv/reader.h"
 
 #include <string.h>
@@ -48,6 +49,7 @@ static sl_status load_words(sl_reader *reader, const uint32_t **out) {
         return sl_refuse("this is not SPIR-V: it starts with 0x%08x, not the magic number", words[0]);
     if (bytes.size % sizeof *words)
         return sl_refuse("the module has %zu bytes, which is not a whole number of words", bytes.size);
+    reader->checksum = sl_checksum(bytes);
     *out = words;
     return SL_OK;
 }
@@ -115,6 +117,7 @@ static sl_status find_functions(sl_reader *reader) {
             if (open)
                 break;
             open = SL_NEW(reader->job->arena, sl_function, 1);
+            open->reader = reader;
             reader->current = open->first = inst;
             SL_PUSH(reader->job->arena, &reader->functions, open);
         }

@@ -2,6 +2,9 @@
  * changes the meaning comes with a capability, which is refused. */
 #include "compiler/spirv/reader.h"
 
+/* Of SPV_INTEL_global_variable_decorations, which the SPIR-V headers never took in. */
+enum { DECORATION_FIRST_HOST_ACCESS = 6147 };
+
 const char *sl_spirv_name(const sl_inst *inst) {
     const sl_decorations *decorations = inst->decorations;
     if (decorations->name)
@@ -32,6 +35,8 @@ static void add(sl_reader *reader, uint32_t id, const sl_decorations *more) {
     all->alignment = SL_MAX(all->alignment, more->alignment);
     all->fast_math |= more->fast_math;
     all->name = more->name ? more->name : all->name;
+    all->host_name = more->host_name ? more->host_name : all->host_name;
+    all->linkage = more->link_name ? more->linkage : all->linkage;
     all->link_name = more->link_name ? more->link_name : all->link_name;
     target->decorations = all;
 }
@@ -49,6 +54,7 @@ static uint32_t flag_of(SpvDecoration decoration) {
     case SpvDecorationNoContraction: return SL_DECOR_NO_CONTRACTION;
     case SpvDecorationNoSignedWrap: return SL_DECOR_NO_SIGNED_WRAP;
     case SpvDecorationNoUnsignedWrap: return SL_DECOR_NO_UNSIGNED_WRAP;
+    case SpvDecorationReferencedIndirectlyINTEL: return SL_DECOR_INDIRECT;
     default: return 0;
     }
 }
@@ -57,7 +63,9 @@ static sl_status read_linkage(const sl_inst *inst, sl_decorations *out) {
     uint32_t next;
     SL_TRY(sl_spirv_string(inst, 2, &out->link_name, &next));
     SL_TRY(sl_spirv_need_words(inst->count, next + 1));
-    out->flags = inst->words[next] == SpvLinkageTypeImport ? SL_DECOR_IMPORTED : 0;
+    out->linkage = inst->words[next] == SpvLinkageTypeExport   ? SL_LINK_EXPORT
+                   : inst->words[next] == SpvLinkageTypeImport ? SL_LINK_IMPORT
+                                                               : SL_LINK_ONCE;
     return SL_OK;
 }
 
@@ -79,6 +87,8 @@ static sl_status read_decoration(const sl_inst *inst, sl_decorations *out) {
     SpvDecoration decoration = inst->words[1];
     if (decoration == SpvDecorationLinkageAttributes)
         return read_linkage(inst, out);
+    if (decoration == SpvDecorationHostAccessINTEL || inst->words[1] == DECORATION_FIRST_HOST_ACCESS)
+        return sl_spirv_string(inst, 3, &out->host_name, NULL);
     uint32_t attribute = SpvFunctionParameterAttributeMax;
     uint32_t *field = field_of(decoration, out, &attribute);
     if (field) {

@@ -36,7 +36,8 @@ static sl_status describe_parameter(sl_reader *reader, const sl_inst *parameter,
     const sl_type *pointee;
     SL_TRY(sl_spirv_pointee(reader, type, &pointee));
     bool by_value = sl_has_decoration(parameter, SL_DECOR_BY_VALUE);
-    if (!by_value && type->storage != SpvStorageClassGeneric && type->llvm == sl_pointer(reader->job, SL_SPACE_GENERIC))
+    if (!by_value && pointee->kind != SL_TYPE_FUNCTION && type->storage != SpvStorageClassGeneric &&
+        type->llvm == sl_pointer(reader->job, SL_SPACE_GENERIC))
         return sl_refuse("a kernel cannot take a pointer to storage class %s, unless it is ByVal",
                          SpvStorageClassToString(type->storage));
     out->type = sl_arena_printf(reader->job->arena, "%s%s", spell(reader, pointee), by_value ? "" : "*");
@@ -57,7 +58,7 @@ static sl_status entry_point(sl_reader *reader, const sl_inst *inst) {
     if (inst->words[0] != SpvExecutionModelKernel)
         return sl_refuse("execution model %s is not supported, only Kernel",
                          sl_spirv_spell(reader, SpvExecutionModelToString(inst->words[0]), inst->words[0]));
-    if (reader->kernels.count == SL_SPIRV_MAX_KERNELS)
+    if (reader->kernel_count++ == SL_SPIRV_MAX_KERNELS)
         return sl_refuse("the module has more than %d kernels", SL_SPIRV_MAX_KERNELS);
     sl_function *function;
     const char *name;
@@ -66,7 +67,7 @@ static sl_status entry_point(sl_reader *reader, const sl_inst *inst) {
     if (function->type->element->kind != SL_TYPE_VOID)
         return sl_refuse("kernel \"%.200s\" returns a value", name);
     SL_TRY(describe_parameters(reader, function));
-    SL_PUSH(reader->job->arena, &reader->kernels,
+    SL_PUSH(reader->job->arena, &reader->linker->interface.kernels,
             (sl_kernel_source){name, function->llvm, function->args, function->required_group_size,
                                function->hinted_group_size, NULL, false});
     return SL_OK;

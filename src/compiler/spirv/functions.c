@@ -72,44 +72,96 @@ sl_status sl_spirv_declare_function(sl_reader *reader, sl_function *function) {
     return declare_parameters(reader, function);
 }
 
-static void enqueue(sl_reader *reader, sl_function *function, bool contraction_off) {
+static void enqueue(sl_linker *linker, sl_function *function, bool contraction_off) {
     if (function->queued || !function->body)
         return;
     function->queued = true;
     function->contraction_off = contraction_off;
-    SL_PUSH(reader->job->arena, &reader->queue, function);
+    SL_PUSH(linker->job->arena, &linker->queue, function);
+}
+
+/* A function that another one replaces is left without a body, unless it is an entry point. */
+static void enqueue_module(sl_reader *reader, bool contraction_off) {
+    for (uint32_t i = 0; i < reader->functions.count; i++) {
+        sl_function *function = reader->functions.items[i];
+        if ((!contraction_off || function->contraction_off) &&
+            (function->args || !sl_spirv_is_replaced(reader, function->first)))
+            enqueue(reader->linker, function, contraction_off);
+    }
 }
 
 /* A call queues its callee with the caller's mode. So the first round, which starts from the entry points that have
  * ContractionOff, takes all that they reach. */
-sl_status sl_spirv_translate_functions(sl_reader *reader) {
+sl_status sl_spirv_translate_functions(sl_linker *linker) {
     uint32_t done = 0;
     for (int round = 0; round < 2; round++) {
-        for (uint32_t i = 0; i < reader->functions.count; i++)
-            if (round == 1 || reader->functions.items[i]->contraction_off)
-                enqueue(reader, reader->functions.items[i], round == 0);
-        while (done < reader->queue.count)
-            SL_TRY(sl_spirv_translate_body(reader, reader->queue.items[done++]));
+        for (uint32_t i = 0; i < linker->readers.count; i++)
+            enqueue_module(linker->readers.items[i], round == 0);
+        while (done < linker->queue.count) {
+            sl_function *function = linker->queue.items[done++];
+            SL_TRY(sl_spirv_translate_body(linker->current = function->reader, function));
+        }
     }
     return SL_OK;
 }
 
-static sl_status call(sl_reader *reader, sl_step *step) {
+/* Follows a link name. `*definition` is null unless the function is an import that nothing defines. */
+static sl_status find_callee(sl_reader *reader, uint32_t id, sl_function **out, sl_definition **definition) {
     sl_inst *target;
-    SL_TRY(sl_spirv_find(reader, step->words[0], &target));
+    SL_TRY(sl_spirv_find(reader, id, &target));
     if (target->opcode != SpvOpFunction)
-        return sl_refuse("%%%u is not a function", target->id);
-    sl_function *callee = target->function;
+        return sl_refuse("%%%u is not a function", id);
+    *definition = sl_spirv_definition(reader, target);
+    bool is_defined = *definition && (*definition)->inst->function->body;
+    *out = (is_defined ? (*definition)->inst : target)->function;
+    if (is_defined)
+        *definition = NULL;
+    return (*out)->body || *definition ? SL_OK : sl_refuse("%%%u has no body and is not imported", id);
+}
+
+/* A program with an import that is not a built-in function never runs as it is, so any result will do. */
+static sl_status call_import(sl_reader *reader, sl_step *step, sl_definition *import) {
+    const char *name = import->inst->decorations->link_name;
+    if (sl_is_built_in(reader->job, name, step->args + 1, step->count - 1))
+        return sl_build_import(reader->job, name, step->type->llvm, step->args + 1, step->count - 1, &step->result);
+    import->is_called = true;
+    step->result = step->type->kind == SL_TYPE_VOID ? NULL : LLVMGetUndef(step->type->llvm);
+    return SL_OK;
+}
+
+static sl_status call(sl_reader *reader, sl_step *step) {
+    sl_function *callee;
+    sl_definition *import;
+    SL_TRY(find_callee(reader, step->words[0], &callee, &import));
+    if (callee->type->llvm != reader->ids[step->words[0]]->function->type->llvm)
+        return sl_refuse("\"%.700s\" is defined with another type", callee->first->decorations->link_name);
     if (step->count - 1 != callee->type->count)
-        return sl_refuse("it has %u arguments, and %%%u takes %zu", step->count - 1, target->id, callee->type->count);
+        return sl_refuse("it has %u arguments, and %%%u takes %zu", step->count - 1, step->words[0],
+                         callee->type->count);
     for (uint32_t i = 1; i < step->count; i++)
         if (step->defs[i]->type->llvm != callee->type->members[i - 1]->llvm)
             return sl_refuse("argument %%%u does not have its parameter's type", step->words[i]);
-    if (!callee->body)
-        return sl_build_import(reader->job, target->decorations->link_name, step->type->llvm, step->args + 1,
-                               step->count - 1, &step->result);
-    enqueue(reader, callee, reader->function->contraction_off);
+    if (import)
+        return call_import(reader, step, import);
+    enqueue(reader->linker, callee, reader->function->contraction_off);
     step->result = sl_build_call(reader->job, callee->llvm, step->args + 1);
+    return SL_OK;
+}
+
+static sl_status function_pointer(sl_reader *reader, sl_step *step) {
+    sl_function *function;
+    sl_definition *import;
+    SL_TRY(find_callee(reader, step->words[0], &function, &import));
+    function->address_taken = true;
+    step->result = import
+                       ? LLVMConstPointerCast(sl_spirv_placeholder(import), step->type->llvm)
+                       : LLVMConstIntToPtr(sl_i64(reader->job, sl_spirv_function_number(function)), step->type->llvm);
+    return SL_OK;
+}
+
+static sl_status call_pointer(sl_reader *reader, sl_step *step) {
+    step->result =
+        sl_build_indirect_call(reader->job, &reader->linker->indirect, step->args, step->count, step->type->llvm);
     return SL_OK;
 }
 
@@ -156,6 +208,8 @@ static sl_status extended(sl_reader *reader, sl_step *step) {
 
 const sl_rule sl_call_rules[] = {
     {SpvOpFunctionCall, SL_IN_FUNCTION, "o:#*", call, 0},
+    {SpvOpConstantFunctionPointerINTEL, SL_IN_MODULE, "p:#", function_pointer, 0},
+    {SpvOpFunctionPointerCallINTEL, SL_IN_FUNCTION, "o:p*", call_pointer, 0},
     {SpvOpExtInst, SL_IN_FUNCTION, "o:##.", extended, 0},
     {0},
 };

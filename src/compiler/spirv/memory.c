@@ -112,9 +112,24 @@ static sl_status module_variable(sl_reader *reader, sl_step *step, const sl_type
                          SpvStorageClassToString(storage));
     LLVMValueRef global = add_global(reader, type, local ? SL_SPACE_LOCAL : SL_SPACE_GLOBAL);
     LLVMSetAlignment(global, alignment);
-    LLVMSetGlobalConstant(global, constant && !local);
+    LLVMSetGlobalConstant(global, constant && !local && !step->inst->decorations->host_name);
     step->result = LLVMConstPointerCast(global, step->type->llvm);
     return SL_OK;
+}
+
+static sl_status imported_variable(sl_reader *reader, sl_step *step, sl_definition *definition) {
+    sl_inst *other = NULL;
+    if (step->type->llvm == sl_pointer(reader->job, SL_SPACE_LOCAL))
+        return SL_OK;
+    if (definition->inst->decorations->linkage != SL_LINK_IMPORT)
+        SL_TRY(sl_spirv_value(definition->reader, definition->inst->id, &other));
+    step->result = LLVMConstPointerCast(other ? other->value : sl_spirv_placeholder(definition), step->type->llvm);
+    return SL_OK;
+}
+
+static bool is_defined_elsewhere(const sl_reader *reader, const sl_inst *variable) {
+    return !variable->function &&
+           (variable->decorations->linkage == SL_LINK_IMPORT || sl_spirv_is_replaced(reader, variable));
 }
 
 static sl_status variable(sl_reader *reader, sl_step *step) {
@@ -126,8 +141,8 @@ static sl_status variable(sl_reader *reader, sl_step *step) {
         step->result = sl_i64(reader->job, 0);
         return SL_OK;
     }
-    if (!inst->function && sl_has_decoration(inst, SL_DECOR_IMPORTED))
-        return SL_OK;
+    if (is_defined_elsewhere(reader, inst))
+        return imported_variable(reader, step, sl_spirv_definition(reader, inst));
     const sl_type *type;
     SL_TRY(sl_spirv_sized_pointee(reader, step->type, &type));
     unsigned alignment = SL_MAX(inst->decorations->alignment, natural_alignment(reader, type));
@@ -138,7 +153,7 @@ static sl_status variable(sl_reader *reader, sl_step *step) {
 
 /* Runs once all variables are declared, since initializers may hold each other's addresses. */
 sl_status sl_spirv_initialize(sl_reader *reader, sl_inst *variable) {
-    if (!variable->is_value || variable->built_in)
+    if (variable->built_in || is_defined_elsewhere(reader, variable))
         return SL_OK;
     reader->current = variable;
     LLVMValueRef global = LLVMIsAConstantExpr(variable->value) ? LLVMGetOperand(variable->value, 0) : variable->value;

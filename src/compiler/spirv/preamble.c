@@ -14,6 +14,7 @@ static const uint32_t capabilities[] = {
     SpvCapabilityArbitraryPrecisionIntegersINTEL, SpvCapabilityAtomicFloat16AddEXT, SpvCapabilityAtomicFloat32AddEXT,
     SpvCapabilityAtomicFloat64AddEXT, SpvCapabilityAtomicFloat16MinMaxEXT, SpvCapabilityAtomicFloat32MinMaxEXT,
     SpvCapabilityAtomicFloat64MinMaxEXT, SpvCapabilityBFloat16ConversionINTEL, SpvCapabilityFMAKHR,
+    SpvCapabilityFunctionPointersINTEL, SpvCapabilityIndirectReferencesINTEL, SpvCapabilityUSMStorageClassesINTEL,
     SpvCapabilityDotProduct, SpvCapabilityDotProductInputAll, SpvCapabilityDotProductInput4x8Bit,
     SpvCapabilityDotProductInput4x8BitPacked,
     /* Hints, and modes that hold anyway. */
@@ -31,7 +32,7 @@ static const uint32_t capabilities[] = {
     SpvCapabilityGroupNonUniformBallot, SpvCapabilityGroupNonUniformShuffle,
     SpvCapabilityGroupNonUniformShuffleRelative, SpvCapabilityGroupNonUniformClustered,
     SpvCapabilityGroupUniformArithmeticKHR, SpvCapabilitySubgroupShuffleINTEL, SpvCapabilitySubgroupBufferBlockIOINTEL,
-    SpvCapabilitySubgroupImageBlockIOINTEL, SpvCapabilityFunctionPointersINTEL, SpvCapabilityIndirectReferencesINTEL};
+    SpvCapabilitySubgroupImageBlockIOINTEL};
 
 static const char *const extensions[] = {
     "SPV_ALTERA_arbitrary_precision_integers",
@@ -51,6 +52,7 @@ static const char *const extensions[] = {
     "SPV_INTEL_optnone",
     "SPV_INTEL_subgroups",
     "SPV_INTEL_unstructured_loop_controls",
+    "SPV_INTEL_usm_storage_classes",
     "SPV_KHR_bit_instructions",
     "SPV_KHR_expect_assume",
     "SPV_KHR_float_controls",

@@ -31,40 +31,68 @@ static sl_status read_declarations(sl_reader *reader) {
     return SL_OK;
 }
 
+static sl_status for_each_module(sl_linker *linker, sl_status (*step)(sl_reader *reader)) {
+    for (uint32_t i = 0; i < linker->readers.count; i++)
+        SL_TRY(step(linker->current = linker->readers.items[i]));
+    return SL_OK;
+}
+
 /* The builder works out specialization constants by folding. What it cannot fold is refused, but has to land
  * somewhere first. */
-static sl_status read_declarations_aside(sl_reader *reader) {
-    sl_job *job = reader->job;
+static sl_status read_declarations_aside(sl_linker *linker) {
+    sl_job *job = linker->job;
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
     LLVMValueRef aside = LLVMAddFunction(job->module, "", type);
     LLVMPositionBuilderAtEnd(job->builder, LLVMAppendBasicBlockInContext(job->context, aside, ""));
-    SL_TRY(read_declarations(reader));
+    SL_TRY(for_each_module(linker, read_declarations));
     LLVMClearInsertionPosition(job->builder);
     LLVMDeleteFunction(aside);
     return SL_OK;
 }
 
-static sl_status finish(sl_reader *reader, sl_arena *arena, sl_program *out) {
+static sl_status declare_functions(sl_reader *reader) {
+    for (uint32_t i = 0; i < reader->functions.count; i++)
+        SL_TRY(sl_spirv_declare_function(reader, reader->functions.items[i]));
+    return SL_OK;
+}
+
+static void find_culprit(sl_linker *linker, LLVMValueRef culprit) {
+    for (uint32_t i = 0; i < linker->readers.count; i++) {
+        sl_reader *reader = linker->readers.items[i];
+        for (const sl_inst *inst = reader->insts; inst < reader->end; inst++) {
+            if (inst->value == culprit) {
+                reader->current = inst;
+                linker->current = reader;
+                return;
+            }
+        }
+    }
+}
+
+static sl_status finish(sl_linker *linker, sl_arena *arena, sl_program *out) {
+    linker->current = NULL;
+    for (uint32_t i = 0; i < linker->readers.count; i++)
+        sl_spirv_list_symbols(linker->readers.items[i]);
+    SL_TRY(sl_resolve_indirect_calls(linker->job, &linker->indirect));
+    out->calls_pointers = linker->indirect.choosers.count != 0;
     LLVMValueRef culprit = NULL;
-    sl_status status =
-        sl_finish_program(reader->job, reader->kernels.items, reader->kernels.count, arena, out, &culprit);
-    reader->current = NULL;
-    for (const sl_inst *inst = reader->end; status != SL_OK && culprit && inst-- > reader->insts;)
-        if (inst->value == culprit)
-            reader->current = inst;
+    sl_status status = sl_finish_program(linker->job, &linker->interface, arena, out, &culprit);
+    if (status != SL_OK && culprit)
+        find_culprit(linker, culprit);
     return status;
 }
 
-static sl_status read_module(sl_reader *reader, sl_arena *arena, sl_program *out) {
-    SL_TRY(sl_spirv_split(reader));
-    SL_TRY(sl_spirv_decorate(reader));
-    SL_TRY(read_declarations_aside(reader));
-    for (uint32_t i = 0; i < reader->functions.count; i++)
-        SL_TRY(sl_spirv_declare_function(reader, reader->functions.items[i]));
-    SL_TRY(sl_spirv_read_entry_points(reader));
-    SL_TRY(sl_spirv_translate_functions(reader));
-    SL_TRY(finish(reader, arena, out));
-    return sl_job_verify(reader->job);
+static sl_status read_modules(sl_linker *linker, sl_arena *arena, sl_program *out) {
+    SL_TRY(for_each_module(linker, sl_spirv_split));
+    SL_TRY(for_each_module(linker, sl_spirv_decorate));
+    SL_TRY(for_each_module(linker, sl_spirv_claim_names));
+    SL_TRY(sl_spirv_bind_units(linker));
+    SL_TRY(read_declarations_aside(linker));
+    SL_TRY(for_each_module(linker, declare_functions));
+    SL_TRY(for_each_module(linker, sl_spirv_read_entry_points));
+    SL_TRY(sl_spirv_translate_functions(linker));
+    SL_TRY(finish(linker, arena, out));
+    return sl_job_verify(linker->job);
 }
 
 static void blame(sl_reader *reader, const sl_inst *inst) {
@@ -77,13 +105,36 @@ static void blame(sl_reader *reader, const sl_inst *inst) {
     sl_set_message("%s%s at word %u%s: %s", opcode, id, inst->offset, place, sl_message());
 }
 
+static void add_readers(sl_linker *linker, const sl_source *source) {
+    sl_job *job = linker->job;
+    for (const sl_reader *last = NULL; source; source = source->next) {
+        sl_reader *reader = SL_NEW(job->arena, sl_reader, 1);
+        *reader = (sl_reader){.job = job, .builder = job->builder, .linker = linker, .source = source};
+        reader->unit = source->unit ? source->unit->index : 0;
+        reader->number = last && last->unit == reader->unit ? last->number + 1 : 0;
+        if (last)
+            reader->rules = last->rules;
+        else
+            sl_spirv_load_rules(reader);
+        SL_PUSH(job->arena, &linker->readers, reader);
+        last = reader;
+    }
+    linker->scopes = SL_NEW(job->arena, sl_map, linker->readers.count);
+    for (uint32_t i = 0; i < linker->readers.count; i++)
+        linker->scopes[i].arena = job->arena;
+}
+
 sl_status sl_read_spirv(sl_job *job, const sl_source *source, sl_arena *arena, sl_program *out) {
     job->module = LLVMModuleCreateWithNameInContext("program", job->context);
     LLVMSetDataLayout(job->module, SL_DATA_LAYOUT);
-    sl_reader reader = {.job = job, .builder = job->builder, .source = source};
-    sl_spirv_load_rules(&reader);
-    sl_status status = read_module(&reader, arena, out);
-    if (status != SL_OK && reader.current)
-        blame(&reader, reader.current);
+    sl_linker linker = {.job = job, .interface.has_units = source->unit != NULL};
+    add_readers(&linker, source);
+    sl_status status = read_modules(&linker, arena, out);
+    if (status == SL_OK || !linker.current)
+        return status;
+    if (linker.current->current)
+        blame(linker.current, linker.current->current);
+    if (source->next)
+        sl_set_message("module %u: %s", linker.current->unit + linker.current->number, sl_message());
     return status;
 }

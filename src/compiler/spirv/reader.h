@@ -4,7 +4,7 @@
 #pragma once
 
 #include "compiler/ir/ops.h"
-#include "compiler/program/program.h"
+#include "compiler/program/indirect.h"
 
 #define SPV_ENABLE_UTILITY_CODE
 #include <spirv/unified1/spirv.h>
@@ -69,16 +69,18 @@ enum {
     SL_DECOR_NO_CONTRACTION = 1 << 9,
     SL_DECOR_NO_SIGNED_WRAP = 1 << 10,
     SL_DECOR_NO_UNSIGNED_WRAP = 1 << 11,
-    SL_DECOR_IMPORTED = 1 << 12,
+    SL_DECOR_INDIRECT = 1 << 12, /* A function that may be called through a pointer. */
 };
 
 typedef struct {
     uint32_t flags;
     uint32_t built_in, spec_id, rounding; /* Each counts only with its flag. */
     uint32_t alignment, fast_math;
-    const char *name, *link_name;
+    const char *name, *host_name, *link_name;
+    sl_linkage linkage; /* Internal unless there is a link name. */
 } sl_decorations;
 
+typedef struct sl_reader sl_reader;
 typedef struct sl_function sl_function;
 typedef struct sl_block sl_block;
 
@@ -103,22 +105,46 @@ typedef struct sl_inst {
 } sl_inst;
 
 struct sl_function {
+    sl_reader *reader;
     sl_inst *first, *last; /* OpFunction and OpFunctionEnd. */
     sl_inst *body;         /* The first OpLabel, or NULL for an import. */
     sl_inst **parameters;
     const sl_type *type;
     LLVMValueRef llvm;
     sl_arg_source *args; /* Of a kernel. */
-    bool queued, contraction_off;
+    bool queued, contraction_off, address_taken;
     uint32_t required_group_size[3], hinted_group_size[3];
 };
 
 typedef struct sl_rule sl_rule;
 
+/* What a link name stands for: the strongest claim on it, or the first of several. */
+typedef struct {
+    sl_reader *reader;
+    sl_inst *inst;
+    /* Of an import that nothing defines. */
+    bool is_called;
+    LLVMValueRef placeholder; /* A declared variable that stands for its address. */
+} sl_definition;
+
+/* What the readers of all modules of a program share. */
 typedef struct {
     sl_job *job;
+    SL_LIST(sl_reader *) readers;
+    sl_reader *current; /* To blame for a refusal. */
+    sl_map *scopes;     /* For each unit, from link names to their sl_definition. */
+    SL_LIST(sl_function *) queue;
+    sl_interface interface;
+    sl_indirect_calls indirect;
+} sl_linker;
+
+struct sl_reader {
+    sl_job *job;
     LLVMBuilderRef builder;
+    sl_linker *linker;
     const sl_source *source;
+    uint32_t number, unit; /* Its place among the modules of its unit, and the unit's. */
+    uint64_t checksum;
     sl_inst *insts, *end;
     sl_inst **ids;
     uint32_t bound, generator;
@@ -126,11 +152,11 @@ typedef struct {
     const sl_inst *current; /* To blame for a refusal. */
     sl_function *function;  /* Being translated, or NULL among the declarations. */
     sl_block *block;
-    SL_LIST(sl_function *) functions, queue;
-    SL_LIST(sl_kernel_source) kernels;
+    SL_LIST(sl_function *) functions;
+    uint32_t kernel_count;
     uint32_t nesting;
     uint64_t data_bytes, phi_edges, scalars, dominance_steps; /* What the limits count. */
-} sl_reader;
+};
 
 /* An instruction whose operands have passed its rule's signature. */
 typedef struct {
@@ -232,7 +258,21 @@ sl_status sl_spirv_use_built_in(sl_reader *reader, sl_step *step);
 
 /* functions.c */
 sl_status sl_spirv_declare_function(sl_reader *reader, sl_function *function);
-sl_status sl_spirv_translate_functions(sl_reader *reader);
+sl_status sl_spirv_translate_functions(sl_linker *linker);
+
+/* link.c */
+sl_status sl_spirv_claim_names(sl_reader *reader);
+/* Runs when all names are claimed. */
+sl_status sl_spirv_bind_units(sl_linker *linker);
+/* Null for an instruction that stands for itself, whatever other modules there are. */
+sl_definition *sl_spirv_definition(const sl_reader *reader, const sl_inst *inst);
+/* Whether another function or variable takes this one's place. */
+bool sl_spirv_is_replaced(const sl_reader *reader, const sl_inst *inst);
+LLVMValueRef sl_spirv_placeholder(sl_definition *definition);
+/* The value of a pointer to a function that has a body. It is the same in every program that holds the module. */
+uint64_t sl_spirv_function_number(const sl_function *function);
+/* Adds a module's symbols to the interface, and its functions to the targets of indirect calls. */
+void sl_spirv_list_symbols(sl_reader *reader);
 
 /* flow.c */
 sl_status sl_spirv_translate_body(sl_reader *reader, sl_function *function);

@@ -44,7 +44,7 @@ static sl_status find_value(sl_reader *reader, uint32_t id, sl_inst **out) {
         (def->state != SL_INST_DONE || (def->block && !hoisted && !sl_spirv_dominates(def->block, reader->block))))
         return sl_refuse("%%%u is used where its definition does not dominate", id);
     if (def->opcode == SpvOpVariable && !def->is_value)
-        return sl_refuse("the variable \"%.700s\" is imported, and nothing defines it", def->decorations->link_name);
+        return sl_refuse("the local variable \"%.700s\" cannot be imported", def->decorations->link_name);
     return def->is_value ? SL_OK : sl_refuse("%%%u is not a value", id);
 }
 
@@ -157,7 +157,6 @@ static const char *unsupported_subject(SpvOp opcode) {
         {"ReserveId", "pipes"},
         {"Subgroup", "sub-group operations"},
         {"Group", "group operations"},
-        {"FunctionPointer", "function pointers"},
         {"Queue", "device-side queues"},
         {"Enqueue", "device-side queues"},
     };
@@ -188,7 +187,7 @@ static sl_status record_result(sl_reader *reader, sl_step *step) {
         return SL_OK;
     }
     if (!value && inst->opcode == SpvOpVariable)
-        return SL_OK; /* An import, which is refused only if it is used. */
+        return SL_OK; /* An import of a local variable, which is refused only if it is used. */
     if ((value ? LLVMTypeOf(value) : LLVMVoidTypeInContext(reader->job->context)) != step->type->llvm)
         return sl_refuse("its result type does not follow from its operands");
     /* Left to the builder, arithmetic on addresses would fold into expressions that can double at each step. */

@@ -148,8 +148,11 @@ static sl_status address_space(sl_reader *reader, SpvStorageClass storage, unsig
     case SpvStorageClassFunction:
     case SpvStorageClassPrivate:
     case SpvStorageClassInput:
+    case SpvStorageClassCodeSectionINTEL:
     case SpvStorageClassGeneric: *out = SL_SPACE_GENERIC; return SL_OK;
     case SpvStorageClassCrossWorkgroup:
+    case SpvStorageClassDeviceOnlyINTEL:
+    case SpvStorageClassHostOnlyINTEL:
     case SpvStorageClassUniformConstant: *out = SL_SPACE_GLOBAL; return SL_OK;
     case SpvStorageClassWorkgroup: *out = SL_SPACE_LOCAL; return SL_OK;
     default:
