@@ -24,6 +24,8 @@ typedef struct {
     const sl_binary *binary;
     const sl_launch_header *block; /* Of kernel->launch_bytes. No group count is zero. */
     uint32_t local_arg_bytes;      /* Of all local-memory arguments, padding included. */
+    bool cooperative;              /* All its groups must run at the same time. */
+    const struct sl_late *late;    /* For the core: see core/late.h. */
 } sl_launch;
 
 /* One side of a copy. Its pitches are set even when there is only one row or one slice. */
@@ -71,6 +73,10 @@ typedef struct sl_command {
         sl_prefetch prefetch;
     };
 } sl_command;
+
+static inline bool sl_is_late(const sl_command *command) {
+    return command && command->kind == SL_COMMAND_LAUNCH && command->launch.late;
+}
 
 /* Commands that run one after another, with no event between them. The batch and all that it points to stay valid
  * until the device reports its end, and not a moment longer. */

@@ -29,7 +29,8 @@ typedef struct {
     uint32_t simd_width; /* In 32-bit lanes. */
     uint32_t clock_mhz;  /* Zero if unknown. */
     uint32_t max_group_items, max_group_size[3], max_group_count[3];
-    uint32_t local_bytes; /* For one group: variables and arguments together. */
+    uint32_t max_cooperative_groups; /* That can be made to run at the same time. At least compute_units. */
+    uint32_t local_bytes;            /* For one group: variables and arguments together. */
 
     uint64_t memory_bytes, max_allocation_bytes;
     uint32_t memory_clock_mhz, memory_bus_bits; /* Zero if unknown. */

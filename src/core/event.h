@@ -29,22 +29,56 @@ typedef struct sl_waiter {
     sl_point point;
 } sl_waiter;
 
+/* The state of a stored event, in memory that kernels, the application or other processes may change too. */
+typedef struct {
+    _Atomic uint64_t *word;
+    uint64_t goal;      /* The event is set while the word is at least this. A reset makes the word zero. */
+    uint64_t increment; /* Setting the event adds this to the word. If it is zero, that stores the goal instead. */
+    sl_interval *times; /* Optional: where the event keeps its times. */
+    /* Optional. What keeps the memory there, which the event releases when it goes. */
+    void *keeper;
+    void (*release)(void *keeper);
+} sl_storage;
+
+/* Has a value stored in a word when an event is set, or goes without having been set. */
+typedef struct sl_mirror {
+    struct sl_mirror *next;
+    _Atomic uint64_t *word;
+    uint64_t value;
+    void (*done)(struct sl_mirror *mirror); /* Runs after that, perhaps under the event's lock. */
+} sl_mirror;
+
+/* See core/counted.h for the last two. */
+typedef enum { SL_EVENT_FLAG, SL_EVENT_COUNTED, SL_EVENT_USE } sl_event_kind;
+
 typedef struct sl_event {
     sl_refs refs;
+    sl_event_kind kind;
     bool timed;
-    _Atomic sl_status status; /* SL_NOT_READY until it is set. */
+    _Atomic bool has_run;      /* Of a use. */
+    const sl_storage *storage; /* Null unless it is a stored event. */
+    _Atomic sl_status status;  /* SL_NOT_READY until it is set. For a stored event, only a fault here counts. */
     sl_bell bell;
     pthread_mutex_t lock; /* Guards the rest. It is taken after a queue's lock. */
     sl_point promise;
     const sl_device *promiser;
     sl_waiter *waiters;
     sl_interval times;
-    char *message; /* Of a fault. */
+    char *message;           /* Of a fault. */
+    struct sl_event *latest; /* That it stands for, or null. */
+    sl_mirror *mirrors;
 } sl_event;
 
 /* A timed event records when its command ran. */
 sl_status sl_event_create(bool timed, sl_event **out);
+/* Takes over the storage's keeper, also if it fails. */
+sl_status sl_event_create_stored(bool timed, const sl_storage *storage, sl_event **out);
+/* Gives the event, with one more reference. */
+sl_event *sl_event_share(sl_event *event);
 void sl_event_release(sl_event *event);
+bool sl_event_is_set(const sl_event *event);
+/* The event is not a stored one. */
+void sl_event_mirror(sl_event *event, sl_mirror *mirror);
 void sl_event_reset(sl_event *event);
 sl_interval sl_event_times(sl_event *event);
 /* Its status, with the message of a fault recorded for this thread. */
@@ -56,7 +90,10 @@ sl_point sl_event_point(sl_event *event);
 
 /* Gives true and fills in the waiter if it can go on now. Otherwise the event keeps it. */
 bool sl_event_pass(sl_event *event, sl_waiter *waiter);
-/* These two move the waiters that can go on to the front of *woken. */
+/* Takes a waiter back. Gives false if it has been woken already. */
+bool sl_event_withdraw(sl_event *event, const sl_waiter *waiter);
+/* These three move the waiters that can go on to the front of *woken. */
+void sl_event_look_again(sl_event *event, sl_waiter **woken);
 void sl_event_promise(sl_event *event, const sl_device *device, sl_point point, sl_waiter **woken);
 /* `point` is where this happens, or zero on the host. `message` goes with a fault. */
 void sl_event_finish(sl_event *event, sl_point point, sl_interval times, sl_status status, const char *message,

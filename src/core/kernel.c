@@ -1,7 +1,6 @@
 #include "core/kernel.h"
 
 #include "base/memory.h"
-#include "core/printing.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -141,7 +140,17 @@ static sl_status count_items(const sl_caps *caps, const sl_range *range, uint64_
         if (__builtin_mul_overflow(*items, global[d], items))
             return sl_fail(SL_INVALID, "the range has 2^63 work-items or more");
     }
+    if (!range->cooperative)
+        return SL_OK;
+    uint64_t groups = range->group_count[0] * range->group_count[1] * range->group_count[2];
+    if (groups > caps->max_cooperative_groups)
+        return sl_fail(SL_INVALID, "%" PRIu64 " groups are more than the %u that %s can run at the same time", groups,
+                       caps->max_cooperative_groups, caps->name);
     return SL_OK;
+}
+
+sl_status sl_range_check(const sl_caps *caps, const sl_range *range) {
+    return count_items(caps, range, (uint64_t[3]){0}, &(int64_t){0});
 }
 
 static sl_status check_args(const sl_kernel *kernel) {
@@ -221,11 +230,21 @@ static void release_module(void *module) {
     sl_module_release(module);
 }
 
-/* Of groups that all have one size. `whole` is null unless they are a part of a larger range. */
+static sl_status make_late(sl_list *list, const sl_kernel *kernel, sl_late late, sl_launch *launch) {
+    sl_late *kept;
+    SL_TRY(sl_list_alloc(list, sizeof *kept, (void **)&kept));
+    *kept = late;
+    kept->module = kernel->module;
+    launch->late = kept;
+    return SL_OK;
+}
+
+/* Of groups that all have one size. `whole` is null unless they are a part of a larger range, and `late` unless their
+ * count is still to come. */
 static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_range *range,
-                               const sl_whole_range *whole, sl_action *action) {
+                               const sl_whole_range *whole, const sl_late *late, sl_action *action) {
     const sl_caps *caps = &list->device->caps;
-    if (!range->group_count[0] || !range->group_count[1] || !range->group_count[2])
+    if (!late && (!range->group_count[0] || !range->group_count[1] || !range->group_count[2]))
         return SL_OK;
     uint64_t global[3];
     int64_t items;
@@ -234,18 +253,16 @@ static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_
     SL_TRY(count_items(caps, range, global, &items));
     SL_TRY(check_args(kernel));
     SL_TRY(hold_pointers(list, kernel, &facts.compact));
-    bool large = items >= (int64_t)MERGE_ITEMS_PER_WORKER * caps->compute_units;
-    facts.merge[0] = large && global[0] >= MERGE_WIDTH;
-    facts.merge[1] = large && global[1] >= MERGE_HEIGHT;
+    bool large = items >= (int64_t)MERGE_ITEMS_PER_WORKER * caps->compute_units && !range->cooperative;
+    facts.merge[0] = late || (large && global[0] >= MERGE_WIDTH);
+    facts.merge[1] = late ? range->group_size[1] > 1 : large && global[1] >= MERGE_HEIGHT;
     sl_variant variant = variant_for(caps, range->group_size, facts);
-    sl_command command = {.kind = SL_COMMAND_LAUNCH};
+    sl_command command = {.kind = SL_COMMAND_LAUNCH, .launch.cooperative = range->cooperative};
     SL_TRY(sl_module_binary(kernel->module, kernel->info, &variant, &command.launch.binary));
     SL_TRY(capture(list, kernel, range, whole, &command.launch));
     SL_TRY(sl_list_hold(list, kernel->module, &kernel->module->refs, release_module));
-    if (kernel->info->prints) {
-        uint64_t *end = (uint64_t *)((char *)command.launch.block + kernel->info->launch_bytes);
-        SL_TRY(sl_record_printing(list, kernel->module, action, end - 1));
-    }
+    if (late || kernel->info->prints)
+        SL_TRY(make_late(list, kernel, late ? *late : (sl_late){0}, &command.launch));
     return sl_list_command(list, &command, action);
 }
 
@@ -270,15 +287,26 @@ static sl_status record_part(sl_list *list, const sl_kernel *kernel, const sl_ra
             part.group_count[d] = has_remainder;
         }
     }
-    return record_groups(list, kernel, &part, &whole, action);
+    return record_groups(list, kernel, &part, &whole, NULL, action);
 }
 
-sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_action *action) {
+static sl_status check_device(const sl_list *list, const sl_kernel *kernel) {
     if (kernel->module->device != list->device)
         return sl_fail(SL_INVALID, "kernel %s was built for another device than %s", kernel->info->name,
                        list->device->caps.name);
+    return SL_OK;
+}
+
+sl_status sl_record_late_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_late late,
+                                sl_action *action) {
+    SL_TRY(check_device(list, kernel));
+    return record_groups(list, kernel, range, NULL, &late, action);
+}
+
+sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_action *action) {
+    SL_TRY(check_device(list, kernel));
     if (!(range->remainder[0] | range->remainder[1] | range->remainder[2]))
-        return record_groups(list, kernel, range, NULL, action);
+        return record_groups(list, kernel, range, NULL, NULL, action);
     for (unsigned corner = 0; corner < 8; corner++)
         SL_TRY(record_part(list, kernel, range, corner, action));
     return SL_OK;

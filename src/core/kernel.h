@@ -2,6 +2,7 @@
  * none changes it. */
 #pragma once
 
+#include "core/late.h"
 #include "core/list.h"
 #include "core/module.h"
 
@@ -17,7 +18,11 @@ typedef struct {
     uint32_t group_size[3];
     uint64_t group_count[3], offset[3];
     uint32_t remainder[3]; /* Items in a smaller group that follows the others, or zero. */
+    bool cooperative;      /* The groups must all run at the same time. */
 } sl_range;
+
+/* Whether the device takes that many groups. */
+sl_status sl_range_check(const sl_caps *caps, const sl_range *range);
 
 /* Fills in a kernel, which takes a reference to the module. */
 sl_status sl_kernel_init(sl_kernel *kernel, sl_module *module, const sl_kernel_info *info);
@@ -41,6 +46,10 @@ sl_status sl_kernel_check_pointers(const sl_kernel *kernel, sl_context *context)
 /* Captures the arguments, and compiles the variant that the launch needs. The group size has been checked. Adds
  * nothing for an empty range. */
 sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_action *action);
+
+/* The same for a range whose group count is read only when the launch is due. `late` tells from where. */
+sl_status sl_record_late_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_late late,
+                                sl_action *action);
 
 /* Of the variant last launched with this group size, or else of the one that a large launch would use. */
 sl_status sl_kernel_machine_code(const sl_kernel *kernel, const uint32_t group_size[3], sl_span *out);

@@ -1,6 +1,7 @@
 #include "core/list.h"
 
 #include "base/memory.h"
+#include "core/counted.h"
 
 /* How far back to look for a hold on the same object. A repeat that is missed costs only a little time. */
 enum { RECENT_HOLDS = 16 };
@@ -120,49 +121,125 @@ sl_status sl_list_observe(sl_list *list) {
     return SL_OK;
 }
 
-sl_status sl_list_wait(sl_list *list, sl_event *event) {
-    SL_TRY(sl_list_hold_event(list, event));
+static sl_status hold_step_event(sl_list *list, sl_event *event) {
+    list->has_uses |= event->kind == SL_EVENT_USE;
+    return sl_list_hold_event(list, event);
+}
+
+static sl_status add_wait(sl_list *list, sl_event *event) {
+    SL_TRY(hold_step_event(list, event));
+    if (event->storage) /* Earlier commands may change its word, so the wait begins when they have ended. */
+        SL_TRY(sl_list_observe(list));
     SL_TRY(add_step(list, SL_STEP_WAIT));
     list->last->event = event;
     return SL_OK;
 }
 
-static sl_status add_call(sl_list *list, sl_host_call *call, void *data) {
+sl_status sl_list_wait(sl_list *list, sl_event *event) {
+    if (event->kind != SL_EVENT_COUNTED)
+        return add_wait(list, event);
+    sl_event *use = sl_event_use(event);
+    sl_status status = use == event ? SL_OK : add_wait(list, use);
+    sl_event_release(use);
+    return status;
+}
+
+static sl_status add_call(sl_list *list, const sl_action *action) {
     SL_TRY(sl_list_observe(list));
-    SL_TRY(add_step(list, SL_STEP_CALL));
-    list->last->call = call;
-    list->last->data = data;
+    SL_TRY(add_step(list, action->is_errand ? SL_STEP_ERRAND : SL_STEP_CALL));
+    list->last->call = action->call;
+    list->last->data = action->data;
+    return SL_OK;
+}
+
+static sl_status add_together(sl_list *list, const sl_action *action, bool timed) {
+    /* Times must cover this action alone. */
+    SL_TRY(timed ? add_step(list, SL_STEP_RUN) : open_batch(list));
+    sl_step *step = list->last;
+    step->timed = timed;
+    if (!action->commands)
+        return SL_OK;
+    if (step->commands)
+        step->last_command->next = action->commands;
+    else
+        step->commands = action->commands;
+    step->last_command = action->last_command;
+    return SL_OK;
+}
+
+/* Gives each command a step whose end is reported. */
+static sl_status add_apart(sl_list *list, const sl_action *action, bool timed) {
+    SL_TRY(sl_list_observe(list));
+    for (sl_command *command = action->commands, *next; command; command = next) {
+        next = (sl_command *)command->next;
+        command->next = NULL;
+        SL_TRY(add_step(list, SL_STEP_RUN));
+        *list->last = (sl_step){.kind = SL_STEP_RUN,
+                                .observed = true,
+                                .timed = timed,
+                                .continues = command != action->commands,
+                                .commands = command,
+                                .last_command = command};
+    }
+    return SL_OK;
+}
+
+static bool has_late_launch(const sl_action *action) {
+    const sl_command *command = action->commands;
+    while (command && !sl_is_late(command))
+        command = command->next;
+    return command != NULL;
+}
+
+sl_status sl_list_add_use(sl_list *list, const sl_action *action, sl_event *use, sl_event *counted) {
+    if (use)
+        SL_TRY(hold_step_event(list, use));
+    if (counted)
+        SL_TRY(sl_list_hold_event(list, counted));
+    if (action->call)
+        SL_TRY(add_call(list, action));
+    if (!action->commands && !use)
+        return SL_OK;
+    SL_TRY((has_late_launch(action) ? add_apart : add_together)(list, action, use && use->timed));
+    list->last->event = use;
+    list->last->counted = counted;
+    list->last->observed |= use != NULL;
     return SL_OK;
 }
 
 sl_status sl_list_add(sl_list *list, const sl_action *action, sl_event *signal) {
-    if (signal)
-        SL_TRY(sl_list_hold_event(list, signal));
-    if (action->call)
-        SL_TRY(add_call(list, action->call, action->data));
-    if (!action->commands && !signal)
+    if (!signal || signal->kind != SL_EVENT_COUNTED)
+        return sl_list_add_use(list, action, signal, NULL);
+    sl_event *use;
+    SL_TRY(sl_use_create(signal, &use));
+    sl_status status = sl_list_add_use(list, action, use, signal);
+    /* Waits may be recorded before the list first runs. Any other list is submitted at once, and may be refused. */
+    if (status == SL_OK && list->replayed)
+        sl_event_redirect(signal, use);
+    sl_event_release(use);
+    return status;
+}
+
+sl_status sl_list_open_span(sl_list *list, const sl_event *signal) {
+    if (!signal || !signal->timed)
         return SL_OK;
-    /* Times must cover this action alone. */
-    SL_TRY(signal && signal->timed ? add_step(list, SL_STEP_RUN) : open_batch(list));
-    sl_step *step = list->last;
-    if (action->commands) {
-        if (step->commands)
-            step->last_command->next = action->commands;
-        else
-            step->commands = action->commands;
-        step->last_command = action->last_command;
-    }
-    step->event = signal;
-    step->observed = signal || action->finish;
-    step->call = action->finish;
-    step->data = action->finish_data;
-    return action->finish ? add_call(list, action->finish, action->finish_data) : SL_OK;
+    SL_TRY(add_step(list, SL_STEP_RUN));
+    list->last->observed = list->last->timed = list->last->spans = true;
+    return SL_OK;
+}
+
+sl_status sl_list_close_span(sl_list *list, sl_event *signal) {
+    SL_TRY(sl_list_add(list, &(sl_action){0}, signal));
+    if (signal)
+        list->last->continues = list->last->spans = true;
+    return SL_OK;
 }
 
 sl_status sl_list_command(sl_list *list, const sl_command *command, sl_action *action) {
     sl_command *copy;
     SL_TRY(sl_list_alloc(list, sizeof *copy, (void **)&copy));
     *copy = *command;
+    copy->next = NULL;
     if (action->commands)
         action->last_command->next = copy;
     else

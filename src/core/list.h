@@ -6,20 +6,24 @@
 #include "core/event.h"
 
 typedef enum {
-    SL_STEP_WAIT, /* Holds the queue until `event` is set. */
-    SL_STEP_RUN,  /* Gives `commands` to the device as one batch. At their end it runs `call` and sets `event`. */
-    SL_STEP_CALL, /* Runs `call` on the host, once all earlier steps have ended. */
+    SL_STEP_WAIT,   /* Holds the queue until `event` is set. */
+    SL_STEP_RUN,    /* Gives `commands` to the device as one batch, and sets `event` at their end. */
+    SL_STEP_CALL,   /* Runs `call` on the host, once all earlier steps have ended. */
+    SL_STEP_ERRAND, /* The same on the thread for errands, with no lock held. */
 } sl_step_kind;
 
-/* Runs under its queue's lock, so it must be brief and may use no queue. */
+/* Unless it is an errand, it runs under its queue's lock, so it must be brief and may use no queue. */
 typedef void sl_host_call(void *data);
 
 typedef struct sl_step {
     struct sl_step *next;
     sl_step_kind kind;
-    bool observed; /* As in sl_batch. */
+    bool observed, timed; /* As in sl_batch. */
+    bool continues;       /* Its action, whose times the event gets, began in an earlier step. */
+    bool spans;           /* It opens or closes a span. */
     sl_event *event;
-    sl_command *commands, *last_command;
+    sl_event *counted; /* Null, or the counted event that stands for `event` from each submission on. */
+    sl_command *commands, *last_command; /* A late launch is alone in its step. */
     void *_Atomic replay;
     sl_host_call *call;
     void *data;
@@ -35,7 +39,8 @@ typedef struct {
     sl_refs refs;
     sl_context *context; /* Used only while recording. */
     sl_device *device;
-    bool replayed; /* It is likely to run many times. */
+    bool replayed; /* It is likely to run many times. If it is not, it sets a counted event only once. */
+    bool has_uses; /* Of counted events. */
     sl_arena arena;
     sl_step *first, *last;
     uint32_t step_count;
@@ -46,10 +51,8 @@ typedef struct {
 typedef struct {
     sl_host_call *call; /* Runs first. */
     void *data;
+    bool is_errand;
     sl_command *commands, *last_command;
-    /* Runs once the commands have ended, before their event is set. It runs again before any later step starts. */
-    sl_host_call *finish;
-    void *finish_data;
 } sl_action;
 
 sl_status sl_list_create(sl_context *context, sl_device *device, bool replayed, sl_list **out);
@@ -58,6 +61,12 @@ void sl_list_release(sl_list *list);
 sl_status sl_list_wait(sl_list *list, sl_event *event);
 /* `signal` may be null. */
 sl_status sl_list_add(sl_list *list, const sl_action *action, sl_event *signal);
+/* The same with a use that exists, or any other event that is not counted. `counted` is as in sl_step. */
+sl_status sl_list_add_use(sl_list *list, const sl_action *action, sl_event *use, sl_event *counted);
+/* Lists that are submitted together may form a span, with one event for it all: the first opens it, and the last closes
+ * it. `signal` is the same for both, and may be null. */
+sl_status sl_list_open_span(sl_list *list, const sl_event *signal);
+sl_status sl_list_close_span(sl_list *list, sl_event *signal);
 /* Has the device report the end of the steps so far without being asked. */
 sl_status sl_list_observe(sl_list *list);
 

@@ -1,9 +1,7 @@
 /* The host's side of printf. */
 #pragma once
 
-#include "core/list.h"
 #include "core/module.h"
 
-/* Gives one launch a buffer, which lasts as long as the list, and has the action print it to standard output once its
- * commands have ended. The list must hold the module. */
-sl_status sl_record_printing(sl_list *list, const sl_module *module, sl_action *action, uint64_t *address);
+/* Writes to standard output what a launch of one of the module's kernels has left in a buffer. */
+void sl_print(const sl_print_buffer *buffer, const sl_module *module);

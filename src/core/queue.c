@@ -1,34 +1,18 @@
 #include "core/queue.h"
 
 #include "base/log.h"
-#include "base/memory.h"
+#include "core/late.h"
+#include "core/submission.h"
+#include "core/watch.h"
 
 #include <stdio.h>
-
-/* A run of unobserved steps is cut at this length, so that their lists do not pile up. */
-enum { MAX_UNOBSERVED = 256 };
-
-/* One run of one step. */
-typedef struct sl_entry {
-    struct sl_entry *next;
-    sl_step *step;
-    sl_batch batch;
-    bool on_device;             /* It ends when the device says so. Otherwise it ends with those before it. */
-    sl_point followed;          /* It also ends no sooner than this, so that events are set in the order of causes. */
-    struct sl_submission *ends; /* Set in a submission's last entry. */
-} sl_entry;
-
-typedef struct sl_submission {
-    struct sl_submission *next;
-    sl_list *list;
-    sl_entry entries[];
-} sl_submission;
 
 /* What is left to do once a queue's lock is dropped. */
 typedef struct {
     sl_waiter *woken;
     sl_submission *finished;
     sl_queue *lagging; /* Has passed a followed point, but has not reported it. */
+    bool has_errand;
 } sl_chores;
 
 static void record_fault(sl_queue *queue, sl_status status) {
@@ -54,24 +38,38 @@ static sl_status take_fault(sl_queue *queue) {
 
 static void finish_event(sl_queue *queue, const sl_entry *entry, sl_chores *chores) {
     const sl_batch *batch = &entry->batch;
-    if (entry->step->kind == SL_STEP_RUN && entry->step->event)
-        sl_event_finish(entry->step->event, (sl_point){queue, batch->number}, (sl_interval){batch->start, batch->end},
+    uint64_t *started = &queue->started[entry->step->spans];
+    if (batch->timed && !entry->step->continues)
+        *started = batch->start;
+    if (entry->step->kind == SL_STEP_RUN && entry->event)
+        sl_event_finish(entry->event, (sl_point){queue, batch->number},
+                        (sl_interval){batch->timed ? *started : 0, batch->end},
                         batch->number <= queue->spared ? SL_OK : queue->fault, queue->message, &chores->woken);
 }
 
 /* Sending steps to the device */
 
-static bool send_wait(sl_queue *queue, sl_entry *entry) {
-    if (queue->state == SL_MOVING && queue->fault == SL_OK) {
-        bool passes = sl_event_pass(entry->step->event, &queue->waiter);
-        queue->state = passes ? SL_RELEASED : SL_HELD;
+static void come_to_wait(sl_queue *queue, sl_event *event) {
+    if (event->storage)
+        record_fault(queue, sl_watch_start());
+    if (queue->fault != SL_OK)
+        return;
+    queue->state = sl_event_pass(event, &queue->waiter) ? SL_RELEASED : SL_HELD;
+    if (event->storage && queue->state == SL_HELD) {
+        queue->watched = true;
+        sl_watch_alert();
     }
+}
+
+static bool send_wait(sl_queue *queue, sl_entry *entry) {
+    if (queue->state == SL_MOVING)
+        come_to_wait(queue, entry->event);
     if (queue->state != SL_RELEASED)
         return queue->state == SL_MOVING;
     queue->state = SL_MOVING;
     sl_point point = queue->waiter.point;
     if (queue->waiter.status != SL_OK) {
-        sl_event_status(entry->step->event); /* For its message. */
+        sl_event_status(entry->event); /* For its message. */
         bool first = queue->fault == SL_OK;
         record_fault(queue, queue->waiter.status);
         if (first && queue->fault == SL_ABORTED)
@@ -95,12 +93,13 @@ static bool start_batch(sl_queue *queue, sl_entry *entry) {
 
 static void send_batch(sl_queue *queue, sl_entry *entry, sl_chores *chores) {
     sl_batch *batch = &entry->batch;
+    if (sl_is_late(batch->commands) && queue->fault == SL_OK)
+        record_fault(queue, sl_stage_launch(&queue->stage, entry->step->commands, &batch->commands));
     if (!batch->commands && !batch->timed && entry == queue->oldest)
         return;
     if (queue->fault == SL_OK && start_batch(queue, entry)) {
-        if (entry->step->event && queue->ended < batch->number)
-            sl_event_promise(entry->step->event, queue->stream->device, (sl_point){queue, batch->number},
-                             &chores->woken);
+        if (entry->event && queue->ended < batch->number)
+            sl_event_promise(entry->event, queue->stream->device, (sl_point){queue, batch->number}, &chores->woken);
         return;
     }
     /* After a fault, commands are dropped, but the work before them must still be seen to end. */
@@ -111,9 +110,28 @@ static void send_batch(sl_queue *queue, sl_entry *entry, sl_chores *chores) {
     finish_event(queue, entry, chores);
 }
 
+static bool send_errand(sl_queue *queue, sl_chores *chores) {
+    if (queue->state == SL_MOVING && queue->fault == SL_OK) {
+        queue->state = SL_CALLING;
+        chores->has_errand = true;
+    }
+    if (queue->state == SL_CALLING)
+        return false;
+    queue->state = SL_MOVING;
+    return true;
+}
+
+/* Whether a step starts only once all earlier ones have ended. */
+static bool comes_alone(const sl_entry *entry) {
+    const sl_step *step = entry->step;
+    if (step->kind == SL_STEP_WAIT)
+        return entry->event->storage != NULL;
+    return step->kind != SL_STEP_RUN || sl_is_late(step->commands);
+}
+
 static bool send_next(sl_queue *queue, sl_chores *chores) {
     sl_entry *entry = queue->unsent;
-    if (!entry)
+    if (!entry || (entry != queue->oldest && comes_alone(entry)))
         return false;
     switch (entry->step->kind) {
     case SL_STEP_WAIT:
@@ -121,10 +139,10 @@ static bool send_next(sl_queue *queue, sl_chores *chores) {
             return false;
         break;
     case SL_STEP_RUN: send_batch(queue, entry, chores); break;
-    case SL_STEP_CALL:
-        if (entry != queue->oldest)
+    case SL_STEP_CALL: entry->step->call(entry->step->data); break;
+    case SL_STEP_ERRAND:
+        if (!send_errand(queue, chores))
             return false;
-        entry->step->call(entry->step->data);
         break;
     }
     queue->unsent = entry->next;
@@ -148,8 +166,8 @@ static bool retire_oldest(sl_queue *queue, sl_chores *chores) {
     sl_entry *entry = queue->oldest;
     if (!entry || entry == queue->unsent || !has_ended(queue, entry, chores))
         return false;
-    if (entry->step->kind == SL_STEP_RUN && entry->step->call)
-        entry->step->call(entry->step->data);
+    if (sl_is_late(entry->batch.commands))
+        sl_stage_finish(queue->stage);
     finish_event(queue, entry, chores);
     queue->reached = entry->batch.number;
     queue->oldest = entry->next;
@@ -162,14 +180,7 @@ static bool retire_oldest(sl_queue *queue, sl_chores *chores) {
 
 /* Moving queues along */
 
-static void discard(sl_submission *submission) {
-    while (submission) {
-        sl_submission *next = submission->next;
-        sl_list_end_use(submission->list);
-        sl_free(submission);
-        submission = next;
-    }
-}
+static void run_errand(sl_errand *errand);
 
 /* Takes the lock held, and drops it. Adds the queues that this one has released to *woken. */
 static void advance(sl_queue *queue, sl_waiter **woken) {
@@ -180,7 +191,11 @@ static void advance(sl_queue *queue, sl_waiter **woken) {
         pthread_mutex_unlock(&queue->lock);
         sl_bell_ring(&queue->bell);
         *woken = chores.woken;
-        discard(chores.finished);
+        sl_submissions_discard(chores.finished);
+        if (chores.has_errand) {
+            queue->errand = (sl_errand){.waiter.queue = queue, .run = run_errand};
+            sl_errand_post(&queue->errand);
+        }
         if (!chores.lagging)
             return;
         queue->stream->device->ops->poll(chores.lagging->stream);
@@ -229,6 +244,13 @@ static void advance_all(sl_queue *queue) {
     resume(woken);
 }
 
+static void run_errand(sl_errand *errand) {
+    sl_queue *queue = errand->waiter.queue;
+    const sl_step *step = queue->unsent->step;
+    step->call(step->data);
+    resume(&(sl_waiter){.queue = queue});
+}
+
 void sl_stream_reached(sl_stream *stream, uint64_t number) {
     sl_queue *queue = stream->queue;
     if (queue->reached >= number)
@@ -257,66 +279,57 @@ void sl_event_signal(sl_event *event) {
     sl_event_conclude(event, SL_OK);
 }
 
+/* Queues that are held */
+
+bool sl_queue_is_stalled(sl_queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    bool stalled = queue->state == SL_HELD;
+    for (const sl_entry *entry = queue->oldest; stalled && entry != queue->unsent; entry = entry->next)
+        stalled = !entry->on_device || (!entry->batch.observed && queue->stream->device->ops->poll);
+    pthread_mutex_unlock(&queue->lock);
+    return stalled;
+}
+
+bool sl_queue_look_again(sl_queue *queue) {
+    if (!queue->watched || queue->fork_depth != sl_fork_depth())
+        return false;
+    sl_waiter *woken = NULL;
+    pthread_mutex_lock(&queue->lock);
+    bool watched = queue->watched = queue->state == SL_HELD && queue->unsent->event->storage;
+    if (watched)
+        sl_event_look_again(queue->unsent->event, &woken);
+    pthread_mutex_unlock(&queue->lock);
+    resume(woken);
+    return watched;
+}
+
+void sl_queue_abandon(sl_queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    if (!queue->taken && queue->state == SL_HELD && sl_event_withdraw(queue->unsent->event, &queue->waiter)) {
+        queue->waiter.status = sl_fail(SL_ABORTED, "its context was destroyed while it waited for an event");
+        queue->state = SL_RELEASED;
+    }
+    advance_all(queue);
+}
+
 /* Submitting */
-
-/* Puts a submission for the list at the front of *chain. */
-static sl_status prepare(sl_list *list, sl_submission **chain) {
-    if (!list->step_count)
-        return SL_OK;
-    SL_TRY(sl_list_begin_use(list));
-    sl_submission *submission = sl_calloc(1, sizeof *submission + list->step_count * sizeof(sl_entry));
-    if (!submission) {
-        sl_list_end_use(list);
-        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a submission");
-    }
-    submission->list = list;
-    submission->next = *chain;
-    *chain = submission;
-    return SL_OK;
-}
-
-static void enqueue_step(sl_queue *queue, sl_entry *entry, sl_step *step, bool replayed) {
-    entry->step = step;
-    entry->batch.number = ++queue->submitted;
-    if (step->kind == SL_STEP_RUN) {
-        entry->batch.commands = step->commands;
-        entry->batch.timed = step->event && step->event->timed;
-        entry->batch.observed = step->observed || queue->submitted - queue->observed >= MAX_UNOBSERVED;
-        entry->batch.replay = replayed && step->commands ? &step->replay : NULL;
-    }
-    if (entry->batch.observed)
-        queue->observed = queue->submitted;
-    *(queue->oldest ? &queue->newest->next : &queue->oldest) = entry;
-    queue->newest = entry;
-    if (!queue->unsent)
-        queue->unsent = entry;
-}
-
-static void enqueue(sl_queue *queue, sl_submission *chain) {
-    for (; chain; chain = chain->next) {
-        sl_entry *entry = chain->entries;
-        for (sl_step *step = chain->list->first; step; step = step->next)
-            enqueue_step(queue, entry++, step, chain->list->replayed);
-        queue->newest->ends = chain;
-    }
-}
 
 sl_status sl_queue_submit(sl_queue *queue, sl_list *const *lists, uint32_t count) {
     sl_status status = sl_queue_check_process(queue);
     sl_submission *chain = NULL;
     while (status == SL_OK && count)
-        status = prepare(lists[--count], &chain);
+        status = sl_submission_prepare(lists[--count], &chain);
     if (status == SL_OK) {
         pthread_mutex_lock(&queue->lock);
         status = take_fault(queue);
         if (status == SL_OK) {
-            enqueue(queue, chain);
+            sl_submissions_enqueue(queue, chain);
             advance_all(queue);
             return SL_OK;
         }
         pthread_mutex_unlock(&queue->lock);
     }
-    discard(chain);
+    sl_submissions_discard(chain);
     return status;
 }
 
@@ -324,8 +337,9 @@ sl_status sl_queue_mark(sl_queue *queue, sl_point *out) {
     SL_TRY(sl_queue_check_process(queue));
     pthread_mutex_lock(&queue->lock);
     sl_submission *marker = NULL;
-    sl_status status = queue->oldest && queue->observed < queue->submitted ? prepare(queue->marker, &marker) : SL_OK;
-    enqueue(queue, marker);
+    sl_status status =
+        queue->oldest && queue->observed < queue->submitted ? sl_submission_prepare(queue->marker, &marker) : SL_OK;
+    sl_submissions_enqueue(queue, marker);
     *out = (sl_point){queue, queue->submitted};
     advance_all(queue);
     return queue->jammed ? sl_queue_take_fault(queue) : status;

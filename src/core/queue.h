@@ -2,6 +2,7 @@
  * event moves it along as far as it can go. docs/runtime.md has the whole picture. */
 #pragma once
 
+#include "core/errand.h"
 #include "core/list.h"
 
 /* Queues are reused and never freed, so a point stays meaningful for ever and needs no reference. */
@@ -20,8 +21,12 @@ typedef struct sl_queue {
     struct sl_entry *oldest, *newest;    /* Steps that have not ended. */
     struct sl_entry *unsent;             /* The first of them that the device does not have. */
     uint64_t submitted, observed, ended; /* The last step taken, the last that is observed, and the last reported. */
-    enum { SL_MOVING, SL_HELD, SL_RELEASED } state; /* Of the wait at `unsent`. */
+    enum { SL_MOVING, SL_HELD, SL_CALLING, SL_RELEASED } state; /* Of the wait or the errand at `unsent`. */
     sl_waiter waiter;
+    _Atomic bool watched; /* It may be held by a stored event. */
+    sl_errand errand;
+    struct sl_stage *stage;
+    uint64_t started[2]; /* When the latest timed action began, and the latest span. */
     _Atomic sl_status fault;
     uint64_t spared;     /* Steps up to this one came before the wait that brought the fault. */
     bool spoiled;        /* It has had a fault, so it is not reused. */
@@ -39,6 +44,13 @@ sl_queue *sl_queues(void);
 sl_status sl_queue_submit(sl_queue *queue, sl_list *const *lists, uint32_t count);
 /* Gives the point after all that was submitted, and sees to it that the device reports it. */
 sl_status sl_queue_mark(sl_queue *queue, sl_point *out);
+
+/* Whether it is held by an event, and has nothing on its device whose end will be reported. */
+bool sl_queue_is_stalled(sl_queue *queue);
+/* Has a queue that is held by a stored event look at it. Gives whether there was one. */
+bool sl_queue_look_again(sl_queue *queue);
+/* Drops the work of a queue that has been destroyed and is held by an event. */
+void sl_queue_abandon(sl_queue *queue);
 
 /* Gives the queue's fault, if any. A lost device stays lost; any other fault is forgotten here once the queue is
  * idle, so that it can be used again. */

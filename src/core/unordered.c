@@ -60,11 +60,6 @@ static void heard(sl_waiter *waiter) {
     proceed((sl_held *)waiter);
 }
 
-static sl_event *share(sl_event *event) {
-    sl_ref(&event->refs);
-    return event;
-}
-
 /* Sees to it that one more event fits among the open ones. */
 static bool make_room(sl_unordered *unordered) {
     if (unordered->count < unordered->capacity)
@@ -94,16 +89,16 @@ static sl_held *take_place(sl_unordered *unordered, const sl_order *order) {
     if (!held)
         return NULL;
     for (; held->counted < order->wait_count; held->counted++)
-        held->events[held->count++] = share(order->waits[held->counted]);
+        held->events[held->count++] = sl_event_share(order->waits[held->counted]);
     if (unordered->barrier)
-        held->events[held->count++] = share(unordered->barrier);
+        held->events[held->count++] = sl_event_share(unordered->barrier);
     /* From now on, this list stands for all those before it. */
     while (order->after_all && unordered->count)
         held->events[held->count++] = unordered->open[--unordered->count];
-    unordered->open[unordered->count++] = share(order->done);
+    unordered->open[unordered->count++] = sl_event_share(order->done);
     if (order->is_barrier) {
         sl_event_release(unordered->barrier);
-        unordered->barrier = share(order->done);
+        unordered->barrier = sl_event_share(order->done);
     }
     return held;
 }

@@ -1,11 +1,16 @@
 #include "core/wait.h"
 
+#include "core/counted.h"
+#include "core/watch.h"
+
 #include <immintrin.h>
 
 /* Longer than it takes to fall asleep and be woken, so that short work never pays for that. */
 enum { SPIN_NS = 100000 };
 /* A polled device wakes a sleeper through an interrupt and two threads, which takes up to a tenth of this. */
 enum { POLLING_SPIN_NS = 2000000 };
+
+enum { STALL_CHECK_NS = 1000000 };
 
 /* An event with the point that will set it, once known; or a point alone. */
 typedef struct {
@@ -14,7 +19,7 @@ typedef struct {
 } sl_goal;
 
 static bool is_met(const sl_goal *goal) {
-    return goal->event ? goal->event->status != SL_NOT_READY : goal->point.queue->reached >= goal->point.number;
+    return goal->event ? sl_event_is_set(goal->event) : goal->point.queue->reached >= goal->point.number;
 }
 
 /* Looks at the device that has the work, or works for it. */
@@ -36,11 +41,12 @@ static uint64_t spin_time(const sl_goal *goal) {
     return goal->point.queue && goal->point.queue->stream->device->ops->poll ? POLLING_SPIN_NS : SPIN_NS;
 }
 
-static void sleep_for(const sl_goal *goal, uint64_t deadline) {
+static void sleep_for(const sl_goal *goal, uint64_t since, uint64_t deadline) {
+    uint64_t next_look = goal->event && goal->event->storage ? sl_watch_deadline(since) : SL_FOREVER;
     sl_bell *bell = goal->event ? &goal->event->bell : &goal->point.queue->bell;
     uint32_t ticket = sl_bell_listen(bell);
     if (!is_met(goal))
-        sl_bell_sleep(bell, ticket, deadline);
+        sl_bell_sleep(bell, ticket, SL_MIN(deadline, next_look));
 }
 
 static sl_status pursue(sl_goal goal, uint64_t timeout_ns) {
@@ -61,15 +67,24 @@ static sl_status pursue(sl_goal goal, uint64_t timeout_ns) {
         if (now < spin_end)
             _mm_pause();
         else
-            sleep_for(&goal, deadline);
+            sleep_for(&goal, spin_end, deadline);
     }
     return SL_OK;
 }
 
-sl_status sl_event_wait(sl_event *event, uint64_t timeout_ns) {
+static sl_status await(sl_event *event, uint64_t timeout_ns) {
     SL_TRY(pursue((sl_goal){.event = event}, timeout_ns));
     sl_status status = sl_event_status(event);
     return status == SL_NOT_READY ? SL_OK : status; /* It was set, and someone has reset it since. */
+}
+
+sl_status sl_event_wait(sl_event *event, uint64_t timeout_ns) {
+    if (event->kind == SL_EVENT_FLAG)
+        return await(event, timeout_ns);
+    sl_event *latest = sl_event_latest(event);
+    sl_status status = await(latest, timeout_ns);
+    sl_event_release(latest);
+    return status;
 }
 
 static sl_status drain(sl_queue *queue, uint64_t timeout_ns) {
@@ -99,11 +114,36 @@ static bool belongs(const sl_queue *queue, const sl_context *context, const sl_d
            (context ? queue->context == context : queue->stream->device == device);
 }
 
+/* The event that holds a destroyed queue may never be set. Tells whether the queue has moved. */
+static sl_status drain_destroyed(sl_queue *queue, bool *moved) {
+    sl_goal goal = {0};
+    uint64_t before = queue->reached;
+    SL_TRY(sl_queue_mark(queue, &goal.point));
+    sl_status status = SL_OK;
+    while (!is_met(&goal) && (status == SL_OK || status == SL_NOT_READY) && !sl_queue_is_stalled(queue))
+        status = pursue(goal, STALL_CHECK_NS);
+    *moved |= queue->reached != before && goal.point.number > before;
+    return status == SL_NOT_READY ? SL_OK : status;
+}
+
 sl_status sl_queues_wait(const sl_context *context, const sl_device *device) {
     for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
-        if (belongs(queue, context, device))
+        if (belongs(queue, context, device) && queue->taken)
             SL_TRY(drain(queue, SL_FOREVER));
+    /* Each of the others may be held by an event that one of these has set, or that another of them will set. */
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
+            if (belongs(queue, context, device) && !queue->taken)
+                SL_TRY(drain_destroyed(queue, &moved));
+    }
     return SL_OK;
+}
+
+void sl_queues_abandon(const sl_context *context) {
+    for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
+        if (belongs(queue, context, NULL))
+            sl_queue_abandon(queue);
 }
 
 void sl_queues_observe(const sl_context *context) {

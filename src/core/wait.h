@@ -10,9 +10,10 @@ sl_status sl_queue_wait(sl_queue *queue, uint64_t timeout_ns);
 /* Runs a list on a queue of its own, and waits for it. */
 sl_status sl_list_run(sl_list *list);
 /* As sl_queue_wait, for every queue of a context, or of a device. One of the two is null. Faults are left to the
- * queues' users.
- */
+ * queues' users. A queue that has been destroyed counts only up to a wait that holds it. */
 sl_status sl_queues_wait(const sl_context *context, const sl_device *device);
+/* As sl_queue_abandon, for every queue of a context. */
+void sl_queues_abandon(const sl_context *context);
 /* Has the devices report when the work so far in a context's queues ends, so that what it holds is let go even if
  * nobody waits. Does not wait. */
 void sl_queues_observe(const sl_context *context);

@@ -20,3 +20,12 @@ sl_device_run(ze-process.sse2 ze-process ENV SEALEVEL_DEVICES=cpu SEALEVEL_CPU_I
 foreach(threads 1 64)
   sl_device_run(ze-queues.${threads}-threads ze-queues ENV SEALEVEL_DEVICES=cpu SEALEVEL_THREADS=${threads})
 endforeach()
+
+# These call entry points that old loaders lack.
+foreach(subject counted launches lists)
+  sl_device_program(ze-${subject} ${subject}.c)
+  target_link_libraries(ze-${subject} PRIVATE ze_objects)
+  foreach(device cpu cuda)
+    sl_device_run(ze-${subject}.${device} ze-${subject} ENV SEALEVEL_DEVICES=${device})
+  endforeach()
+endforeach()

@@ -27,18 +27,37 @@ ze_command_queue_handle_t new_queue(sl_test *test) {
     return queue;
 }
 
-ze_command_list_handle_t new_list(sl_test *test) {
-    ze_command_list_handle_t list;
-    ZE_OK(zeCommandListCreate(test->context, test->device, &(ze_command_list_desc_t){0}, &list));
+ze_command_list_handle_t own_list(sl_test *test, ze_command_list_handle_t list) {
     sl_test_defer(test, destroy_list, list);
     return list;
+}
+
+static ze_command_list_handle_t new_regular_list(sl_test *test, ze_command_list_desc_t desc) {
+    ze_command_list_handle_t list;
+    ZE_OK(zeCommandListCreate(test->context, test->device, &desc, &list));
+    return own_list(test, list);
+}
+
+ze_command_list_handle_t new_list(sl_test *test) {
+    return new_regular_list(test, (ze_command_list_desc_t){0});
+}
+
+ze_command_list_handle_t new_mutable_list(sl_test *test) {
+    ze_mutable_command_list_exp_desc_t chain = {.stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
+    return new_regular_list(test,
+                            (ze_command_list_desc_t){.pNext = &chain, .flags = ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE});
 }
 
 ze_command_list_handle_t new_immediate_list(sl_test *test) {
     ze_command_list_handle_t list;
     ZE_OK(zeCommandListCreateImmediate(test->context, test->device, &asynchronous, &list));
-    sl_test_defer(test, destroy_list, list);
-    return list;
+    return own_list(test, list);
+}
+
+void run_list(sl_test *test, ze_command_list_handle_t list) {
+    ze_command_queue_handle_t queue = new_queue(test);
+    ZE_OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+    ZE_OK(zeCommandQueueSynchronize(queue, FOREVER));
 }
 
 ze_fence_handle_t new_fence(sl_test *test, ze_command_queue_handle_t queue) {
@@ -55,6 +74,15 @@ ze_event_handle_t new_event(sl_test *test, ze_event_pool_flags_t flags) {
     sl_test_defer(test, destroy_pool, pool);
     ze_event_handle_t event;
     ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){0}, &event));
+    sl_test_defer(test, destroy_event, event);
+    return event;
+}
+
+ze_event_handle_t new_counted_event(sl_test *test, ze_event_counter_based_flags_t flags, const void *chain) {
+    ze_event_counter_based_desc_t desc = {ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC, chain,
+                                          .flags = ZE_EVENT_COUNTER_BASED_FLAG_HOST_VISIBLE | flags};
+    ze_event_handle_t event;
+    ZE_OK(zeEventCounterBasedCreate(test->context, test->device, &desc, &event));
     sl_test_defer(test, destroy_event, event);
     return event;
 }

@@ -15,10 +15,16 @@ void *find_function(sl_test *test, const char *name);
 
 ze_command_queue_handle_t new_queue(sl_test *test);
 ze_command_list_handle_t new_list(sl_test *test);
+ze_command_list_handle_t new_mutable_list(sl_test *test);
+/* Has a list that the test has made itself go in the same way. */
+ze_command_list_handle_t own_list(sl_test *test, ze_command_list_handle_t list);
+/* Runs a closed list on a queue of its own, and waits. */
+void run_list(sl_test *test, ze_command_list_handle_t list);
 /* Asynchronous. */
 ze_command_list_handle_t new_immediate_list(sl_test *test);
 ze_fence_handle_t new_fence(sl_test *test, ze_command_queue_handle_t queue);
 ze_event_handle_t new_event(sl_test *test, ze_event_pool_flags_t flags);
+ze_event_handle_t new_counted_event(sl_test *test, ze_event_counter_based_flags_t flags, const void *chain);
 void *new_memory(sl_test *test, ze_memory_type_t type, size_t size);
 ze_result_t try_memory(sl_test *test, ze_memory_type_t type, size_t size, size_t alignment, void **out);
 

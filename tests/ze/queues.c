@@ -112,6 +112,24 @@ static void work_outlives_the_handles_that_made_it(void **state) {
     assert_all(data, ITEMS, 1);
 }
 
+static void a_destroyed_list_that_waits_for_ever_blocks_no_free(void **state) {
+    sl_test *test = *state, maker = *test;
+    maker.objects = NULL;
+    uint32_t *data = sl_test_alloc(test, 256 * BYTES);
+    ze_kernel_handle_t kernel = new_increment(test, data);
+    ze_event_handle_t ran = new_event(test, 0);
+    ze_command_list_handle_t first = new_immediate_list(&maker), second = new_immediate_list(&maker);
+    append_increment(second, kernel, 256 * ITEMS, new_event(test, 0), ran);
+    append_increment(second, kernel, 256 * ITEMS, NULL, new_event(&maker, 0));
+    append_increment(first, kernel, 256 * ITEMS, ran, NULL);
+    sl_test_clear(&maker);
+    void *memory;
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 1, 0, &memory));
+    ze_memory_free_ext_desc_t blocking = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE};
+    ZE_OK(DIRECT(test, zeMemFreeExt)(test->context, &blocking, memory));
+    assert_all(data, (size_t)256 * ITEMS, 2);
+}
+
 static void timestamps_share_one_clock(void **state) {
     sl_test *test = *state;
     ze_kernel_handle_t kernel = new_increment(test, sl_test_alloc(test, 256 * BYTES));
@@ -251,6 +269,7 @@ int main(void) {
         SL_TEST(events_order_work_across_queues),
         SL_TEST(closed_lists_run_afresh_every_time),
         SL_TEST(work_outlives_the_handles_that_made_it),
+        SL_TEST(a_destroyed_list_that_waits_for_ever_blocks_no_free),
         SL_TEST(timestamps_share_one_clock),
         SL_TEST(threads_share_a_context_and_a_module),
         SL_TEST(a_waiter_may_destroy_an_event_that_the_host_has_just_set),

@@ -1,43 +1,107 @@
 #include "api/ze/append.h"
 
+#include "api/ze/event.h"
 #include "core/transfer.h"
 
-static ze_result_t check_events(uint32_t count, const ze_event_handle_t *events) {
+ze_result_t sl_ze_check_events(uint32_t count, const ze_event_handle_t *events) {
     for (uint32_t i = 0; i < count; i++)
-        if (!events[i])
+        if (!events || !events[i])
             return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "event %u is null", i);
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t sl_ze_check_open(ze_command_list_handle_t list) {
+    return list->closed ? sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the command list is closed")
+                        : ZE_RESULT_SUCCESS;
+}
+
+/* Whether each append has a core list of its own. */
+static bool keeps_apart(ze_command_list_handle_t list) {
+    return list->queue || list->is_mutable;
+}
+
 ze_result_t sl_ze_begin(sl_append *append, ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t wait_count,
                         ze_event_handle_t *waits) {
-    *append =
-        (sl_append){list, signal, wait_count, waits, list->core, {0}, list->core ? list->core->allocations : NULL};
-    SL_ZE_TRY(check_events(wait_count, waits));
-    if (list->closed)
-        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the command list is closed");
-    return sl_to_ze(list->queue ? sl_list_create(list->context->core, list->device->core, false, &append->core)
-                                : SL_OK);
+    *append = (sl_append){.list = list, .signal = signal, .wait_count = wait_count, .waits = waits, .core = list->core};
+    SL_ZE_TRY(sl_ze_check_events(wait_count, waits));
+    SL_ZE_TRY(sl_ze_check_open(list));
+    if (keeps_apart(list))
+        return sl_to_ze(sl_list_create(list->context->core, list->device->core, false, &append->core));
+    append->allocations = list->core->allocations;
+    return ZE_RESULT_SUCCESS;
+}
+
+static sl_event *signal_of(const sl_append *append) {
+    return append->signal ? append->signal->core : NULL;
+}
+
+static sl_status add_waits(const sl_append *append) {
+    for (uint32_t i = 0; i < append->wait_count; i++)
+        SL_TRY(sl_list_wait(append->core, append->waits[i]->core));
+    return SL_OK;
 }
 
 static sl_status commit(const sl_append *append) {
-    for (uint32_t i = 0; i < append->wait_count; i++)
-        SL_TRY(sl_list_wait(append->core, append->waits[i]->core));
-    SL_TRY(sl_list_add(append->core, &append->action, append->signal ? append->signal->core : NULL));
+    SL_TRY(add_waits(append));
+    SL_TRY(sl_list_add(append->core, &append->action, signal_of(append)));
     ze_command_queue_handle_t queue = append->list->queue;
-    if (queue && queue->synchronous)
+    if (queue && sl_ze_is_synchronous(queue))
         SL_TRY(sl_list_observe(append->core));
     return queue ? sl_ze_submit(queue, &append->core, 1) : SL_OK;
 }
 
+static sl_status add_line(const sl_append *append) {
+    sl_script *script = &append->list->script;
+    SL_TRY(sl_script_add(script, append->core, &append->action, append->wait_count, append->kernel, append->range));
+    sl_line *line = &script->lines[script->count - 1];
+    for (uint32_t i = 0; i < append->wait_count; i++)
+        sl_line_set_wait(line, i, append->waits[i]->core);
+    sl_status status = sl_line_set_signal(line, signal_of(append));
+    if (status != SL_OK)
+        sl_script_cut(script, script->count - 1);
+    return status;
+}
+
 ze_result_t sl_ze_finish(const sl_append *append, sl_status status) {
     if (status == SL_OK)
-        status = commit(append);
-    if (append->list->queue)
+        status = append->list->is_mutable ? add_line(append) : commit(append);
+    if (keeps_apart(append->list))
         sl_list_release(append->core);
     else if (status != SL_OK)
         sl_list_drop_allocations(append->core, append->allocations);
     return sl_to_ze(status);
+}
+
+/* Regular lists in an immediate one */
+
+static sl_status run_span(const sl_append *append, uint32_t count, const ze_command_list_handle_t *lists,
+                          sl_list **last) {
+    SL_TRY(add_waits(append));
+    SL_TRY(sl_list_open_span(append->core, signal_of(append)));
+    SL_TRY(sl_list_create(NULL, append->core->device, false, last));
+    SL_TRY(sl_list_close_span(*last, signal_of(append)));
+    return sl_ze_execute(append->list->queue, append->core, count, lists, *last);
+}
+
+ze_result_t sl_zeCommandListImmediateAppendCommandListsExp(ze_command_list_handle_t list, uint32_t count,
+                                                           ze_command_list_handle_t *lists, ze_event_handle_t signal,
+                                                           uint32_t wait_count, ze_event_handle_t *waits) {
+    SL_ZE_TRY(sl_ze_check_immediate(list));
+    SL_ZE_TRY(sl_ze_check_lists(list->queue, count, lists));
+    sl_append append;
+    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
+    sl_list *last = NULL;
+    sl_status status = run_span(&append, count, lists, &last);
+    sl_list_release(last);
+    sl_list_release(append.core);
+    return sl_to_ze(status);
+}
+
+ze_result_t sl_zeCommandListImmediateAppendCommandListsWithParameters(ze_command_list_handle_t list, uint32_t count,
+                                                                      ze_command_list_handle_t *lists, const void *,
+                                                                      ze_event_handle_t signal, uint32_t wait_count,
+                                                                      ze_event_handle_t *waits) {
+    return sl_zeCommandListImmediateAppendCommandListsExp(list, count, lists, signal, wait_count, waits);
 }
 
 /* Ordering */
@@ -69,28 +133,22 @@ static void reset_event(void *event) {
 }
 
 ze_result_t sl_zeCommandListAppendEventReset(ze_command_list_handle_t list, ze_event_handle_t event) {
+    SL_ZE_TRY(sl_ze_check_plain(event));
     sl_append append;
     SL_ZE_TRY(sl_ze_begin(&append, list, NULL, 0, NULL));
     append.action = (sl_action){.call = reset_event, .data = event->core};
     return sl_ze_finish(&append, sl_list_hold_event(append.core, event->core));
 }
 
-/* Kernels */
-
-ze_result_t sl_zeCommandListAppendLaunchKernel(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
-                                               const ze_group_count_t *groups, ze_event_handle_t signal,
-                                               uint32_t wait_count, ze_event_handle_t *waits) {
-    sl_range range = {.dimensions = 1, .group_count = {groups->groupCountX, groups->groupCountY, groups->groupCountZ}};
-    for (uint32_t d = 0; d < 3; d++) {
-        range.group_size[d] = kernel->group_size[d];
-        range.offset[d] = kernel->offset[d];
-        /* The API does not say how many dimensions a range has, so it has as many as it uses. */
-        if (range.group_count[d] > 1 || range.group_size[d] > 1 || range.offset[d])
-            range.dimensions = d + 1;
-    }
+ze_result_t sl_zeCommandListAppendHostFunction(ze_command_list_handle_t list, ze_host_function_callback_t function,
+                                               void *data, const void *, ze_event_handle_t signal, uint32_t wait_count,
+                                               ze_event_handle_t *waits) {
+    if (!function)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the host function is null");
     sl_append append;
     SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
-    return sl_ze_finish(&append, sl_record_launch(append.core, &kernel->core, &range, &append.action));
+    append.action = (sl_action){.call = function, .data = data, .is_errand = true};
+    return sl_ze_finish(&append, SL_OK);
 }
 
 /* Memory */
@@ -100,6 +158,12 @@ ze_result_t sl_zeCommandListAppendMemoryCopy(ze_command_list_handle_t list, void
     sl_append append;
     SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
     return sl_ze_finish(&append, sl_record_bytes(append.core, to, from, size, &append.action));
+}
+
+ze_result_t sl_zeCommandListAppendMemoryCopyWithParameters(ze_command_list_handle_t list, void *to, const void *from,
+                                                           size_t size, const void *, ze_event_handle_t signal,
+                                                           uint32_t wait_count, ze_event_handle_t *waits) {
+    return sl_zeCommandListAppendMemoryCopy(list, to, from, size, signal, wait_count, waits);
 }
 
 /* Contexts share one address space. */
@@ -148,6 +212,13 @@ ze_result_t sl_zeCommandListAppendMemoryFill(ze_command_list_handle_t list, void
     return sl_ze_finish(&append, sl_record_fill(append.core, fill, &append.action));
 }
 
+ze_result_t sl_zeCommandListAppendMemoryFillWithParameters(ze_command_list_handle_t list, void *address,
+                                                           const void *pattern, size_t pattern_size, size_t size,
+                                                           const void *, ze_event_handle_t signal, uint32_t wait_count,
+                                                           ze_event_handle_t *waits) {
+    return sl_zeCommandListAppendMemoryFill(list, address, pattern, pattern_size, size, signal, wait_count, waits);
+}
+
 ze_result_t sl_zeCommandListAppendMemoryPrefetch(ze_command_list_handle_t list, const void *address, size_t size) {
     sl_append append;
     SL_ZE_TRY(sl_ze_begin(&append, list, NULL, 0, NULL));
@@ -158,60 +229,4 @@ ze_result_t sl_zeCommandListAppendMemoryPrefetch(ze_command_list_handle_t list, 
 ze_result_t sl_zeCommandListAppendMemAdvise(ze_command_list_handle_t, ze_device_handle_t, const void *, size_t,
                                             ze_memory_advice_t) {
     return ZE_RESULT_SUCCESS;
-}
-
-/* Timestamps are read on the host into the list's own memory, and copied from there, since their destination may be
- * on a device. */
-
-static void read_clock(void *slot) {
-    *(uint64_t *)slot = sl_now();
-}
-
-static sl_status record_clock(sl_append *append, uint64_t *to) {
-    append->action.call = read_clock;
-    SL_TRY(sl_list_alloc(append->core, sizeof *to, &append->action.data));
-    return sl_record_bytes(append->core, to, append->action.data, sizeof *to, &append->action);
-}
-
-ze_result_t sl_zeCommandListAppendWriteGlobalTimestamp(ze_command_list_handle_t list, uint64_t *to,
-                                                       ze_event_handle_t signal, uint32_t wait_count,
-                                                       ze_event_handle_t *waits) {
-    sl_append append;
-    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
-    return sl_ze_finish(&append, record_clock(&append, to));
-}
-
-/* An array of these ends with a null event. */
-typedef struct {
-    sl_event *event;
-    ze_kernel_timestamp_result_t result;
-} sl_timestamp_query;
-
-static void read_timestamps(void *queries) {
-    for (sl_timestamp_query *query = queries; query->event; query++)
-        query->result = sl_ze_timestamps(query->event);
-}
-
-static sl_status record_queries(sl_append *append, uint32_t count, const ze_event_handle_t *events, char *to,
-                                const size_t *offsets) {
-    append->action.call = read_timestamps;
-    SL_TRY(sl_list_alloc(append->core, ((size_t)count + 1) * sizeof(sl_timestamp_query), &append->action.data));
-    for (uint32_t i = 0; i < count; i++) {
-        sl_timestamp_query *query = (sl_timestamp_query *)append->action.data + i;
-        query->event = events[i]->core;
-        SL_TRY(sl_list_hold_event(append->core, query->event));
-        size_t offset = offsets ? offsets[i] : i * sizeof query->result;
-        SL_TRY(sl_record_bytes(append->core, to + offset, &query->result, sizeof query->result, &append->action));
-    }
-    return SL_OK;
-}
-
-ze_result_t sl_zeCommandListAppendQueryKernelTimestamps(ze_command_list_handle_t list, uint32_t count,
-                                                        ze_event_handle_t *events, void *to, const size_t *offsets,
-                                                        ze_event_handle_t signal, uint32_t wait_count,
-                                                        ze_event_handle_t *waits) {
-    SL_ZE_TRY(check_events(count, events));
-    sl_append append;
-    SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));
-    return sl_ze_finish(&append, record_queries(&append, count, events, to, offsets));
 }

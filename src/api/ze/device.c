@@ -35,6 +35,7 @@ ze_result_t sl_zeDeviceGetProperties(ze_device_handle_t device, ze_device_proper
     ze_device_ip_version_ext_t *ip = sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT);
     if (ip)
         ip->ipVersion = 0;
+    sl_ze_describe_commands(out->pNext);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -58,6 +59,7 @@ ze_result_t sl_zeDeviceGetModuleProperties(ze_device_handle_t device, ze_device_
               .fp64flags = caps->fp64 ? ieee : 0,
               .maxArgumentsSize = SL_MAX_LAUNCH_BYTES - sl_round_up(sizeof(sl_launch_header), SL_MAX_ALIGNMENT),
               .printfBufferSize = SL_PRINTF_BYTES);
+    sl_ze_describe_commands(out->pNext);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -65,7 +67,8 @@ ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t, uint32
                                                       ze_command_queue_group_properties_t *out) {
     if (sl_ze_clamp_count(count, 1, out))
         SL_ZE_SET(out,
-                  .flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY,
+                  .flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
+                           ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
                   .maxMemoryFillPatternSize = SL_MAX_PATTERN_BYTES, .numQueues = SL_ZE_QUEUES);
     return ZE_RESULT_SUCCESS;
 }

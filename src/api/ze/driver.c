@@ -1,5 +1,4 @@
 #include "api/ze/objects.h"
-#include "device/devices.h"
 
 #include <string.h>
 
@@ -10,14 +9,14 @@ static struct _ze_driver_handle_t {
 static struct _ze_device_handle_t devices[SL_MAX_DEVICES];
 
 static void make_handles(void) {
-    for (uint32_t i = 0; i < sl_devices()->count; i++)
-        devices[i] = (struct _ze_device_handle_t){SL_ZE_TABLES, sl_devices()->items[i], i};
+    for (uint32_t i = 0; i < sl_ze_devices()->count; i++)
+        devices[i] = (struct _ze_device_handle_t){SL_ZE_TABLES, sl_ze_devices()->items[i], i};
 }
 
 static uint32_t device_count(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_handles);
-    return sl_devices()->count;
+    return sl_ze_devices()->count;
 }
 
 ze_device_handle_t sl_ze_device(const sl_device *device) {
@@ -53,9 +52,8 @@ ze_result_t sl_zeDeviceGet(ze_driver_handle_t, uint32_t *count, ze_device_handle
     return ZE_RESULT_SUCCESS;
 }
 
-/* Clients take later versions to mean counter-based events and launches with arguments. */
 ze_result_t sl_zeDriverGetApiVersion(ze_driver_handle_t, ze_api_version_t *version) {
-    *version = ZE_API_VERSION_1_13;
+    *version = ZE_API_VERSION_1_15;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -83,6 +81,14 @@ ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *coun
     /* DPC++ compares versions for equality. */
     static const ze_driver_extension_properties_t extensions[] = {
         {ZE_DRIVER_DDI_HANDLES_EXT_NAME, ZE_DRIVER_DDI_HANDLES_EXT_VERSION_1_1},
+        {ZE_COMMAND_LIST_CLONE_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_KERNEL_SCHEDULING_HINTS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_MUTABLE_COMMAND_LIST_EXP_NAME, ZE_MAKE_VERSION(1, 1)},
         {ZE_GLOBAL_OFFSET_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_MODULE_PROGRAM_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_LINKONCE_ODR_EXT_NAME, ZE_MAKE_VERSION(1, 0)},

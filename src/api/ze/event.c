@@ -1,22 +1,26 @@
-#include "api/ze/objects.h"
-#include "base/memory.h"
+#include "api/ze/event.h"
 
-struct _ze_event_pool_handle_t {
-    ze_handle_t tables;
-    ze_context_handle_t context;
-    ze_event_pool_flags_t flags;
-    uint32_t count;
-};
+#include "base/memory.h"
+#include "core/counted.h"
+
+static ze_event_counter_based_flags_t counter_flags_of(const ze_event_pool_desc_t *desc) {
+    const ze_event_pool_counter_based_exp_desc_t *counted =
+        sl_ze_chained(desc->pNext, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC);
+    if (!counted)
+        return 0;
+    /* The two sets of flags begin alike. */
+    ze_event_counter_based_flags_t flags =
+        counted->flags & (ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE);
+    return flags ? flags : ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE;
+}
 
 ze_result_t sl_zeEventPoolCreate(ze_context_handle_t context, const ze_event_pool_desc_t *desc, uint32_t,
                                  ze_device_handle_t *, ze_event_pool_handle_t *out) {
-    /* Treated as ordinary events, which stay set, these would let work start too early. */
-    if (sl_ze_chained(desc->pNext, ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC))
-        return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "counter-based events are not supported");
     SL_ZE_TRY(sl_to_ze(SL_ZE_NEW(*out)));
     (*out)->context = context;
     (*out)->flags = desc->flags;
     (*out)->count = desc->count;
+    (*out)->counter_flags = counter_flags_of(desc);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -35,24 +39,29 @@ ze_result_t sl_zeEventPoolGetFlags(ze_event_pool_handle_t pool, ze_event_pool_fl
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t sl_ze_new_event(const struct _ze_event_handle_t *model, ze_event_handle_t *out) {
+    ze_event_handle_t event;
+    sl_status status = SL_ZE_NEW(event);
+    if (status != SL_OK) {
+        sl_event_release(model->core);
+        return sl_to_ze(status);
+    }
+    *event = *model;
+    event->tables = (ze_handle_t)SL_ZE_TABLES;
+    *out = event;
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t sl_zeEventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t *desc, ze_event_handle_t *out) {
     if (desc->index >= pool->count)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a pool of %u events has no index %u", pool->count,
                           desc->index);
     bool timed = pool->flags & (ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP);
-    ze_event_handle_t event;
-    sl_status status = SL_ZE_NEW(event);
-    if (status == SL_OK)
-        status = sl_event_create(timed, &event->core);
-    if (status != SL_OK) {
-        sl_free(event);
-        return sl_to_ze(status);
-    }
-    event->pool = pool;
-    event->signal_scope = desc->signal;
-    event->wait_scope = desc->wait;
-    *out = event;
-    return ZE_RESULT_SUCCESS;
+    struct _ze_event_handle_t model = {
+        .pool = pool, .counter_flags = pool->counter_flags, .signal_scope = desc->signal, .wait_scope = desc->wait};
+    SL_ZE_TRY(sl_to_ze(pool->counter_flags ? sl_counted_create(timed, NULL, &model.core)
+                                           : sl_event_create(timed, &model.core)));
+    return sl_ze_new_event(&model, out);
 }
 
 ze_result_t sl_zeEventDestroy(ze_event_handle_t event) {
@@ -61,12 +70,21 @@ ze_result_t sl_zeEventDestroy(ze_event_handle_t event) {
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t sl_ze_check_plain(ze_event_handle_t event) {
+    if (event->counter_flags)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+                          "a counter-based event cannot be reset, and only a command can signal it");
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t sl_zeEventHostSignal(ze_event_handle_t event) {
+    SL_ZE_TRY(sl_ze_check_plain(event));
     sl_event_signal(event->core);
     return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeEventHostReset(ze_event_handle_t event) {
+    SL_ZE_TRY(sl_ze_check_plain(event));
     sl_event_reset(event->core);
     return ZE_RESULT_SUCCESS;
 }
@@ -77,19 +95,6 @@ ze_result_t sl_zeEventHostSynchronize(ze_event_handle_t event, uint64_t timeout)
 
 ze_result_t sl_zeEventQueryStatus(ze_event_handle_t event) {
     return sl_zeEventHostSynchronize(event, 0);
-}
-
-ze_kernel_timestamp_result_t sl_ze_timestamps(sl_event *event) {
-    sl_interval times = sl_event_times(event);
-    return (ze_kernel_timestamp_result_t){{times.start, times.end}, {times.start, times.end}};
-}
-
-ze_result_t sl_zeEventQueryKernelTimestamp(ze_event_handle_t event, ze_kernel_timestamp_result_t *out) {
-    if (!event->core->timed)
-        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "the event's pool records no timestamps");
-    SL_ZE_TRY(sl_zeEventQueryStatus(event));
-    *out = sl_ze_timestamps(event->core);
-    return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeEventGetEventPool(ze_event_handle_t event, ze_event_pool_handle_t *pool) {

@@ -51,14 +51,24 @@ ze_result_t sl_zeKernelSuggestGroupSize(ze_kernel_handle_t kernel, uint32_t glob
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, size_t size, const void *value) {
-    const sl_kernel_info *info = kernel->core.info;
+/* One group for each compute unit keeps them all busy, and always fits. */
+ze_result_t sl_zeKernelSuggestMaxCooperativeGroupCount(ze_kernel_handle_t kernel, uint32_t *count) {
+    *count = kernel->core.module->device->caps.compute_units;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_ze_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const void *value) {
+    const sl_kernel_info *info = kernel->info;
     if (index >= info->arg_count)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "kernel %s has %u arguments, so no index %u",
                           info->name, info->arg_count, index);
-    if (sl_kernel_set_arg(&kernel->core, index, size, value) != SL_OK)
+    if (sl_kernel_set_arg(kernel, index, size, value) != SL_OK)
         return sl_ze_report(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
     return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelSetArgumentValue(ze_kernel_handle_t kernel, uint32_t index, size_t size, const void *value) {
+    return sl_ze_set_arg(&kernel->core, index, size, value);
 }
 
 ze_result_t sl_zeKernelSetGlobalOffsetExp(ze_kernel_handle_t kernel, uint32_t x, uint32_t y, uint32_t z) {
@@ -74,6 +84,16 @@ ze_result_t sl_zeKernelSetIndirectAccess(ze_kernel_handle_t kernel, ze_kernel_in
 
 ze_result_t sl_zeKernelGetIndirectAccess(ze_kernel_handle_t kernel, ze_kernel_indirect_access_flags_t *flags) {
     *flags = kernel->indirect_access;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* These two are preferences. No device here has a choice of schedules, and each divides its cache by what a kernel
+ * needs. */
+ze_result_t sl_zeKernelSetCacheConfig(ze_kernel_handle_t, ze_cache_config_flags_t) {
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeKernelSchedulingHintExp(ze_kernel_handle_t, ze_scheduling_hint_exp_desc_t *) {
     return ZE_RESULT_SUCCESS;
 }
 
@@ -102,6 +122,11 @@ ze_result_t sl_zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_proper
         sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES);
     if (preferred)
         preferred->preferredMultiple = kernel->core.module->device->caps.simd_width;
+    ze_kernel_max_group_size_properties_ext_t *largest =
+        sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES);
+    uint32_t required = out->requiredGroupSizeX * out->requiredGroupSizeY * out->requiredGroupSizeZ;
+    if (largest)
+        largest->maxGroupSize = required ? required : kernel->core.module->device->caps.max_group_items;
     return ZE_RESULT_SUCCESS;
 }
 

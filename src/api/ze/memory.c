@@ -1,7 +1,6 @@
 /* Contexts and their memory. */
 #include "base/memory.h"
 #include "api/ze/objects.h"
-#include "device/devices.h"
 
 #include <unistd.h>
 
@@ -19,7 +18,7 @@ static ze_result_t create_context(sl_device *host_device, ze_context_handle_t *o
 
 /* GPUs are listed first, and the CPU can use the host memory that they provide. */
 ze_result_t sl_zeContextCreate(ze_driver_handle_t, const ze_context_desc_t *, ze_context_handle_t *out) {
-    return create_context(sl_devices()->items[0], out);
+    return create_context(sl_ze_devices()->items[0], out);
 }
 
 ze_result_t sl_zeContextCreateEx(ze_driver_handle_t, const ze_context_desc_t *, uint32_t count,
@@ -30,10 +29,11 @@ ze_result_t sl_zeContextCreateEx(ze_driver_handle_t, const ze_context_desc_t *, 
             return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "device %u is null", i);
         first = SL_MIN(first, devices[i]->index);
     }
-    return create_context(sl_devices()->items[first], out);
+    return create_context(sl_ze_devices()->items[first], out);
 }
 
 ze_result_t sl_zeContextDestroy(ze_context_handle_t context) {
+    sl_queues_abandon(context->core);
     sl_context_destroy(context->core);
     sl_free(context);
     return ZE_RESULT_SUCCESS;

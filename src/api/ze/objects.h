@@ -5,9 +5,10 @@
  * them wrong or unset. */
 #pragma once
 
-#include "core/kernel.h"
 #include "core/link.h"
+#include "core/script.h"
 #include "core/wait.h"
+#include "device/devices.h"
 
 #include <level_zero/ze_ddi_common.h>
 
@@ -31,7 +32,7 @@ extern const sl_ze_named_function sl_ze_functions[];
 struct _ze_device_handle_t {
     ze_handle_t tables;
     sl_device *core;
-    uint32_t index;
+    uint32_t index; /* In sl_ze_devices. */
 };
 
 struct _ze_context_handle_t {
@@ -54,7 +55,9 @@ struct _ze_kernel_handle_t {
 struct _ze_event_handle_t {
     ze_handle_t tables;
     sl_event *core;
-    ze_event_pool_handle_t pool;
+    ze_event_pool_handle_t pool;                  /* Or null. */
+    ze_device_handle_t device;                    /* That it was made for, or null. */
+    ze_event_counter_based_flags_t counter_flags; /* Zero unless it is counter-based. */
     ze_event_scope_flags_t signal_scope, wait_scope;
 };
 
@@ -62,8 +65,7 @@ struct _ze_command_queue_handle_t {
     ze_handle_t tables;
     sl_queue *core;
     ze_device_handle_t device;
-    uint32_t index;
-    bool synchronous;
+    ze_command_queue_desc_t desc; /* Without its chain. */
 };
 
 struct _ze_command_list_handle_t {
@@ -72,16 +74,34 @@ struct _ze_command_list_handle_t {
     ze_device_handle_t device;
     ze_command_queue_handle_t queue; /* Of an immediate list, which makes a core list for each append. */
     sl_list *core;                   /* Of a regular list. */
-    bool closed;
+    sl_script script;                /* Of a mutable list, from which each close writes `core`. */
+    ze_command_list_flags_t flags;
+    bool closed, is_mutable;
 };
 
 /* Queues are independent of each other whatever their index, so any number would do. */
 enum { SL_ZE_QUEUES = 16 };
 
+/* The devices that the API shows. */
+const sl_device_list *sl_ze_devices(void);
 /* The handle of a device, or null for null. */
 ze_device_handle_t sl_ze_device(const sl_device *device);
 
-ze_kernel_timestamp_result_t sl_ze_timestamps(sl_event *event);
+/* Fills the structs in a chain of device properties that tell what commands can do. */
+void sl_ze_describe_commands(void *chain);
+
+/* As zeKernelSetArgumentValue. */
+ze_result_t sl_ze_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const void *value);
+
+static inline bool sl_ze_is_synchronous(ze_command_queue_handle_t queue) {
+    return queue->desc.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+}
+
+/* Whether these are closed regular lists for the queue's device. */
+ze_result_t sl_ze_check_lists(ze_command_queue_handle_t queue, uint32_t count, const ze_command_list_handle_t *lists);
+/* Submits such lists, between two more that may be null. */
+sl_status sl_ze_execute(ze_command_queue_handle_t queue, sl_list *first, uint32_t count,
+                        const ze_command_list_handle_t *lists, sl_list *last);
 /* Submits, and waits if the queue is synchronous. */
 sl_status sl_ze_submit(ze_command_queue_handle_t queue, sl_list *const *lists, uint32_t count);
 

@@ -23,8 +23,8 @@ ze_result_t sl_zeCommandQueueCreate(ze_context_handle_t context, ze_device_handl
         return sl_to_ze(status);
     }
     queue->device = device;
-    queue->index = desc->index;
-    queue->synchronous = desc->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+    queue->desc = *desc;
+    queue->desc.pNext = NULL;
     *out = queue;
     return ZE_RESULT_SUCCESS;
 }
@@ -37,7 +37,7 @@ ze_result_t sl_zeCommandQueueDestroy(ze_command_queue_handle_t queue) {
 
 sl_status sl_ze_submit(ze_command_queue_handle_t queue, sl_list *const *lists, uint32_t count) {
     SL_TRY(sl_queue_submit(queue->core, lists, count));
-    return queue->synchronous ? sl_queue_wait(queue->core, SL_FOREVER) : SL_OK;
+    return sl_ze_is_synchronous(queue) ? sl_queue_wait(queue->core, SL_FOREVER) : SL_OK;
 }
 
 static ze_result_t check_list(ze_command_queue_handle_t queue, ze_command_list_handle_t list, uint32_t index) {
@@ -51,12 +51,35 @@ static ze_result_t check_list(ze_command_queue_handle_t queue, ze_command_list_h
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t sl_ze_check_lists(ze_command_queue_handle_t queue, uint32_t count, const ze_command_list_handle_t *lists) {
+    for (uint32_t i = 0; i < count; i++)
+        SL_ZE_TRY(check_list(queue, lists[i], i));
+    return ZE_RESULT_SUCCESS;
+}
+
+sl_status sl_ze_execute(ze_command_queue_handle_t queue, sl_list *first, uint32_t count,
+                        const ze_command_list_handle_t *lists, sl_list *last) {
+    sl_list **cores = (sl_list **)sl_calloc((size_t)count + 2, sizeof(sl_list *));
+    if (!cores)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a submission");
+    uint32_t total = 0;
+    if (first)
+        cores[total++] = first;
+    for (uint32_t i = 0; i < count; i++)
+        cores[total++] = lists[i]->core;
+    if (last)
+        cores[total++] = last;
+    sl_status status = sl_ze_submit(queue, cores, total);
+    sl_free((void *)cores);
+    return status;
+}
+
 /* Programs get away without zeFenceReset on Intel's driver, where a submission arms its fence. Left set, the fence
  * would let them read results too early. */
-static sl_status submit_fenced(ze_fence_handle_t fence, sl_list *const *lists, uint32_t count) {
+static sl_status execute_fenced(ze_fence_handle_t fence, uint32_t count, const ze_command_list_handle_t *lists) {
     bool was_set = fence->event->status == SL_OK;
     sl_event_reset(fence->event);
-    sl_status status = sl_ze_submit(fence->queue, lists, count);
+    sl_status status = sl_ze_execute(fence->queue, NULL, count, lists, fence->signal);
     if (status != SL_OK && was_set && fence->event->status == SL_NOT_READY)
         sl_event_signal(fence->event);
     return status;
@@ -64,20 +87,10 @@ static sl_status submit_fenced(ze_fence_handle_t fence, sl_list *const *lists, u
 
 ze_result_t sl_zeCommandQueueExecuteCommandLists(ze_command_queue_handle_t queue, uint32_t count,
                                                  ze_command_list_handle_t *lists, ze_fence_handle_t fence) {
-    for (uint32_t i = 0; i < count; i++)
-        SL_ZE_TRY(check_list(queue, lists[i], i));
+    SL_ZE_TRY(sl_ze_check_lists(queue, count, lists));
     if (fence && fence->queue != queue)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "the fence belongs to another queue");
-    sl_list **cores = (sl_list **)sl_calloc((size_t)count + 1, sizeof(sl_list *));
-    if (!cores)
-        return sl_ze_fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "out of memory for a submission");
-    for (uint32_t i = 0; i < count; i++)
-        cores[i] = lists[i]->core;
-    if (fence)
-        cores[count++] = fence->signal;
-    sl_status status = fence ? submit_fenced(fence, cores, count) : sl_ze_submit(queue, cores, count);
-    sl_free((void *)cores);
-    return sl_to_ze(status);
+    return sl_to_ze(fence ? execute_fenced(fence, count, lists) : sl_ze_execute(queue, NULL, count, lists, NULL));
 }
 
 ze_result_t sl_zeCommandQueueSynchronize(ze_command_queue_handle_t queue, uint64_t timeout) {
@@ -90,7 +103,22 @@ ze_result_t sl_zeCommandQueueGetOrdinal(ze_command_queue_handle_t, uint32_t *ord
 }
 
 ze_result_t sl_zeCommandQueueGetIndex(ze_command_queue_handle_t queue, uint32_t *index) {
-    *index = queue->index;
+    *index = queue->desc.index;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeCommandQueueGetFlags(ze_command_queue_handle_t queue, ze_command_queue_flags_t *flags) {
+    *flags = queue->desc.flags;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeCommandQueueGetMode(ze_command_queue_handle_t queue, ze_command_queue_mode_t *mode) {
+    *mode = queue->desc.mode;
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeCommandQueueGetPriority(ze_command_queue_handle_t queue, ze_command_queue_priority_t *priority) {
+    *priority = queue->desc.priority;
     return ZE_RESULT_SUCCESS;
 }
 

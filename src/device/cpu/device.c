@@ -115,6 +115,7 @@ static sl_device cpu = {
         .max_group_items = SL_MAX_GROUP_ITEMS,
         .max_group_size = {SL_MAX_GROUP_ITEMS, SL_MAX_GROUP_ITEMS, SL_MAX_GROUP_ITEMS},
         .max_group_count = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
+        .max_cooperative_groups = SL_MAX_THREADS,
         .local_bytes = LOCAL_BYTES,
     },
 };

@@ -106,10 +106,13 @@ static void call_kernel(const sl_launch *launch, uint64_t first, uint64_t count)
         _mm_setcsr(mode);
 }
 
-sl_status sl_run_tiles(const sl_launch *launch, uint64_t first, uint64_t count) {
+sl_status sl_equip_runner(const sl_launch *launch) {
     uint64_t scratch_bytes = SL_MAX(launch->binary->code.scratch_bytes + launch->local_arg_bytes, 1);
-    if (runner.scratch.size < scratch_bytes)
-        SL_TRY(equip(scratch_bytes));
+    return runner.scratch.size < scratch_bytes ? equip(scratch_bytes) : SL_OK;
+}
+
+sl_status sl_run_tiles(const sl_launch *launch, uint64_t first, uint64_t count) {
+    SL_TRY(sl_equip_runner(launch));
     /* Kernels have no x87 code, but the library functions that they call take their mode from its control word. */
     fpu_control_t control;
     _FPU_GETCW(control);

@@ -1,5 +1,6 @@
 #include "device/cpu/work.h"
 
+#include "device/cpu/crew.h"
 #include "device/cpu/runner.h"
 
 #include <string.h>
@@ -29,6 +30,12 @@ static sl_work measure_launch(const sl_launch *launch) {
     return (sl_work){tiles, code->bounded ? saturating_product(items, item_cost) : SL_UNBOUNDED};
 }
 
+/* A cooperative launch is one unit. No gang spans its groups, so each is a tile. */
+static sl_status run_launch(const sl_launch *launch, uint64_t first, uint64_t count) {
+    return launch->cooperative ? sl_run_together(launch, measure_launch(launch).units)
+                               : sl_run_tiles(launch, first, count);
+}
+
 static uint64_t copy_bytes(const sl_copy *copy) {
     return copy->size[0] * copy->size[1] * copy->size[2];
 }
@@ -36,7 +43,8 @@ static uint64_t copy_bytes(const sl_copy *copy) {
 sl_work sl_measure_work(const sl_command *command) {
     const sl_copy *copy = &command->copy;
     switch (command->kind) {
-    case SL_COMMAND_LAUNCH: return measure_launch(&command->launch);
+    case SL_COMMAND_LAUNCH:
+        return command->launch.cooperative ? (sl_work){1, SL_UNBOUNDED} : measure_launch(&command->launch);
     case SL_COMMAND_COPY:
         return (sl_work){sl_div_up(copy_bytes(copy), UNIT_BYTES),
                          saturating_product(SL_MAX(copy->size[0], ROW_COST), copy->size[1] * copy->size[2])};
@@ -76,7 +84,7 @@ static void fill_part(const sl_fill *fill, uint64_t start, uint64_t end) {
 sl_status sl_run_work(const sl_command *command, uint64_t first, uint64_t count) {
     uint64_t start = first * UNIT_BYTES, end = (first + count) * UNIT_BYTES;
     switch (command->kind) {
-    case SL_COMMAND_LAUNCH: return sl_run_tiles(&command->launch, first, count);
+    case SL_COMMAND_LAUNCH: return run_launch(&command->launch, first, count);
     case SL_COMMAND_COPY: copy_part(&command->copy, start, SL_MIN(end, copy_bytes(&command->copy))); break;
     case SL_COMMAND_FILL: fill_part(&command->fill, start, SL_MIN(end, command->fill.size)); break;
     case SL_COMMAND_PREFETCH: break;

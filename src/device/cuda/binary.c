@@ -123,6 +123,9 @@ sl_status sl_gpu_launch(const sl_gpu *gpu, cu_stream stream, const sl_launch *la
         return sl_fail(SL_NO_RESOURCES, "kernel %s needs %" PRIu64 " bytes of local memory with padding, and has %u",
                        binary->kernel->name, local_bytes, gpu->device.caps.local_bytes);
     const void *parameters[] = {launch->block};
+    if (launch->cooperative)
+        return SL_CUDA(cuLaunchCooperativeKernel, code->function, count[0], count[1], count[2], size[0], size[1],
+                       size[2], local_bytes, stream, parameters);
     return SL_CUDA(cuLaunchKernel, code->function, count[0], count[1], count[2], size[0], size[1], size[2], local_bytes,
                    stream, parameters, NULL);
 }

@@ -74,7 +74,7 @@ static uint32_t ptx_version_of(int cuda_version) {
 static void describe_cores(sl_gpu *gpu) {
     sl_caps *caps = &gpu->device.caps;
     caps->fp16 = caps->fp64 = caps->int64_atomics = true;
-    caps->compute_units = attribute(gpu, CU_MULTIPROCESSORS);
+    caps->compute_units = caps->max_cooperative_groups = attribute(gpu, CU_MULTIPROCESSORS);
     caps->threads_per_unit = attribute(gpu, CU_THREADS_PER_MULTIPROCESSOR);
     caps->simd_width = attribute(gpu, CU_WARP_SIZE);
     caps->clock_mhz = attribute(gpu, CU_CLOCK_KHZ) / 1000;

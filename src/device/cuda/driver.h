@@ -106,6 +106,9 @@ typedef struct {
     X(cuLaunchKernel, "", cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,   \
       unsigned block_y, unsigned block_z, unsigned shared_bytes, cu_stream stream, const void **parameters,            \
       void **extra)                                                                                                    \
+    X(cuLaunchCooperativeKernel, "", cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,          \
+      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, cu_stream stream,                   \
+      const void **parameters)                                                                                         \
     X(cuStreamCreate, "", cu_stream *stream, unsigned flags)                                                           \
     X(cuStreamDestroy, "_v2", cu_stream stream)                                                                        \
     X(cuStreamQuery, "", cu_stream stream)                                                                             \

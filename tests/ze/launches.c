@@ -1,0 +1,185 @@
+/* Launches with arguments, indirect and cooperative ones, and those that print. */
+#include "ze/objects.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static void a_launch_may_bring_its_arguments(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel =
+        new_kernel(test,
+                   "kernel void turn(global uint *p, local uint *t, ushort3 v, global uint *q) {"
+                   "    size_t i = get_local_id(0); t[i] = i; barrier(CLK_LOCAL_MEM_FENCE);"
+                   "    p[get_global_id(0)] = t[get_local_size(0) - 1 - i] + v.z + (q != 0); }",
+                   "turn");
+    uint32_t *data = sl_test_alloc(test, 48 * sizeof *data), *none = NULL;
+    size_t local_bytes = 16 * sizeof *data;
+    uint16_t vector[4] = {1, 2, 100};
+    void *values[] = {(void *)&data, &local_bytes, vector, (void *)&none};
+    ze_group_count_t groups = {3, 1, 1};
+    ZE_OK(zeCommandListAppendLaunchKernelWithArguments(test->list, kernel, groups, (ze_group_size_t){16, 1, 1}, values,
+                                                       NULL, NULL, 0, NULL));
+    for (uint32_t i = 0; i < 48; i++)
+        assert_int_equal(data[i], 115 - i % 16);
+    /* The kernel keeps them. */
+    data[47] = 0;
+    ZE_OK(zeCommandListAppendLaunchKernelWithParameters(test->list, kernel, &groups, NULL, NULL, 0, NULL));
+    assert_int_equal(data[47], 100);
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+              zeCommandListAppendLaunchKernelWithArguments(test->list, kernel, groups, (ze_group_size_t){0, 1, 1},
+                                                           values, NULL, NULL, 0, NULL));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_NULL_POINTER,
+              zeCommandListAppendLaunchKernelWithArguments(test->list, kernel, groups, (ze_group_size_t){16, 1, 1},
+                                                           NULL, NULL, NULL, 0, NULL));
+}
+
+static void an_indirect_launch_reads_its_count_when_it_is_due(void **state) {
+    sl_test *test = *state;
+    enum { ROOM = 4096 };
+    ze_kernel_handle_t kernel = new_kernel(test,
+                                           "kernel void mark(global uint *p) {"
+                                           "    p[get_global_id(0) + get_global_size(0) * (get_global_id(1) +"
+                                           "      get_global_size(1) * get_global_id(2))] += get_work_dim(); }",
+                                           "mark");
+    uint32_t *data = sl_test_alloc(test, ROOM * sizeof *data);
+    SL_TEST_ARGS(kernel, SL_ARG(data));
+    ZE_OK(zeKernelSetGroupSize(kernel, 3, 2, 1));
+    ze_group_count_t *wanted = sl_test_alloc(test, sizeof *wanted);
+    ze_group_count_t *groups = new_memory(test, ZE_MEMORY_TYPE_DEVICE, sizeof *groups);
+    ze_command_list_handle_t list = new_list(test);
+    ZE_OK(zeCommandListAppendMemoryFill(list, data, "", 1, ROOM * sizeof *data, NULL, 0, NULL));
+    ZE_OK(zeCommandListAppendMemoryCopy(list, groups, wanted, sizeof *groups, NULL, 0, NULL));
+    ZE_OK(zeCommandListAppendLaunchKernelIndirect(list, kernel, groups, NULL, 0, NULL));
+    ZE_OK(zeCommandListClose(list));
+    const ze_group_count_t cases[] = {{1, 1, 1}, {70, 9, 1}, {4, 0, 1}, {5, 3, 2}};
+    for (size_t i = 0; i < SL_COUNT(cases); i++) {
+        *wanted = cases[i];
+        run_list(test, list);
+        uint32_t items = 6 * wanted->groupCountX * wanted->groupCountY * wanted->groupCountZ;
+        assert_all(data, items, wanted->groupCountZ > 1 ? 3 : 2);
+        assert_all(data + items, ROOM - items, 0);
+    }
+    *wanted = (ze_group_count_t){UINT32_MAX, UINT32_MAX, UINT32_MAX};
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+              zeCommandListAppendLaunchKernelIndirect(test->list, kernel, wanted, NULL, 0, NULL));
+}
+
+static void memory_tells_how_many_kernels_run(void **state) {
+    sl_test *test = *state;
+    uint32_t *data = sl_test_alloc(test, 192 * sizeof *data), *count = sl_test_alloc(test, sizeof *count);
+    ze_kernel_handle_t kernel = new_increment(test, data), kernels[] = {kernel, kernel, kernel};
+    const ze_group_count_t counts[] = {{1, 1, 1}, {2, 1, 1}, {3, 1, 1}};
+    ze_event_handle_t gate = new_event(test, 0), done = new_event(test, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+    ZE_OK(zeCommandListAppendLaunchMultipleKernelsIndirect(new_immediate_list(test), 3, kernels, count,
+                                                           sl_test_copy(test, counts, sizeof counts), done, 1, &gate));
+    *count = 2;
+    ZE_OK(zeEventHostSignal(gate));
+    ZE_OK(zeEventHostSynchronize(done, FOREVER));
+    for (size_t i = 0; i < 3; i++)
+        assert_all(data + 64 * i, 64, 2 - i);
+    ze_kernel_timestamp_result_t times;
+    ZE_OK(zeEventQueryKernelTimestamp(done, &times));
+    assert_in_range(times.global.kernelStart, 1, times.global.kernelEnd - 1);
+}
+
+/* No group can leave before all have come. */
+static ze_kernel_handle_t new_meeting(sl_test *test, uint32_t *state) {
+    ze_kernel_handle_t kernel = new_kernel(test,
+                                           "kernel void meet(global uint *state) {"
+                                           "    if (get_local_id(0) == 0) {"
+                                           "        atomic_inc(state);"
+                                           "        while (atomic_or(state, 0) < get_num_groups(0)) {}"
+                                           "        atomic_inc(state + 1); } }",
+                                           "meet");
+    SL_TEST_ARGS(kernel, SL_ARG(state));
+    ZE_OK(zeKernelSetGroupSize(kernel, 8, 1, 1));
+    return kernel;
+}
+
+static void cooperative_groups_run_at_the_same_time(void **state) {
+    sl_test *test = *state;
+    uint32_t *first = sl_test_alloc(test, 8), *second = sl_test_alloc(test, 8), suggested;
+    ze_kernel_handle_t kernels[] = {new_meeting(test, first), new_meeting(test, second)};
+    ZE_OK(zeKernelSuggestMaxCooperativeGroupCount(kernels[0], &suggested));
+    ze_group_count_t groups[] = {{suggested, 1, 1}, {test->is_cpu ? suggested + 5 : suggested, 1, 1}};
+    ze_command_list_append_launch_kernel_param_cooperative_desc_t together = {
+        ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC, .isCooperative = true};
+    ze_command_list_handle_t other = new_immediate_list(test);
+    for (int round = 0; round < 2; round++) {
+        memset(first, 0, 8);
+        memset(second, 0, 8);
+        ZE_OK(zeCommandListAppendLaunchCooperativeKernel(other, kernels[0], &groups[0], NULL, 0, NULL));
+        ZE_OK(zeCommandListAppendLaunchKernelWithParameters(test->list, kernels[1], &groups[1], &together, NULL, 0,
+                                                            NULL));
+        ZE_OK(zeCommandListHostSynchronize(other, FOREVER));
+        assert_all(first, 2, groups[0].groupCountX);
+        assert_all(second, 2, groups[1].groupCountX);
+    }
+    ZE_EXPECT(
+        ZE_RESULT_ERROR_INVALID_ARGUMENT,
+        zeCommandListAppendLaunchCooperativeKernel(other, kernels[0], &(ze_group_count_t){999, 999, 1}, NULL, 0, NULL));
+}
+
+static size_t mapped_bytes(void) {
+    FILE *file = fopen("/proc/self/statm", "re");
+    char text[64];
+    assert_true(file && fgets(text, sizeof text, file));
+    (void)fclose(file);
+    return strtoul(text, NULL, 10) * getpagesize();
+}
+
+static void queued_launches_share_one_buffer_for_printf(void **state) {
+    sl_test *test = *state;
+    enum { LAUNCHES = 2000 };
+    ze_kernel_handle_t kernel = new_kernel(test, "kernel void say(int n) { printf(\"%d\\n\", n); }", "say");
+    ze_event_handle_t gate = new_event(test, 0);
+    ze_command_list_handle_t list = new_immediate_list(test);
+    size_t before = 0;
+    for (int n = 0; n < LAUNCHES; n++) {
+        SL_TEST_ARGS(kernel, SL_ARG(n));
+        ZE_OK(zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){1, 1, 1}, NULL, n == 0, &gate));
+        before = n ? before : mapped_bytes();
+    }
+    assert_true(mapped_bytes() < before + (size_t)LAUNCHES * 65536);
+    FILE *output = tmpfile();
+    int saved = dup(STDOUT_FILENO);
+    assert_true(output && saved >= 0 && fflush(stdout) == 0 && dup2(fileno(output), STDOUT_FILENO) >= 0);
+    ze_result_t result = zeEventHostSignal(gate) | zeCommandListHostSynchronize(list, FOREVER);
+    assert_true(dup2(saved, STDOUT_FILENO) >= 0 && close(saved) == 0 && fseek(output, 0, SEEK_SET) == 0);
+    ZE_OK(result);
+    int lines = 0;
+    for (char line[16]; fgets(line, sizeof line, output); lines++)
+        assert_int_equal(strtol(line, NULL, 10), lines);
+    assert_int_equal(lines, LAUNCHES);
+    (void)fclose(output);
+}
+
+static void a_kernel_tells_its_largest_group_and_takes_hints(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel = new_increment(test, sl_test_alloc(test, 4));
+    ze_kernel_max_group_size_properties_ext_t largest = {.stype =
+                                                             ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES};
+    ze_kernel_properties_t properties = {ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES, .pNext = &largest};
+    ZE_OK(zeKernelGetProperties(kernel, &properties));
+    ZE_OK(zeKernelSetGroupSize(kernel, largest.maxGroupSize, 1, 1));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+              zeKernelSetGroupSize(kernel, largest.maxGroupSize + 1, 1, 1));
+    ZE_OK(zeKernelSetCacheConfig(kernel, ZE_CACHE_CONFIG_FLAG_LARGE_SLM));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ENUMERATION, zeKernelSetCacheConfig(kernel, 64));
+    ZE_OK(zeKernelSchedulingHintExp(kernel, &(ze_scheduling_hint_exp_desc_t){.flags = 1}));
+    kernel = new_kernel(test, "__attribute__((reqd_work_group_size(4, 3, 2))) kernel void fixed() {}", "fixed");
+    ZE_OK(zeKernelGetProperties(kernel, &properties));
+    assert_int_equal(largest.maxGroupSize, 24);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SL_TEST(a_launch_may_bring_its_arguments),
+        SL_TEST(an_indirect_launch_reads_its_count_when_it_is_due),
+        SL_TEST(memory_tells_how_many_kernels_run),
+        SL_TEST(cooperative_groups_run_at_the_same_time),
+        SL_TEST(queued_launches_share_one_buffer_for_printf),
+        SL_TEST(a_kernel_tells_its_largest_group_and_takes_hints),
+    };
+    return SL_TEST_MAIN(tests);
+}
