@@ -1,5 +1,5 @@
 /* The command `devices`. */
-#include "cli/level_zero.h"
+#include "cli/bandwidth.h"
 
 static void print_fact(const char *name, const char *value) {
     printf("   %-16s%s\n", name, value);
@@ -38,7 +38,24 @@ static void print_modules(ze_device_handle_t device) {
                                      module.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS ? ", 64-bit atomics" : ""));
 }
 
-static void print_device(uint32_t index, ze_device_handle_t device) {
+static const char *format_speed(uint32_t reported, ze_device_handle_t device, ze_device_handle_t peer, bool measure) {
+    const char *text = reported ? cli_format("%u GB/s", reported) : "unknown";
+    return measure ? cli_format("%s (%.1f GB/s measured now)", text, cli_measure_copies(device, peer)) : text;
+}
+
+static void print_bandwidth(ze_device_handle_t device, bool measure) {
+    print_fact("copies", format_speed(cli_copy_bandwidth(device), device, device, measure));
+    for (uint32_t i = 0; i < cli_ze.device_count; i++) {
+        if (cli_ze.devices[i] == device)
+            continue;
+        const ze_device_p2p_bandwidth_exp_properties_t route = cli_route(device, cli_ze.devices[i]);
+        print_fact(cli_format("to device %u", i),
+                   cli_format("%s, %s", format_speed(route.logicalBandwidth, device, cli_ze.devices[i], measure),
+                              route.logicalLatency == 1 ? "direct" : cli_format("%u hops", route.logicalLatency)));
+    }
+}
+
+static void print_device(uint32_t index, ze_device_handle_t device, bool measure) {
     const ze_device_properties_t properties = cli_device_properties(device);
     printf("%u: %s\n", index, properties.name);
     print_fact("reported as", cli_format("%s, vendor %#06x", properties.type == ZE_DEVICE_TYPE_CPU ? "CPU" : "GPU",
@@ -48,17 +65,30 @@ static void print_device(uint32_t index, ze_device_handle_t device) {
     print_memory(device, properties.maxMemAllocSize);
     print_groups(device);
     print_modules(device);
+    print_bandwidth(device, measure);
+}
+
+static error_t parse_option(int key, [[maybe_unused]] char *text, struct argp_state *state) {
+    if (key != 'm')
+        return ARGP_ERR_UNKNOWN;
+    *(bool *)state->input = true;
+    return 0;
 }
 
 int cli_devices(int argc, char **argv) {
+    static const struct argp_option options[] = {
+        {"measure", 'm', .doc = "Time real copies, and show that beside each reported bandwidth"}, {0}};
+    bool measure = false;
     const struct argp parser = {
+        .options = options,
+        .parser = parse_option,
         .doc = "List Sealevel's devices, as a Level Zero program sees them.\v"
                "NVIDIA GPUs come first. SEALEVEL_DEVICES=cpu or =cuda hides the other kind. "
                "The CPU is reported as a GPU, because many programs look for nothing else.",
     };
-    argp_parse(&parser, argc, argv, 0, NULL, NULL);
+    argp_parse(&parser, argc, argv, 0, NULL, &measure);
     cli_ze_open();
     for (uint32_t i = 0; i < cli_ze.device_count; i++)
-        print_device(i, cli_ze.devices[i]);
+        print_device(i, cli_ze.devices[i], measure);
     return 0;
 }

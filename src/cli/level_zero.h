@@ -14,6 +14,13 @@
     X(zeDeviceGetComputeProperties)                                                                                    \
     X(zeDeviceGetMemoryProperties)                                                                                     \
     X(zeDeviceGetModuleProperties)                                                                                     \
+    X(zeDeviceGetCommandQueueGroupProperties)                                                                          \
+    X(zeDeviceGetP2PProperties)                                                                                        \
+    X(zeContextCreateEx)                                                                                               \
+    X(zeContextDestroy)                                                                                                \
+    X(zeMemAllocHost)                                                                                                  \
+    X(zeCommandListCreateImmediate)                                                                                    \
+    X(zeCommandListDestroy)                                                                                            \
     X(zeContextCreate)                                                                                                 \
     X(zeMemAllocDevice)                                                                                                \
     X(zeModuleCreate)                                                                                                  \

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <search.h>
+#include <unistd.h>
 
 struct sl_context {
     sl_device *host_device;
@@ -10,6 +11,8 @@ struct sl_context {
     void *tree; /* Of sl_allocation, by address. */
     /* Changes whenever an allocation goes. No two contexts ever have the same. */
     _Atomic uint64_t version;
+    bool ipc;
+    sl_address_space space;
 };
 
 /* This thread's latest finds, which hold while their context keeps its version. */
@@ -24,23 +27,26 @@ static _Thread_local struct {
     } items[RECENT_FINDS];
 } recent;
 
-static uint64_t fresh_number(void) {
+uint64_t sl_fresh_number(void) {
     static _Atomic uint64_t last;
     return ++last;
 }
 
-/* Ranges that overlap compare equal. */
-static int compare_ranges(const void *left, const void *right) {
-    const sl_memory *a = left, *b = right;
-    uintptr_t a_start = (uintptr_t)a->address, b_start = (uintptr_t)b->address;
+int sl_compare_ranges(sl_span a, sl_span b) {
+    uintptr_t a_start = (uintptr_t)a.data, b_start = (uintptr_t)b.data;
     if (a_start < b_start)
-        return b_start - a_start < a->size ? 0 : -1;
-    return a_start - b_start < b->size ? 0 : 1;
+        return b_start - a_start < a.size ? 0 : -1;
+    return a_start - b_start < b.size ? 0 : 1;
+}
+
+static int compare_memories(const void *left, const void *right) {
+    const sl_memory *a = left, *b = right;
+    return sl_compare_ranges((sl_span){a->address, a->size}, (sl_span){b->address, b->size});
 }
 
 static sl_allocation *search(const sl_context *context, const void *address) {
     sl_allocation **node =
-        (sl_allocation **)tfind(&(sl_memory){.address = (void *)address, .size = 1}, &context->tree, compare_ranges);
+        (sl_allocation **)tfind(&(sl_memory){.address = (void *)address, .size = 1}, &context->tree, compare_memories);
     return node ? *node : NULL;
 }
 
@@ -84,13 +90,19 @@ bool sl_allocation_begin_use(sl_allocation *allocation) {
     return uses != 0;
 }
 
-void sl_allocation_end_use(sl_allocation *allocation) {
-    if (!sl_unref(&allocation->uses))
-        return;
-    allocation->memory.device->ops->free(&allocation->memory);
+static void free_memory(sl_allocation *allocation) {
+    allocation->free(&allocation->memory);
+    sl_physical_release(allocation->physical);
+    if (allocation->key_file)
+        close(allocation->key_file - 1);
     for (uint32_t i = 0; i < allocation->guest_count; i++)
         allocation->guests[i]->ops->unreserve(allocation->guests[i], &allocation->memory);
     sl_free((void *)allocation->guests);
+}
+
+void sl_allocation_end_use(sl_allocation *allocation) {
+    if (sl_unref(&allocation->uses))
+        free_memory(allocation);
 }
 
 void sl_allocation_release(sl_allocation *allocation) {
@@ -103,32 +115,38 @@ static void disown(void *allocation) {
     sl_allocation_release(allocation);
 }
 
-static sl_status adopt(sl_context *context, sl_allocation *allocation) {
-    pthread_rwlock_wrlock(&context->lock);
-    bool added = tsearch(allocation, &context->tree, compare_ranges) != NULL;
-    pthread_rwlock_unlock(&context->lock);
-    if (added)
+sl_allocation sl_context_plan(const sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
+                              uint64_t alignment) {
+    sl_memory memory = {device ? device : context->host_device, kind, size, SL_MAX(alignment, SL_MAX_ALIGNMENT),
+                        .own_pages = context->ipc && kind != SL_MEMORY_SHARED};
+    return (sl_allocation){.memory = memory, .home = device, .id = sl_fresh_number(), .uses = 1, .refs = 1};
+}
+
+sl_status sl_context_adopt(sl_context *context, sl_allocation *plan, void **out) {
+    sl_allocation *allocation = sl_calloc(1, sizeof *allocation), *found = NULL;
+    if (allocation) {
+        *allocation = *plan;
+        pthread_rwlock_wrlock(&context->lock);
+        sl_allocation **node = (sl_allocation **)tsearch(allocation, &context->tree, compare_memories);
+        found = node ? *node : NULL;
+        pthread_rwlock_unlock(&context->lock);
+    }
+    if (found && found == allocation) {
+        *out = plan->memory.address;
         return SL_OK;
-    disown(allocation);
-    return sl_fail(SL_NO_HOST_MEMORY, "out of memory while recording an allocation");
+    }
+    sl_free(allocation);
+    free_memory(plan);
+    return found ? sl_fail(SL_INVALID, "the memory at %p overlaps an allocation of this context", plan->memory.address)
+                 : sl_fail(SL_NO_HOST_MEMORY, "out of memory while recording an allocation");
 }
 
 sl_status sl_context_alloc(sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
                            uint64_t alignment, void **out) {
-    sl_memory memory = {device ? device : context->host_device, kind, size,
-                        SL_MAX(alignment, SL_MAX_ALIGNMENT),    0,    {0}};
-    sl_allocation *allocation = sl_calloc(1, sizeof *allocation);
-    if (!allocation)
-        return sl_fail(SL_NO_HOST_MEMORY, "out of memory while recording an allocation");
-    sl_status status = memory.device->ops->alloc(&memory);
-    if (status != SL_OK) {
-        sl_free(allocation);
-        return status;
-    }
-    *allocation = (sl_allocation){.memory = memory, .home = device, .id = fresh_number(), .uses = 1, .refs = 1};
-    SL_TRY(adopt(context, allocation));
-    *out = memory.address;
-    return SL_OK;
+    sl_allocation plan = sl_context_plan(context, device, kind, size, alignment);
+    plan.free = plan.memory.device->ops->free;
+    SL_TRY(plan.memory.device->ops->alloc(&plan.memory));
+    return sl_context_adopt(context, &plan, out);
 }
 
 sl_status sl_context_free(sl_context *context, void *address) {
@@ -136,8 +154,8 @@ sl_status sl_context_free(sl_context *context, void *address) {
     sl_allocation *allocation = search(context, address);
     bool found = allocation && allocation->memory.address == address;
     if (found) {
-        tdelete(allocation, &context->tree, compare_ranges);
-        context->version = fresh_number();
+        tdelete(allocation, &context->tree, compare_memories);
+        context->version = sl_fresh_number();
     }
     pthread_rwlock_unlock(&context->lock);
     if (!found)
@@ -150,12 +168,22 @@ sl_status sl_context_create(sl_device *host_device, sl_context **out) {
     sl_context *context = sl_calloc(1, sizeof *context);
     if (!context)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a context");
-    *context = (sl_context){host_device, PTHREAD_RWLOCK_INITIALIZER, NULL, fresh_number()};
+    *context = (sl_context){host_device, PTHREAD_RWLOCK_INITIALIZER, NULL, sl_fresh_number(),
+                            .space = {host_device, PTHREAD_MUTEX_INITIALIZER, NULL}};
     *out = context;
     return SL_OK;
 }
 
+void sl_context_allow_ipc(sl_context *context) {
+    context->ipc = true;
+}
+
+sl_address_space *sl_context_space(sl_context *context) {
+    return &context->space;
+}
+
 void sl_context_destroy(sl_context *context) {
+    sl_space_destroy(&context->space);
     tdestroy(context->tree, disown);
     sl_free(context);
 }

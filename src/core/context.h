@@ -1,8 +1,13 @@
 /* Allocations, and the contexts that find them again from any pointer into them. */
 #pragma once
 
-#include "base/thread.h"
-#include "core/device.h"
+#include "core/virtual.h"
+
+typedef enum {
+    SL_ORIGIN_OWN,
+    SL_ORIGIN_OPENED,   /* From an IPC handle. */
+    SL_ORIGIN_BORROWED, /* From the application. */
+} sl_origin;
 
 typedef struct {
     sl_memory memory;
@@ -14,6 +19,11 @@ typedef struct {
     sl_refs uses, refs;
     sl_device **guests; /* The other devices that have set room aside for it. */
     uint32_t guest_count;
+    /* For memory that others share: see core/sharing.h. */
+    sl_origin origin;
+    void (*free)(const sl_memory *memory);
+    sl_physical *_Atomic physical;
+    _Atomic int key_file; /* One more than a descriptor, or zero. */
 } sl_allocation;
 
 typedef struct sl_context sl_context;
@@ -23,10 +33,20 @@ sl_status sl_context_create(sl_device *host_device, sl_context **out);
 /* Frees what is still allocated. */
 void sl_context_destroy(sl_context *context);
 
+/* Prepares its later host and device allocations for being shared with other processes. */
+void sl_context_allow_ipc(sl_context *context);
+sl_address_space *sl_context_space(sl_context *context);
+
 /* The device may be null, except for device memory. The alignment is zero or a power of two. */
 sl_status sl_context_alloc(sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
                            uint64_t alignment, void **out);
 sl_status sl_context_free(sl_context *context, void *address);
+
+/* For memory that does not come from a device's `alloc`: the plan, with the memory and its `free` filled in, is
+ * adopted. If that fails, the memory is freed. */
+sl_allocation sl_context_plan(const sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
+                              uint64_t alignment);
+sl_status sl_context_adopt(sl_context *context, sl_allocation *plan, void **out);
 
 /* The allocation that holds an address, or null. A repeated question takes no lock. */
 sl_allocation *sl_context_find(sl_context *context, const void *address);
@@ -35,6 +55,11 @@ sl_allocation *sl_context_find(sl_context *context, const void *address);
 static inline uint64_t sl_allocation_rest(const sl_allocation *allocation, const void *address) {
     return (uintptr_t)allocation->memory.address + allocation->memory.size - (uintptr_t)address;
 }
+
+/* Ranges that overlap compare equal. */
+int sl_compare_ranges(sl_span a, sl_span b);
+/* Never the same twice in a process. */
+uint64_t sl_fresh_number(void);
 
 /* Tells that a device will use a new allocation of shared memory. Fails if it has no room for it. */
 sl_status sl_allocation_share(sl_allocation *allocation, sl_device *device);

@@ -35,7 +35,14 @@ typedef struct {
     uint64_t memory_bytes, max_allocation_bytes;
     uint32_t memory_clock_mhz, memory_bus_bits; /* Zero if unknown. */
     uint64_t cache_bytes;                       /* Of the last level. */
+    uint32_t cache_line_bytes;
+    bool exports_memory; /* Its own, as file descriptors. */
 } sl_caps;
+
+/* The elements of a size that fill a register of one work-item's code, up to OpenCL's widest vector. */
+static inline uint32_t sl_native_vector_width(const sl_caps *caps, uint32_t element_bytes) {
+    return caps->gangs ? SL_MIN(4 * caps->simd_width / element_bytes, 16) : 1;
+}
 
 /* A back end puts each of these two first in a struct of its own. */
 typedef struct sl_device {
@@ -56,7 +63,27 @@ typedef struct {
     /* The device's `alloc` sets these. */
     void *address;
     sl_span backing; /* For its own use. */
+    /* For host memory that other processes may come to share: no other data may lie in its pages. */
+    bool own_pages;
+    bool remapped; /* The core has put a file's pages in their place. */
 } sl_memory;
+
+/* What another process needs to open a device's memory. */
+typedef struct {
+    char bytes[64];
+} sl_memory_key;
+
+typedef struct {
+    uint32_t generation, lanes; /* Zero if unknown. */
+} sl_pcie_link;
+
+typedef struct {
+    const char *technology;
+    uint32_t hops;  /* One for a direct link. */
+    uint64_t speed; /* Of the slowest hop by its design, in bytes per second and one direction. Zero if unknown. */
+} sl_route;
+
+enum { SL_PEER_ACCESS = 1, SL_PEER_ATOMICS = 2 };
 
 /* Any thread may call any operation, also from within sl_stream_reached. Devices live as long as the process. */
 typedef struct sl_device_ops {
@@ -66,6 +93,26 @@ typedef struct sl_device_ops {
      */
     sl_status (*reserve)(sl_device *device, const sl_memory *memory);
     void (*unreserve)(sl_device *device, const sl_memory *memory);
+
+    /* What can still be allocated, as far as is known. */
+    uint64_t (*free_bytes)(sl_device *device);
+    /* See core/paging.h. */
+    const struct sl_paging_ops *paging;
+
+    /* These are for a device whose memory is not the host's, which has them all. */
+
+    /* Brings whole pages of the host within reach of its kernels, at the same addresses. */
+    sl_status (*pin)(sl_device *device, sl_span pages, bool read_only);
+    void (*unpin)(sl_device *device, sl_span pages);
+    /* Device memory across processes. Opening sets the backing. */
+    sl_status (*share)(const sl_memory *memory, sl_memory_key *out);
+    sl_status (*open_shared)(sl_memory *memory, const sl_memory_key *key);
+    void (*close_shared)(const sl_memory *memory);
+    /* What its kernels can do with the device memory of another, as SL_PEER_*. `join` makes that so. */
+    uint32_t (*peer)(sl_device *device, sl_device *other);
+    sl_status (*join)(sl_device *device, sl_device *other);
+    sl_pcie_link (*pcie)(sl_device *device);
+    sl_route (*route)(sl_device *device, sl_device *other);
 
     /* Makes binary->code ready to launch. */
     sl_status (*load)(sl_device *device, sl_binary *binary);

@@ -165,10 +165,13 @@ static sl_status check_args(const sl_kernel *kernel) {
     return SL_OK;
 }
 
-static bool can_reach(const sl_device *device, const sl_memory *memory) {
+static bool can_reach(sl_device *device, const sl_memory *memory) {
     if (memory->device == device)
         return true;
-    return memory->device->caps.host_memory ? device->caps.host_memory : memory->kind != SL_MEMORY_DEVICE;
+    return memory->device->caps.host_memory
+               ? device->caps.host_memory
+               : memory->kind != SL_MEMORY_DEVICE ||
+                     (device->ops->join && device->ops->join(device, memory->device) == SL_OK);
 }
 
 /* Null for any other kind of argument. */
@@ -179,7 +182,7 @@ static const void *pointer_of(const sl_kernel *kernel, uint32_t index) {
 }
 
 static sl_status check_reach(const sl_kernel *kernel, uint32_t index, const sl_allocation *allocation) {
-    const sl_device *device = kernel->module->device;
+    sl_device *device = kernel->module->device;
     if (!allocation || can_reach(device, &allocation->memory))
         return SL_OK;
     return sl_fail(SL_INVALID, "argument %u of %s points to memory of %s, which %s cannot reach", index,

@@ -3,14 +3,15 @@
 #include <inttypes.h>
 #include <string.h>
 
-static sl_status use_range(sl_list *list, sl_context *context, const void *address, uint64_t size,
+static sl_status use_range(sl_list *list, sl_context *context, const void *address, uint64_t size, sl_access access,
                            sl_memory_kind *kind) {
     *kind = SL_MEMORY_FOREIGN;
     sl_allocation *allocation = sl_context_find(context, address);
     if (size > (allocation ? sl_allocation_rest(allocation, address) : UINTPTR_MAX - (uintptr_t)address))
         return sl_fail(SL_INVALID, "%" PRIu64 " bytes at %p run past the end of their allocation", size, address);
-    if (!allocation)
-        return SL_OK;
+    if (!allocation) /* The access to virtual memory may change before a list that is kept runs. */
+        return sl_space_check(sl_context_space(context), list->device, (sl_span){address, size},
+                              list->replayed ? SL_ACCESS_NONE : access, kind);
     const sl_memory *memory = &allocation->memory;
     if (memory->device == list->device || !memory->device->caps.host_memory)
         *kind = memory->kind;
@@ -21,7 +22,8 @@ static sl_status use_range(sl_list *list, sl_context *context, const void *addre
 }
 
 /* A pitch that is never stepped over may be anything, and becomes the tight one. */
-static sl_status use_place(sl_list *list, sl_context *context, const uint64_t size[3], sl_place *place) {
+static sl_status use_place(sl_list *list, sl_context *context, const uint64_t size[3], sl_access access,
+                           sl_place *place) {
     if (size[1] == 1)
         place->row_pitch = size[0];
     unsigned __int128 slice = (unsigned __int128)place->row_pitch * (size[1] - 1) + size[0];
@@ -30,7 +32,7 @@ static sl_status use_place(sl_list *list, sl_context *context, const uint64_t si
     if (place->row_pitch < size[0] || place->slice_pitch < slice)
         return sl_fail(SL_INVALID, "a pitch is smaller than the row or slice that it steps over");
     unsigned __int128 extent = (unsigned __int128)place->slice_pitch * (size[2] - 1) + slice;
-    return use_range(list, context, place->address, (uint64_t)SL_MIN(extent, UINT64_MAX), &place->kind);
+    return use_range(list, context, place->address, (uint64_t)SL_MIN(extent, UINT64_MAX), access, &place->kind);
 }
 
 /* Whether a byte is read at one position of the copy and written at another. The rows of each side rise, so one pass
@@ -58,8 +60,8 @@ static bool overlaps(const sl_copy *copy) {
 sl_status sl_record_copy(sl_list *list, sl_copy copy, sl_context *source, sl_action *action) {
     if (!copy.size[0] || !copy.size[1] || !copy.size[2])
         return SL_OK;
-    SL_TRY(use_place(list, list->context, copy.size, &copy.to));
-    SL_TRY(use_place(list, source, copy.size, &copy.from));
+    SL_TRY(use_place(list, list->context, copy.size, SL_ACCESS_WRITE, &copy.to));
+    SL_TRY(use_place(list, source, copy.size, SL_ACCESS_READ, &copy.from));
     if (overlaps(&copy))
         return sl_fail(SL_OVERLAP, "the source and the destination of the copy overlap");
     return sl_list_command(list, &(sl_command){.kind = SL_COMMAND_COPY, .copy = copy}, action);
@@ -73,7 +75,7 @@ sl_status sl_record_bytes(sl_list *list, void *to, const void *from, uint64_t si
 sl_status sl_record_fill(sl_list *list, sl_fill fill, sl_action *action) {
     if (!fill.size)
         return SL_OK;
-    SL_TRY(use_range(list, list->context, fill.address, fill.size, &fill.kind));
+    SL_TRY(use_range(list, list->context, fill.address, fill.size, SL_ACCESS_WRITE, &fill.kind));
     void *pattern;
     SL_TRY(sl_list_alloc(list, fill.pattern_bytes, &pattern));
     fill.pattern = memcpy(pattern, fill.pattern, fill.pattern_bytes);

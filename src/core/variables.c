@@ -70,8 +70,8 @@ sl_status sl_place_variables(sl_device *device, const sl_variables *variables, s
     if (variables->size > device->caps.max_allocation_bytes)
         return sl_fail(SL_BUILD_FAILED, "the module's variables take %" PRIu64 " bytes, more than %s can allocate",
                        variables->size, device->caps.name);
-    *out =
-        (sl_memory){device, SL_MEMORY_DEVICE, variables->size, SL_MAX(variables->alignment, SL_MAX_ALIGNMENT), 0, {0}};
+    *out = (sl_memory){device, SL_MEMORY_DEVICE, variables->size, SL_MAX(variables->alignment, SL_MAX_ALIGNMENT),
+                       .address = NULL};
     SL_TRY(device->ops->alloc(out));
     sl_list *list;
     SL_TRY(sl_list_create(NULL, device, false, &list));

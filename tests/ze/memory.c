@@ -140,8 +140,6 @@ static void freeing_is_safe_for_lists_that_use_the_memory(void **state) {
     ZE_OK(zeMemFree(test->context, memory));
     ZE_OK(zeEventHostSignal(gate));
     ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 1, 0, &memory));
-    ze_memory_free_ext_desc_t deferred = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE};
-    assert_int_equal(zeMemFreeExt(test->context, &deferred, memory), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
     ze_memory_free_ext_desc_t blocking = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE};
     ZE_OK(zeMemFreeExt(test->context, &blocking, memory));
     assert_all(out, SIZE / 4, 9);

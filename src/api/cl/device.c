@@ -93,8 +93,7 @@ static const cl_device_integer_dot_product_acceleration_properties_khr plain_dot
 /* Work-items are what fills the vector registers, so kernels do best with scalars. */
 #define WIDTHS(TYPE, bytes)                                                                                            \
     SL_CL_VALUE(CL_DEVICE_PREFERRED_VECTOR_WIDTH_##TYPE, cl_uint, 1),                                                  \
-        SL_CL_VALUE(CL_DEVICE_NATIVE_VECTOR_WIDTH_##TYPE, cl_uint,                                                     \
-                    caps->gangs ? SL_MIN(4 * caps->simd_width / (bytes), 16) : 1)
+        SL_CL_VALUE(CL_DEVICE_NATIVE_VECTOR_WIDTH_##TYPE, cl_uint, sl_native_vector_width(caps, bytes))
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *size_out) {
     SL_CL_CHECK(device);
@@ -194,7 +193,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         SL_CL_VALUE(CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, cl_uint, SL_MAX_ALIGNMENT),
         SL_CL_VALUE(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, cl_device_mem_cache_type, CL_READ_WRITE_CACHE),
         SL_CL_VALUE(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong, caps->cache_bytes),
-        SL_CL_VALUE(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, cl_uint, caps->is_cpu ? 64 : 128),
+        SL_CL_VALUE(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, cl_uint, caps->cache_line_bytes),
         SL_CL_VALUE(CL_DEVICE_LOCAL_MEM_TYPE, cl_device_local_mem_type, caps->host_memory ? CL_GLOBAL : CL_LOCAL),
         SL_CL_VALUE(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong, caps->local_bytes),
         /* Constant memory and program-scope variables are plain global memory. These are sizes that clients can

@@ -1,4 +1,4 @@
-#include "api/ze/objects.h"
+#include "api/ze/links.h"
 #include "base/settings.h"
 
 #include <stdio.h>
@@ -14,8 +14,32 @@ ze_result_t sl_zeDeviceGetSubDevices(ze_device_handle_t, uint32_t *count, ze_dev
     return ZE_RESULT_SUCCESS;
 }
 
-/* The CPU is a GPU by default because DPC++ and chipStar look for nothing else. The device id and the IP version are
- * zero because clients match them against Intel's parts. */
+/* The IP version is zero because clients match it against Intel's parts. Only Windows hands out LUIDs, so ours is a
+ * part of the UUID. */
+static void describe_hardware(sl_device *device, void *chain) {
+    ze_device_ip_version_ext_t *ip = sl_ze_chained(chain, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT);
+    if (ip)
+        ip->ipVersion = 0;
+    ze_eu_count_ext_t *units = sl_ze_chained(chain, ZE_STRUCTURE_TYPE_EU_COUNT_EXT);
+    if (units)
+        units->numTotalEUs = device->caps.compute_units;
+    ze_device_luid_ext_properties_t *local = sl_ze_chained(chain, ZE_STRUCTURE_TYPE_DEVICE_LUID_EXT_PROPERTIES);
+    if (local) {
+        memcpy(local->luid.id, device->caps.uuid, sizeof local->luid.id);
+        local->nodeMask = 1;
+    }
+    ze_device_usablemem_size_ext_properties_t *usable =
+        sl_ze_chained(chain, ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES);
+    if (usable)
+        usable->currUsableMemSize = device->ops->free_bytes(device);
+    ze_device_readonly_memory_ext_properties_t *pages =
+        sl_ze_chained(chain, ZE_STRUCTURE_TYPE_DEVICE_READONLY_MEMORY_EXT_PROPERTIES);
+    if (pages)
+        pages->readonlyCapability = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED;
+}
+
+/* The CPU is a GPU by default because DPC++ and chipStar look for nothing else. The device id is zero because clients
+ * match it against Intel's parts. */
 ze_result_t sl_zeDeviceGetProperties(ze_device_handle_t device, ze_device_properties_t *out) {
     const sl_caps *caps = &device->core->caps;
     const sl_setting_values *settings = sl_settings();
@@ -32,9 +56,7 @@ ze_result_t sl_zeDeviceGetProperties(ze_device_handle_t device, ze_device_proper
               .kernelTimestampValidBits = 64);
     memcpy(out->uuid.id, caps->uuid, sizeof out->uuid.id);
     (void)snprintf(out->name, sizeof out->name, "%s", caps->name);
-    ze_device_ip_version_ext_t *ip = sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT);
-    if (ip)
-        ip->ipVersion = 0;
+    describe_hardware(device->core, out->pNext);
     sl_ze_describe_commands(out->pNext);
     return ZE_RESULT_SUCCESS;
 }
@@ -48,6 +70,20 @@ ze_result_t sl_zeDeviceGetComputeProperties(ze_device_handle_t device, ze_device
     return ZE_RESULT_SUCCESS;
 }
 
+static void describe_operations(const sl_caps *caps, void *chain) {
+    const ze_device_fp_atomic_ext_flags_t all =
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD |
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE |
+        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX;
+    ze_float_atomic_ext_properties_t *atomics = sl_ze_chained(chain, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES);
+    if (atomics)
+        SL_ZE_SET(atomics, .fp16Flags = caps->fp16 ? all : 0, .fp32Flags = all, .fp64Flags = caps->fp64 ? all : 0);
+    ze_device_raytracing_ext_properties_t *rays =
+        sl_ze_chained(chain, ZE_STRUCTURE_TYPE_DEVICE_RAYTRACING_EXT_PROPERTIES);
+    if (rays)
+        SL_ZE_SET(rays, .maxBVHLevels = 0);
+}
+
 ze_result_t sl_zeDeviceGetModuleProperties(ze_device_handle_t device, ze_device_module_properties_t *out) {
     const sl_caps *caps = &device->core->caps;
     const ze_device_fp_flags_t ieee = ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN |
@@ -59,47 +95,20 @@ ze_result_t sl_zeDeviceGetModuleProperties(ze_device_handle_t device, ze_device_
               .fp64flags = caps->fp64 ? ieee : 0,
               .maxArgumentsSize = SL_MAX_LAUNCH_BYTES - sl_round_up(sizeof(sl_launch_header), SL_MAX_ALIGNMENT),
               .printfBufferSize = SL_PRINTF_BYTES);
+    describe_operations(caps, out->pNext);
     sl_ze_describe_commands(out->pNext);
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t, uint32_t *count,
+ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, uint32_t *count,
                                                       ze_command_queue_group_properties_t *out) {
-    if (sl_ze_clamp_count(count, 1, out))
-        SL_ZE_SET(out,
-                  .flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
-                           ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
-                  .maxMemoryFillPatternSize = SL_MAX_PATTERN_BYTES, .numQueues = SL_ZE_QUEUES);
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeDeviceGetMemoryProperties(ze_device_handle_t device, uint32_t *count,
-                                           ze_device_memory_properties_t *out) {
-    const sl_caps *caps = &device->core->caps;
     if (!sl_ze_clamp_count(count, 1, out))
         return ZE_RESULT_SUCCESS;
-    SL_ZE_SET(out, .maxClockRate = caps->memory_clock_mhz, .maxBusWidth = caps->memory_bus_bits,
-              .totalSize = caps->memory_bytes);
-    (void)snprintf(out->name, sizeof out->name, "%s memory", caps->host_memory ? "Host" : "Device");
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeDeviceGetMemoryAccessProperties(ze_device_handle_t device, ze_device_memory_access_properties_t *out) {
-    const ze_memory_access_cap_flags_t atomic = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
-    const ze_memory_access_cap_flags_t all =
-        atomic | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
-    bool host = device->core->caps.host_memory;
-    SL_ZE_SET(out, .hostAllocCapabilities = host ? all : ZE_MEMORY_ACCESS_CAP_FLAG_RW,
-              .deviceAllocCapabilities = host ? all : atomic,
-              .sharedSingleDeviceAllocCapabilities = host ? all : atomic,
-              .sharedSystemAllocCapabilities = host ? all : 0);
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeDeviceGetCacheProperties(ze_device_handle_t device, uint32_t *count,
-                                          ze_device_cache_properties_t *out) {
-    if (sl_ze_clamp_count(count, 1, out))
-        SL_ZE_SET(out, .cacheSize = device->core->caps.cache_bytes);
+    SL_ZE_SET(out,
+              .flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
+                       ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
+              .maxMemoryFillPatternSize = SL_MAX_PATTERN_BYTES, .numQueues = SL_ZE_QUEUES);
+    sl_ze_describe_copies(device, out);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -108,27 +117,15 @@ ze_result_t sl_zeDeviceGetImageProperties(ze_device_handle_t, ze_device_image_pr
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_zeDeviceGetExternalMemoryProperties(ze_device_handle_t, ze_device_external_memory_properties_t *out) {
-    SL_ZE_SET(out, .memoryAllocationImportTypes = 0);
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeDeviceGetP2PProperties(ze_device_handle_t device, ze_device_handle_t peer,
-                                        ze_device_p2p_properties_t *out) {
-    out->flags = device == peer ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0;
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeDeviceCanAccessPeer(ze_device_handle_t device, ze_device_handle_t peer, ze_bool_t *value) {
-    *value = device == peer;
-    return ZE_RESULT_SUCCESS;
-}
-
-/* A speed of -1 means unknown. */
-ze_result_t sl_zeDevicePciGetPropertiesExt(ze_device_handle_t device, ze_pci_ext_properties_t *out) {
+/* Work-items are what runs side by side, so scalars are preferred. */
+ze_result_t sl_zeDeviceGetVectorWidthPropertiesExt(ze_device_handle_t device, uint32_t *count,
+                                                   ze_device_vector_width_properties_ext_t *out) {
     const sl_caps *caps = &device->core->caps;
-    SL_ZE_SET(out, .address = {caps->pci.domain, caps->pci.bus, caps->pci.device, caps->pci.function},
-              .maxSpeed = {-1, -1, -1});
+#define WIDTHS(type, bytes)                                                                                            \
+    .preferred_vector_width_##type = 1, .native_vector_width_##type = sl_native_vector_width(caps, bytes)
+    if (sl_ze_clamp_count(count, 1, out))
+        SL_ZE_SET(out, .vector_width_size = caps->simd_width, WIDTHS(char, 1), WIDTHS(short, 2), WIDTHS(int, 4),
+                  WIDTHS(long, 8), WIDTHS(float, 4), WIDTHS(double, 8), WIDTHS(half, 4));
     return ZE_RESULT_SUCCESS;
 }
 

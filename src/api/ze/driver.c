@@ -67,12 +67,8 @@ ze_result_t sl_zeDriverGetProperties(ze_driver_handle_t, ze_driver_properties_t 
     ze_driver_memory_free_ext_properties_t *freeing =
         sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES);
     if (freeing)
-        freeing->freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE;
-    return ZE_RESULT_SUCCESS;
-}
-
-ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t, ze_driver_ipc_properties_t *out) {
-    out->flags = 0;
+        freeing->freePolicies =
+            ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE | ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -96,6 +92,22 @@ ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *coun
         {ZE_GET_KERNEL_BINARY_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_MEMORY_FREE_POLICIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_PCI_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_BANDWIDTH_PROPERTIES_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_FABRIC_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_FLOAT_ATOMICS_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_EU_COUNT_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_DEVICE_IP_VERSION_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_DEVICE_LUID_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_DEVICE_MEMORY_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_CACHELINE_SIZE_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_SUB_ALLOCATIONS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_VIRTUAL_MEM_READONLY_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
     };
     for (uint32_t i = 0, n = sl_ze_clamp_count(count, SL_COUNT(extensions), out); i < n; i++)
         out[i] = extensions[i];

@@ -42,6 +42,7 @@ WAIVED = {
     "0 == desc->inputSize",
     "size % pattern_size != 0",  # It could divide by zero.
     "0xf < desc->flags",  # Event pools: newer clients use more.
+    "zeVirtualMemQueryPageSize: 0 == size",  # Programs ask for the smallest page in this way.
 }
 
 
@@ -55,11 +56,11 @@ class Function:
         return [re.split(r"[\s*]", parameter)[-1] for parameter in self.parameters]
 
 
-def listed_checks(comment: str) -> list[tuple[str, str]]:
+def listed_checks(name: str, comment: str) -> list[tuple[str, str]]:
     checks = []
     for code, conditions in re.findall(r"- ::(ZE_RESULT_ERROR_\w+)\n((?:///\s+\+.*\n)+)", comment):
         for condition in re.findall(r"\+ `(.*)`\n", conditions):
-            if condition not in WAIVED:
+            if not {condition, f"{name}: {condition}"} & WAIVED:
                 checks.append((condition.replace("nullptr", "NULL").replace("::", ""), code))
     return sorted(checks, key=lambda check: ("NULL_HANDLE" not in check[1], "NULL_POINTER" not in check[1]))
 
@@ -69,7 +70,8 @@ def read_functions(header: str) -> dict[str, Function]:
     pattern = r"\n((?:///.*\n)+)ZE_APIEXPORT (\w+) ZE_APICALL\n(\w+)\(\n((?:.*\n)*?)\s*\);"
     for comment, result, name, text in re.findall(pattern, header):
         parameters = [part.strip() for part in re.sub(r"///.*", "", text).split(",")]
-        functions[name] = Function(result, [p for p in parameters if p not in ("", "void")], listed_checks(comment))
+        checks = listed_checks(name, comment)
+        functions[name] = Function(result, [p for p in parameters if p not in ("", "void")], checks)
     return functions
 
 

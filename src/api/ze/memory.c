@@ -1,6 +1,7 @@
 /* Contexts and their memory. */
+#include "api/ze/memory.h"
+
 #include "base/memory.h"
-#include "api/ze/objects.h"
 
 #include <unistd.h>
 
@@ -9,11 +10,13 @@ static ze_result_t create_context(sl_device *host_device, ze_context_handle_t *o
     sl_status status = SL_ZE_NEW(context);
     if (status == SL_OK)
         status = sl_context_create(host_device, &context->core);
-    if (status == SL_OK)
-        *out = context;
-    else
+    if (status != SL_OK) {
         sl_free(context);
-    return sl_to_ze(status);
+        return sl_to_ze(status);
+    }
+    sl_context_allow_ipc(context->core);
+    *out = context;
+    return ZE_RESULT_SUCCESS;
 }
 
 /* GPUs are listed first, and the CPU can use the host memory that they provide. */
@@ -35,6 +38,7 @@ ze_result_t sl_zeContextCreateEx(ze_driver_handle_t, const ze_context_desc_t *, 
 ze_result_t sl_zeContextDestroy(ze_context_handle_t context) {
     sl_queues_abandon(context->core);
     sl_context_destroy(context->core);
+    sl_ze_forget_atomic_ranges(context);
     sl_free(context);
     return ZE_RESULT_SUCCESS;
 }
@@ -43,28 +47,47 @@ ze_result_t sl_zeContextGetStatus(ze_context_handle_t context) {
     return sl_to_ze(sl_queues_check(context->core, NULL));
 }
 
-/* No descriptor's pNext is followed: TornadoVM leaves it uninitialised, and there is no limit to relax. */
-static ze_result_t allocate(ze_context_handle_t context, ze_device_handle_t device, sl_memory_kind kind, size_t size,
-                            size_t alignment, void **out) {
-    if (size > (device ? device->core->caps.max_allocation_bytes : PTRDIFF_MAX))
+static ze_result_t allocate(ze_context_handle_t context, ze_device_handle_t handle, sl_memory_kind kind,
+                            const sl_ze_wishes *wishes, size_t size, size_t alignment, void **out) {
+    sl_device *device = handle ? handle->core : NULL;
+    if (size > (device && !wishes->unlimited ? device->caps.max_allocation_bytes : PTRDIFF_MAX))
         return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "%zu bytes are more than one allocation can hold", size);
-    return sl_to_ze(sl_context_alloc(context->core, device ? device->core : NULL, kind, size, alignment, out));
+    if (!wishes->types)
+        return sl_to_ze(sl_context_alloc(context->core, device, kind, size, alignment, out));
+    int descriptor;
+    SL_ZE_TRY(sl_ze_check_wishes(wishes, device ? device : sl_context_space(context->core)->device, kind, &descriptor));
+    return sl_to_ze(sl_context_alloc_pages(context->core, device, kind, size, alignment, descriptor, out));
 }
 
-ze_result_t sl_zeMemAllocShared(ze_context_handle_t context, const ze_device_mem_alloc_desc_t *,
-                                const ze_host_mem_alloc_desc_t *, size_t size, size_t alignment,
+ze_result_t sl_zeMemAllocShared(ze_context_handle_t context, const ze_device_mem_alloc_desc_t *desc,
+                                const ze_host_mem_alloc_desc_t *host_desc, size_t size, size_t alignment,
                                 ze_device_handle_t device, void **out) {
-    return allocate(context, device, SL_MEMORY_SHARED, size, alignment, out);
+    sl_ze_wishes wishes = {0};
+    sl_ze_read_wishes(desc->pNext, &wishes);
+    sl_ze_read_wishes(host_desc->pNext, &wishes);
+    return allocate(context, device, SL_MEMORY_SHARED, &wishes, size, alignment, out);
 }
 
-ze_result_t sl_zeMemAllocDevice(ze_context_handle_t context, const ze_device_mem_alloc_desc_t *, size_t size,
+ze_result_t sl_zeMemAllocDevice(ze_context_handle_t context, const ze_device_mem_alloc_desc_t *desc, size_t size,
                                 size_t alignment, ze_device_handle_t device, void **out) {
-    return allocate(context, device, SL_MEMORY_DEVICE, size, alignment, out);
+    sl_ze_wishes wishes = {0};
+    sl_ze_read_wishes(desc->pNext, &wishes);
+    return allocate(context, device, SL_MEMORY_DEVICE, &wishes, size, alignment, out);
 }
 
-ze_result_t sl_zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *, size_t size,
+ze_result_t sl_zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc, size_t size,
                               size_t alignment, void **out) {
-    return allocate(context, NULL, SL_MEMORY_HOST, size, alignment, out);
+    sl_ze_wishes wishes = {0};
+    sl_ze_read_wishes(desc->pNext, &wishes);
+    if (!wishes.system_memory)
+        return allocate(context, NULL, SL_MEMORY_HOST, &wishes, size, alignment, out);
+    sl_span pages = {wishes.system_memory->pSystemMemory, wishes.system_memory->size};
+    if (pages.size < size || sl_ze_check_pages(pages.data, pages.size) != ZE_RESULT_SUCCESS)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%zu bytes at %p are not whole pages that hold %zu bytes",
+                          pages.size, pages.data, size);
+    SL_ZE_TRY(sl_to_ze(sl_context_borrow(context->core, pages, desc->flags & ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY)));
+    *out = (void *)pages.data;
+    return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeMemFree(ze_context_handle_t context, void *address) {
@@ -73,45 +96,74 @@ ze_result_t sl_zeMemFree(ze_context_handle_t context, void *address) {
 
 /* A kernel may reach the memory through a stored pointer, so any of the context's work may be using it. */
 ze_result_t sl_zeMemFreeExt(ze_context_handle_t context, const ze_memory_free_ext_desc_t *desc, void *address) {
-    if (desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE)
-        return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-                          "the only policy for freeing memory is the blocking one");
-    if (desc->freePolicy)
+    sl_allocation *allocation = sl_context_find(context->core, address);
+    if (allocation && (desc->freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE))
         SL_ZE_TRY(sl_to_ze(sl_queues_wait(context->core, NULL)));
+    else if (allocation && desc->freePolicy)
+        SL_ZE_TRY(sl_to_ze(sl_queues_hold(context->core, allocation)));
     return sl_zeMemFree(context, address);
 }
 
-ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t context, const void *address,
-                                       ze_memory_allocation_properties_t *out, ze_device_handle_t *device) {
+/* An allocation, or a mapping of physical memory. All zero for any other address. */
+typedef struct {
+    sl_span range;
+    ze_memory_type_t type;
+    uint64_t id;
+    sl_device *device;
+} sl_ze_place;
+
+static sl_ze_place find_place(ze_context_handle_t context, const void *address) {
     static const ze_memory_type_t types[] = {[SL_MEMORY_HOST] = ZE_MEMORY_TYPE_HOST,
                                              [SL_MEMORY_DEVICE] = ZE_MEMORY_TYPE_DEVICE,
                                              [SL_MEMORY_SHARED] = ZE_MEMORY_TYPE_SHARED};
     const sl_allocation *allocation = sl_context_find(context->core, address);
     if (allocation)
-        SL_ZE_SET(out, .type = types[allocation->memory.kind], .id = allocation->id,
-                  .pageSize = (uint64_t)getpagesize());
-    else
-        SL_ZE_SET(out, .type = ZE_MEMORY_TYPE_UNKNOWN);
+        return (sl_ze_place){{allocation->memory.address, allocation->memory.size},
+                             allocation->origin == SL_ORIGIN_BORROWED ? ZE_MEMORY_TYPE_HOST_IMPORTED
+                                                                      : types[allocation->memory.kind],
+                             allocation->id,
+                             allocation->home};
+    sl_stretch stretch;
+    if (!sl_space_find(sl_context_space(context->core), address, &stretch))
+        return (sl_ze_place){0};
+    const sl_physical *physical = stretch.physical;
+    return (sl_ze_place){stretch.mapping, types[physical->kind], physical->id,
+                         physical->kind == SL_MEMORY_HOST ? NULL : physical->device};
+}
+
+ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t context, const void *address,
+                                       ze_memory_allocation_properties_t *out, ze_device_handle_t *device) {
+    const sl_ze_place place = find_place(context, address);
+    SL_ZE_SET(out, .type = place.type, .id = place.id, .pageSize = place.range.size ? (uint64_t)getpagesize() : 0);
     if (device)
-        *device = allocation ? sl_ze_device(allocation->home) : NULL;
-    return ZE_RESULT_SUCCESS;
+        *device = sl_ze_device(place.device);
+    if (!place.range.size || !sl_ze_may_be_struct(out->pNext))
+        return ZE_RESULT_SUCCESS;
+    /* No device has sub-devices to spread an allocation over. */
+    const ze_memory_sub_allocations_exp_properties_t *parts =
+        sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_MEMORY_SUB_ALLOCATIONS_EXP_PROPERTIES);
+    if (parts && parts->pCount && sl_ze_clamp_count(parts->pCount, 1, parts->pSubAllocations))
+        *parts->pSubAllocations = (ze_sub_allocation_t){(void *)place.range.data, place.range.size};
+    ze_external_memory_export_fd_t *request;
+    SL_ZE_TRY(sl_ze_export_request(out->pNext, &request));
+    return request ? sl_to_ze(sl_context_export(context->core, address, &request->fd)) : ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeMemGetAddressRange(ze_context_handle_t context, const void *address, void **base, size_t *size) {
-    const sl_allocation *allocation = sl_context_find(context->core, address);
-    if (!allocation)
+    const sl_span range = find_place(context, address).range;
+    if (!range.size)
         return sl_ze_fail(ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, "%p is in no allocation of this context", address);
     if (base)
-        *base = allocation->memory.address;
+        *base = (void *)range.data;
     if (size)
-        *size = allocation->memory.size;
+        *size = range.size;
     return ZE_RESULT_SUCCESS;
 }
 
 /* Memory is always resident. */
 ze_result_t sl_zeContextMakeMemoryResident(ze_context_handle_t context, ze_device_handle_t device, void *address,
                                            size_t) {
-    if (!device->core->caps.host_memory && !sl_context_find(context->core, address))
+    if (!device->core->caps.host_memory && !find_place(context, address).range.size)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%s cannot reach %p", device->core->caps.name, address);
     return ZE_RESULT_SUCCESS;
 }

@@ -38,6 +38,7 @@ struct _ze_device_handle_t {
 struct _ze_context_handle_t {
     ze_handle_t tables;
     sl_context *core;
+    struct sl_ze_atomic_range *atomic_ranges;
 };
 
 struct _ze_module_handle_t {

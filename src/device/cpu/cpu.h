@@ -5,6 +5,7 @@
 
 sl_status sl_cpu_alloc(sl_memory *memory);
 void sl_cpu_free(const sl_memory *memory);
+uint64_t sl_cpu_free_bytes(sl_device *device);
 
 sl_status sl_cpu_load(sl_device *device, sl_binary *binary);
 void sl_cpu_unload(sl_device *device, sl_binary *binary);

@@ -1,6 +1,7 @@
 /* Finds out what the CPU can do, and how much of it this process may use. */
 #include "base/log.h"
 #include "base/settings.h"
+#include "core/paging.h"
 #include "device/cpu/cgroup.h"
 #include "device/cpu/cpu.h"
 #include "device/cpu/pool.h"
@@ -95,6 +96,8 @@ static void measure(sl_caps *caps) {
 static const sl_device_ops cpu_ops = {
     .alloc = sl_cpu_alloc,
     .free = sl_cpu_free,
+    .free_bytes = sl_cpu_free_bytes,
+    .paging = &sl_host_paging,
     .load = sl_cpu_load,
     .unload = sl_cpu_unload,
     .open = sl_cpu_open,
@@ -117,6 +120,8 @@ static sl_device cpu = {
         .max_group_count = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
         .max_cooperative_groups = SL_MAX_THREADS,
         .local_bytes = LOCAL_BYTES,
+        .cache_line_bytes = SL_CACHE_LINE_BYTES,
+        .exports_memory = true,
     },
 };
 

@@ -5,6 +5,8 @@
 #include "device/cpu/cpu.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -98,12 +100,23 @@ static sl_span get_mapping(uint64_t size) {
     return map_on_huge_pages(size);
 }
 
+/* A page on either side keeps the heap's other data out of the allocation's pages. They are not touched. */
+static sl_span get_padded_block(uint64_t size) {
+    char *block = sl_realloc(NULL, 1, size + 2 * SL_PAGE_BYTES);
+    if (block)
+        memset(block + SL_PAGE_BYTES, 0, size);
+    return (sl_span){block, size};
+}
+
 sl_status sl_cpu_alloc(sl_memory *memory) {
     static _Atomic uint32_t turn;
     uint64_t size, stagger = 0;
     if (__builtin_add_overflow(memory->size, memory->alignment + -memory->size % GRANULE_BYTES, &size) ||
         size > PTRDIFF_MAX) {
         memory->backing = (sl_span){0};
+    } else if (size < LARGE_BYTES && memory->own_pages) {
+        stagger = SL_PAGE_BYTES;
+        memory->backing = get_padded_block(size);
     } else if (size < LARGE_BYTES) {
         memory->backing = (sl_span){sl_calloc(1, size), size};
     } else {
@@ -117,12 +130,20 @@ sl_status sl_cpu_alloc(sl_memory *memory) {
     return SL_OK;
 }
 
+/* The heap must not get pages that other processes still see. */
+static bool make_private(const sl_memory *memory) {
+    uint64_t offset = (uintptr_t)memory->address % SL_PAGE_BYTES;
+    return mmap((char *)memory->address - offset, offset + memory->size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+}
+
 void sl_cpu_free(const sl_memory *memory) {
     sl_span backing = memory->backing;
     uint64_t limit = memory->device->caps.memory_bytes / SPARE_SHARE;
     if (backing.size < LARGE_BYTES) {
-        sl_free((void *)backing.data);
-    } else if (backing.size > limit) {
+        if (!memory->remapped || make_private(memory))
+            sl_free((void *)backing.data);
+    } else if (backing.size > limit || memory->remapped) {
         munmap((void *)backing.data, backing.size);
     } else {
         lock_spares();
@@ -131,4 +152,16 @@ void sl_cpu_free(const sl_memory *memory) {
         spares.bytes += backing.size;
         unlock_spares();
     }
+}
+
+uint64_t sl_cpu_free_bytes(sl_device *device) {
+    static const char field[] = "MemAvailable:";
+    uint64_t available = UINT64_MAX;
+    FILE *file = fopen("/proc/meminfo", "re");
+    for (char line[128]; file && fgets(line, sizeof line, file);)
+        if (strncmp(line, field, sizeof field - 1) == 0)
+            available = strtoull(line + sizeof field - 1, NULL, 10) << 10;
+    if (file)
+        (void)fclose(file);
+    return SL_MIN(available, device->caps.memory_bytes);
 }

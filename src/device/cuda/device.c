@@ -6,13 +6,24 @@
 
 #include <fenv.h>
 
-enum { NVIDIA_PCI_VENDOR = 0x10de, OLDEST_CAPABILITY = 70 };
+enum { NVIDIA_PCI_VENDOR = 0x10de, OLDEST_CAPABILITY = 70, CACHE_LINE_BYTES = 128 };
 
 static const sl_device_ops gpu_ops = {
     .alloc = sl_gpu_alloc,
     .free = sl_gpu_free,
     .reserve = sl_gpu_reserve,
     .unreserve = sl_gpu_unreserve,
+    .paging = &sl_gpu_paging,
+    .free_bytes = sl_gpu_free_bytes,
+    .pin = sl_gpu_pin,
+    .unpin = sl_gpu_unpin,
+    .share = sl_gpu_share,
+    .open_shared = sl_gpu_open_shared,
+    .close_shared = sl_gpu_close_shared,
+    .peer = sl_gpu_peer,
+    .join = sl_gpu_join,
+    .pcie = sl_gpu_pcie,
+    .route = sl_gpu_route,
     .load = sl_gpu_load,
     .unload = sl_gpu_unload,
     .open = sl_gpu_open,
@@ -93,6 +104,10 @@ static sl_status describe_memory(sl_gpu *gpu) {
     caps->memory_clock_mhz = attribute(gpu, CU_MEMORY_CLOCK_KHZ) / 1000;
     caps->memory_bus_bits = attribute(gpu, CU_MEMORY_BUS_BITS);
     caps->cache_bytes = attribute(gpu, CU_L2_BYTES);
+    caps->cache_line_bytes = CACHE_LINE_BYTES;
+    caps->exports_memory = attribute(gpu, CU_FILE_HANDLES);
+    gpu->has_virtual_memory = attribute(gpu, CU_VIRTUAL_MEMORY);
+    gpu->pins_in_place = attribute(gpu, CU_PINS_IN_PLACE);
     caps->ecc = attribute(gpu, CU_ECC_ENABLED);
     gpu->has_managed_memory = attribute(gpu, CU_CONCURRENT_MANAGED_ACCESS);
     return SL_OK;

@@ -22,6 +22,7 @@ enum {
     CU_ILLEGAL_ADDRESS = 700,
     CU_LAUNCH_OUT_OF_RESOURCES = 701,
     CU_LAUNCH_TIMEOUT = 702,
+    CU_PEER_ALREADY_ENABLED = 704,
     CU_CONTEXT_IS_DESTROYED = 709,
     CU_HARDWARE_STACK_ERROR = 714, /* The codes from this one to the next are all faults of a kernel. */
     CU_LAUNCH_FAILED = 719,
@@ -45,17 +46,42 @@ typedef enum {
     CU_CAPABILITY_MAJOR = 75,
     CU_CAPABILITY_MINOR = 76,
     CU_CONCURRENT_MANAGED_ACCESS = 89,
+    CU_PINS_IN_PLACE = 91,
     CU_SHARED_BYTES_OPT_IN = 97,
+    CU_VIRTUAL_MEMORY = 102,
+    CU_FILE_HANDLES = 103,
 } cu_device_attribute;
 
 enum { CU_FUNCTION_MAX_THREADS = 0, CU_FUNCTION_LOCAL_BYTES = 3, CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8 };
 enum { CU_JIT_MAX_REGISTERS = 0, CU_JIT_ERROR_LOG = 5, CU_JIT_ERROR_LOG_BYTES = 6 };
 enum { CU_JIT_INPUT_PTX = 1 };
-enum { CU_HOST_ALLOC_PORTABLE = 1, CU_HOST_ALLOC_DEVICE_MAP = 2 };
+enum { CU_HOST_ALLOC_PORTABLE = 1, CU_HOST_ALLOC_DEVICE_MAP = 2, CU_HOST_READ_ONLY = 8 };
 enum { CU_ATTACH_GLOBAL = 1 };
 enum { CU_STREAM_NON_BLOCKING = 1 };
 enum { CU_EVENT_TIMED = 0, CU_EVENT_BLOCKING_SYNC = 1, CU_EVENT_UNTIMED = 2 };
 enum { CU_MEMORY_UNIFIED = 4 };
+enum { CU_LOCATION_DEVICE = 1, CU_PAGES_PINNED = 1, CU_HANDLE_FILE = 1 };
+enum { CU_ACCESS_READ = 1, CU_ACCESS_READ_WRITE = 3 };
+enum { CU_IPC_ENABLE_PEERS = 1, CU_PEER_ATOMICS = 3 };
+
+typedef struct {
+    int type, id;
+} cu_location;
+
+typedef struct {
+    int type, handle_types;
+    cu_location location;
+    uint64_t unused[2];
+} cu_pages_kind;
+
+typedef struct {
+    cu_location location;
+    int flags;
+} cu_access;
+
+typedef struct {
+    char bytes[64];
+} cu_memory_key;
 
 typedef struct {
     size_t x, y;
@@ -90,6 +116,24 @@ typedef struct {
     X(cuMemHostAlloc, "", void **address, size_t size, unsigned flags)                                                 \
     X(cuMemFree, "_v2", const void *address)                                                                           \
     X(cuMemFreeHost, "", const void *address)                                                                          \
+    X(cuMemHostRegister, "_v2", const void *address, size_t size, unsigned flags)                                      \
+    X(cuMemHostUnregister, "", const void *address)                                                                    \
+    X(cuMemGetAllocationGranularity, "", size_t *bytes, const cu_pages_kind *kind, int option)                         \
+    X(cuMemAddressReserve, "", void **address, size_t size, size_t alignment, const void *wanted, uint64_t flags)      \
+    X(cuMemAddressFree, "", const void *address, size_t size)                                                          \
+    X(cuMemCreate, "", uint64_t *pages, size_t size, const cu_pages_kind *kind, uint64_t flags)                        \
+    X(cuMemRelease, "", uint64_t pages)                                                                                \
+    X(cuMemMap, "", const void *address, size_t size, size_t offset, uint64_t pages, uint64_t flags)                   \
+    X(cuMemUnmap, "", const void *address, size_t size)                                                                \
+    X(cuMemSetAccess, "", const void *address, size_t size, const cu_access *cards, size_t count)                      \
+    X(cuMemExportToShareableHandle, "", int *descriptor, uint64_t pages, int type, uint64_t flags)                     \
+    X(cuMemImportFromShareableHandle, "", uint64_t *pages, void *descriptor, int type)                                 \
+    X(cuIpcGetMemHandle, "", cu_memory_key *key, const void *address)                                                  \
+    X(cuIpcOpenMemHandle, "_v2", void **address, cu_memory_key key, unsigned flags)                                    \
+    X(cuIpcCloseMemHandle, "", const void *address)                                                                    \
+    X(cuDeviceCanAccessPeer, "", int *can, cu_device device, cu_device peer)                                           \
+    X(cuDeviceGetP2PAttribute, "", int *value, int attribute, cu_device device, cu_device peer)                        \
+    X(cuCtxEnablePeerAccess, "", cu_context peer, unsigned flags)                                                      \
     X(cuMemcpyAsync, "", void *to, const void *from, size_t size, cu_stream stream)                                    \
     X(cuMemcpy2DAsync, "_v2", const cu_copy_2d *copy, cu_stream stream)                                                \
     X(cuMemPrefetchAsync, "", const void *address, size_t size, cu_device device, cu_stream stream)                    \

@@ -1,8 +1,7 @@
 /* One NVIDIA GPU, as the files of this folder share it. */
 #pragma once
 
-#include "base/thread.h"
-#include "core/device.h"
+#include "core/paging.h"
 #include "device/cuda/driver.h"
 
 /* Ties the GPU's clock to the host's. */
@@ -18,6 +17,9 @@ typedef struct {
     sl_device device;
     cu_device handle;
     bool has_managed_memory; /* Which the host may touch while kernels run. */
+    bool has_virtual_memory;
+    bool pins_in_place;      /* It uses registered host memory at the host's address. */
+    _Atomic uint64_t joined; /* The cards whose memory it has been given access to, by their handles. */
     uint32_t fork_depth;
     pthread_mutex_t lock; /* For starting, and for `managed_bytes`. */
     uint64_t managed_bytes;
@@ -46,6 +48,21 @@ sl_status sl_gpu_alloc(sl_memory *memory);
 void sl_gpu_free(const sl_memory *memory);
 sl_status sl_gpu_reserve(sl_device *device, const sl_memory *memory);
 void sl_gpu_unreserve(sl_device *device, const sl_memory *memory);
+
+/* paging.c */
+extern const sl_paging_ops sl_gpu_paging;
+sl_status sl_gpu_pin(sl_device *device, sl_span pages, bool read_only);
+void sl_gpu_unpin(sl_device *device, sl_span pages);
+sl_status sl_gpu_share(const sl_memory *memory, sl_memory_key *out);
+sl_status sl_gpu_open_shared(sl_memory *memory, const sl_memory_key *key);
+void sl_gpu_close_shared(const sl_memory *memory);
+uint32_t sl_gpu_peer(sl_device *device, sl_device *other);
+sl_status sl_gpu_join(sl_device *device, sl_device *other);
+uint64_t sl_gpu_free_bytes(sl_device *device);
+
+/* links.c */
+sl_pcie_link sl_gpu_pcie(sl_device *device);
+sl_route sl_gpu_route(sl_device *device, sl_device *other);
 
 /* binary.c */
 sl_status sl_gpu_load(sl_device *device, sl_binary *binary);

@@ -1,0 +1,104 @@
+/* The host's pages, for every device. */
+#include "core/paging.h"
+#include "core/shared_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { RESERVED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
+
+static sl_status page_bytes([[maybe_unused]] sl_device *device, uint64_t *out) {
+    *out = getpagesize();
+    return SL_OK;
+}
+
+static sl_status reserve([[maybe_unused]] sl_device *device, const void *wanted, uint64_t size, uint64_t alignment,
+                         void **out) {
+    uint64_t slack = alignment - SL_MIN(alignment, (uint64_t)getpagesize());
+    char *start = size <= UINT64_MAX - slack ? mmap((void *)wanted, size + slack, PROT_NONE, RESERVED, -1, 0) : NULL;
+    if (!start || start == MAP_FAILED)
+        return sl_fail(SL_NO_HOST_MEMORY, "there is no free range of %" PRIu64 " addresses", size);
+    uint64_t head = -(uintptr_t)start % alignment;
+    if (head)
+        munmap(start, head);
+    if (slack > head)
+        munmap(start + head + size, slack - head);
+    *out = start + head;
+    return SL_OK;
+}
+
+static void release([[maybe_unused]] sl_device *device, sl_span reservation) {
+    munmap((void *)reservation.data, reservation.size);
+}
+
+static sl_status create(sl_physical *physical) {
+    return sl_shared_file_create((sl_file_label){.content = SL_FILE_MEMORY, physical->kind, .size = physical->size},
+                                 &physical->file);
+}
+
+/* Any file that can be mapped will do, such as a dma-buf. */
+static sl_status import(sl_physical *physical, int descriptor) {
+    struct stat info;
+    sl_file_label label;
+    if (fstat(descriptor, &info) != 0)
+        return sl_fail_for_errno("import the descriptor");
+    if (!sl_shared_file_label(descriptor, &label))
+        label = (sl_file_label){.content = SL_FILE_MEMORY, .size = info.st_size};
+    uint64_t room = label.content == SL_FILE_MEMORY ? sl_round_up(label.offset + label.size, getpagesize()) : 0;
+    if (!room || physical->size > room - label.offset)
+        return sl_fail(SL_INVALID, "descriptor %d does not hold %" PRIu64 " bytes of memory", descriptor,
+                       physical->size);
+    physical->offset = label.offset;
+    physical->file = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    return physical->file >= 0 ? SL_OK : sl_fail_for_errno("import the descriptor");
+}
+
+/* Some programs close the descriptor that they are given, and others leave that to the driver. So it is a copy of our
+ * own, and is ours to reuse or close only while it still names the same file. */
+static bool is_still_lent(const sl_physical *physical) {
+    sl_ticket ticket;
+    return physical->lent >= 0 && sl_ticket_of(physical->file, &ticket) == SL_OK &&
+           sl_ticket_names(&ticket, physical->lent);
+}
+
+static sl_status export(sl_physical *physical, int *descriptor) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!is_still_lent(physical))
+        physical->lent = fcntl(physical->file, F_DUPFD_CLOEXEC, 0);
+    *descriptor = physical->lent;
+    pthread_mutex_unlock(&lock);
+    return *descriptor >= 0 ? SL_OK : sl_fail_for_errno("export the memory");
+}
+
+static void destroy(sl_physical *physical) {
+    if (is_still_lent(physical))
+        close(physical->lent);
+    close(physical->file);
+}
+
+static sl_status unmap([[maybe_unused]] sl_device *device, sl_span range) {
+    bool done = mmap((void *)range.data, range.size, PROT_NONE, RESERVED | MAP_FIXED, -1, 0) != MAP_FAILED;
+    return done ? SL_OK : sl_fail_for_errno("unmap the pages");
+}
+
+static sl_status map(const sl_physical *physical, uint64_t offset, sl_span range) {
+    if (mmap((void *)range.data, range.size, PROT_NONE, MAP_SHARED | MAP_FIXED, physical->file, (off_t)offset) !=
+        MAP_FAILED)
+        return SL_OK;
+    sl_status status = sl_fail_for_errno("map the pages");
+    (void)unmap(NULL, range); /* A file that refuses can leave a hole in the reservation. */
+    return status;
+}
+
+static sl_status protect([[maybe_unused]] sl_device *device, sl_span range, sl_access access) {
+    static const int protections[] = {PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE};
+    bool done = mprotect((void *)range.data, range.size, protections[access]) == 0;
+    return done ? SL_OK : sl_fail_for_errno("change the access to the pages");
+}
+
+const sl_paging_ops sl_host_paging = {page_bytes, reserve, release, create, import,
+                                      export,     destroy, map,     unmap,  protect};
