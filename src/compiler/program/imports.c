@@ -134,7 +134,8 @@ static bool identify(sl_import_call *call, const char *name, const sl_import **r
     sl_span plain = plain_name(name);
     call->name =
         sl_arena_printf(call->job->arena, "%.*s", (int)SL_MIN(plain.size, LONGEST_NAME), (const char *)plain.data);
-    read_first_parameter(call, (const char *)plain.data + plain.size);
+    call->parameters = (const char *)plain.data + plain.size;
+    read_first_parameter(call, call->parameters);
     *row = find_import(call->name);
     if (*row)
         call->variant = (*row)->variant;
