@@ -63,6 +63,7 @@ static void maths(void **state) {
         CHECK(all(max(x, 1.f) == (float4)(1.5f, 1, 8, 1)) && clamp(x, -1.f, 1.f).y == -1 && min(x.x, x.y) == x.y);
         CHECK(step(1.f, x).y == 0 && mix(x, 2 * x, 0.5f).z == 12 && ldexp(x, one).z == 16 && ilogb(x.z) == 3);
         CHECK(dot(x, x) == 71.3125f && dot(x.x, x.z) == 12 && length((float2)(3, 4) * one) == 5);
+        CHECK(fabs(normalize((float2)(0x1p70f, 0x1.234568p-50f) * one).y - 0x1.234568p-120f) < 0x1p-140f);
         CHECK(isnan(nan((uint)one)) && fabs((half)x.y) == 2.25f && __builtin_fabsf(x.y) == 2.25f);
         CHECK(all(shuffle(x, (uint2)(2, one)) == (float2)(8, -2.25f)) && select(1, 2, one) == 2);
     ));

@@ -81,11 +81,15 @@ static real direction(real x) {
     return pick(fabs(x) == INFINITY, copysign((real)1, x), 0 * x);
 }
 
+/* A small component of a huge vector would become a denormal, so the result is what gets scaled down. */
 real4 normalize(real4 p) {
-    p *= safe_scale(p).x;
-    if (squared(p) == INFINITY)
+    real factor = safe_scale(p).x;
+    if (squared(p * factor) == INFINITY) {
         p = (real4){direction(p.x), direction(p.y), direction(p.z), direction(p.w)};
-    return fast_normalize(p);
+        factor = 1;
+    }
+    real square = squared(p * factor);
+    return p * at_least(factor, 1) * pick(square == 0, 1, rsqrt(square)) * at_most(factor, 1);
 }
 
 real4 fast_length(real4 p) {
