@@ -18,7 +18,8 @@ typedef struct {
 
 static sl_status read_in_job(sl_job *job, void *data) {
     const sl_read_call *call = data;
-    SL_TRY((call->source->object_count ? sl_read_opencl_c : sl_read_spirv)(job, call->source, call->arena, call->out));
+    SL_TRY(
+        (sl_has_modules(call->source) ? sl_read_spirv : sl_read_opencl_c)(job, call->source, call->arena, call->out));
     LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(job->module);
     sl_span *bitcode = &call->out->bitcode;
     bitcode->size = LLVMGetBufferSize(buffer);

@@ -117,6 +117,11 @@ typedef struct sl_source {
     const sl_unit *unit; /* Null, or else set all along the chain, in which the modules of a unit are neighbours. */
 } sl_source;
 
+/* The first of a chain of modules may also have objects, which are then linked with them. */
+static inline bool sl_has_modules(const sl_source *source) {
+    return source->spirv.data || !source->object_count;
+}
+
 typedef enum { SL_ISA_SSE2, SL_ISA_AVX2, SL_ISA_AVX512, SL_ISA_PTX } sl_isa;
 
 typedef struct {

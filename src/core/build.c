@@ -81,9 +81,11 @@ static sl_status gather_objects(sl_arena *scratch, sl_build *const *inputs, uint
     sl_span *objects = total <= UINT32_MAX ? SL_NEW(scratch, sl_span, total) : NULL;
     if (!objects)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory to link a program");
-    *out = (sl_source){.objects = objects, .object_count = (uint32_t)total};
+    out->objects = objects;
+    out->object_count = (uint32_t)total;
     for (uint32_t i = 0; i < count; i++)
-        objects = mempcpy(objects, inputs[i]->source.objects, inputs[i]->source.object_count * sizeof *objects);
+        for (uint32_t j = 0; j < inputs[i]->source.object_count; j++)
+            *objects++ = inputs[i]->source.objects[j];
     return SL_OK;
 }
 
@@ -91,10 +93,11 @@ static sl_status gather_modules(sl_arena *scratch, sl_build *const *inputs, cons
                                 sl_source *out) {
     sl_source head = {0}, *last = &head;
     for (uint32_t i = 0; i < count; i++) {
-        for (const sl_source *module = &inputs[i]->source; module; module = module->next) {
+        for (const sl_source *module = &inputs[i]->source; module && sl_has_modules(module); module = module->next) {
             sl_source *copy = sl_arena_copy(scratch, module, sizeof *module);
             if (!copy)
                 return sl_fail(SL_NO_HOST_MEMORY, "out of memory to link a program");
+            copy->object_count = 0;
             copy->unit = units ? &units[i] : NULL;
             last->next = copy;
             last = copy;
@@ -107,16 +110,18 @@ static sl_status gather_modules(sl_arena *scratch, sl_build *const *inputs, cons
 /* `units` is null for a static link. */
 static sl_status gather(sl_arena *scratch, sl_build *const *inputs, const sl_unit *units, uint32_t count,
                         sl_stored *out) {
-    uint32_t compiled = 0;
+    bool has_objects = false;
+    out->options.flush_denormals = true; /* A kernel has one mode, and no input may lose its denormals unasked. */
     for (uint32_t i = 0; i < count; i++) {
-        compiled += inputs[i]->source.object_count != 0;
+        has_objects |= inputs[i]->source.object_count != 0;
+        out->options.flush_denormals &= inputs[i]->options.flush_denormals;
         out->options.unoptimized |= inputs[i]->options.unoptimized;
         out->options.exact_divide_sqrt |= inputs[i]->options.exact_divide_sqrt;
     }
-    if (compiled && (compiled < count || units))
-        return sl_fail(SL_BUILD_FAILED, "a SPIR-V module cannot be linked with a program in OpenCL C");
-    return compiled ? gather_objects(scratch, inputs, count, &out->source)
-                    : gather_modules(scratch, inputs, units, count, &out->source);
+    if (has_objects && units)
+        return sl_fail(SL_BUILD_FAILED, "a program in OpenCL C cannot be linked once it is loaded");
+    SL_TRY(gather_modules(scratch, inputs, units, count, &out->source));
+    return has_objects ? gather_objects(scratch, inputs, count, &out->source) : SL_OK;
 }
 
 static sl_status from_inputs(sl_build *build, sl_arena *scratch, sl_build *const *inputs, uint32_t count,
@@ -127,6 +132,7 @@ static sl_status from_inputs(sl_build *build, sl_arena *scratch, sl_build *const
         return sl_fail(SL_INVALID, "there is nothing to link");
     sl_stored stored = {.kind = options.library ? SL_BUILD_LIBRARY : SL_BUILD_EXECUTABLE};
     SL_TRY(gather(scratch, inputs, NULL, count, &stored));
+    stored.options.flush_denormals |= options.build.flush_denormals;
     return store(build, &stored);
 }
 

@@ -1,6 +1,7 @@
 /* Programs from source, SPIR-V and binaries, and cl_khr_il_program as LWJGL uses it. */
 #include "client.h"
 
+#include <spirv/unified1/spirv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,6 +141,68 @@ TEST(compiles_and_links_apart) {
     assert_int_equal(result_of(keep_kernel(clCreateKernel(whole, "k", NULL))), 16);
 }
 
+static cl_program compile_object(const char *source, bool through_spirv) {
+    sl_span spirv =
+        through_spirv ? sl_produce_spirv(source, &(sl_producer_options){.producer = SL_LLVM_SPIRV_15}) : (sl_span){0};
+    cl_program program = through_spirv ? keep_program(clCreateProgramWithIL(cl.context, spirv.data, spirv.size, NULL))
+                                       : make_program(source);
+    free((void *)spirv.data);
+    OK(clCompileProgram(program, 0, NULL, "-cl-std=CL3.0", 0, NULL, NULL, NULL, NULL));
+    return program;
+}
+
+TEST(spirv_and_opencl_c_link_with_each_other) {
+    const char *user = "extern global int base; constant int factor = 3; int scale(int2, global int *);"
+                       "__attribute__((noinline)) int back(int x) { return x + 1; }"
+                       "kernel void k(global int *p) { base += 100; *p = scale((int2)(2, 5), p); }";
+    const char *helper = "global int base = 1000; extern constant int factor; int back(int);"
+                         "int scale(int2 v, global int *p) { return base + back(v.x * v.y * factor) + *p; }";
+    for (int spirv = 1; spirv < 4; spirv++) {
+        cl_program parts[] = {compile_object(user, spirv & 1), compile_object(helper, spirv & 2)};
+        cl_program library = keep_program(link_programs("-create-library", 2, parts));
+        cl_program whole = keep_program(link_programs(NULL, 1, (cl_program[]){through_binary(library)}));
+        assert_int_equal(result_of(keep_kernel(clCreateKernel(whole, "k", NULL))), 1131);
+    }
+}
+
+TEST(a_link_across_languages_checks_names_and_types) {
+    const char *caller = "int f(int); kernel void k(global int *p) { *p = f(*p); }";
+    const char *const cases[][3] = {{caller, "int f(float x) { return x; }", "another"},
+                                    {caller, "global int f = 1;", "both a function and a variable"},
+                                    {caller, "int g(int x) { return x; }", "\"f\""},
+                                    {"int f(int x) { return 1; }", "int f(int x) { return 2; }", "defined both"}};
+    for (size_t i = 0; i < 2 * SL_COUNT(cases); i++) {
+        cl_program parts[] = {compile_object(cases[i / 2][0], i % 2), compile_object(cases[i / 2][1], !(i % 2))};
+        cl_program broken = keep_program(link_programs(NULL, 2, parts));
+        EXPECT(CL_LINK_PROGRAM_FAILURE, cl.error);
+        assert_non_null(strstr(TEXT(clGetProgramBuildInfo, broken, cl.device, CL_PROGRAM_BUILD_LOG), cases[i / 2][2]));
+    }
+}
+
+static void build_declaring(SpvOp opcode, const void *operand, size_t size) {
+    const uint32_t rest[] = {3 << 16 | SpvOpMemoryModel, SpvAddressingModelPhysical64, SpvMemoryModelOpenCL};
+    uint32_t words[64] = {SpvMagicNumber, 0x10600, 0, 1, 0, (1 + sl_div_up(size, 4)) << 16 | opcode};
+    memcpy(&words[6], operand, size);
+    char *end = mempcpy(&words[6 + sl_div_up(size, 4)], rest, sizeof rest);
+    cl_program program = clCreateProgramWithIL(cl.context, words, end - (char *)words, NULL);
+    OK(clBuildProgram(program, 1, &cl.device, NULL, NULL, NULL));
+    OK(clReleaseProgram(program));
+}
+
+TEST(the_spirv_that_the_device_offers_is_accepted) {
+    const char *extensions[64];
+    cl_uint capabilities[128];
+    size_t size;
+    OK(clGetDeviceInfo(cl.device, CL_DEVICE_SPIRV_EXTENSIONS_KHR, sizeof extensions, (void *)extensions, &size));
+    assert_true(size > 0);
+    for (size_t i = 0; i < size / sizeof *extensions; i++)
+        build_declaring(SpvOpExtension, extensions[i], strlen(extensions[i]) + 1);
+    OK(clGetDeviceInfo(cl.device, CL_DEVICE_SPIRV_CAPABILITIES_KHR, sizeof capabilities, capabilities, &size));
+    assert_true(size > 0);
+    for (size_t i = 0; i < size / sizeof *capabilities; i++)
+        build_declaring(SpvOpCapability, &capabilities[i], sizeof *capabilities);
+}
+
 TEST(lengths_may_count_the_final_nul) {
     static const char first[] = "#define VALUE 3\n", second[] = "kernel void k(global int *p) { *p = VALUE; }";
     cl_program program = keep_program(clCreateProgramWithSource(cl.context, 2, (const char *[]){first, second},
@@ -154,6 +217,9 @@ int main(void) {
         CL_TEST(specializes_constants),
         CL_TEST(builds_again_after_a_failure_but_not_under_a_kernel),
         CL_TEST(compiles_and_links_apart),
+        CL_TEST(spirv_and_opencl_c_link_with_each_other),
+        CL_TEST(a_link_across_languages_checks_names_and_types),
+        CL_TEST(the_spirv_that_the_device_offers_is_accepted),
         CL_TEST(lengths_may_count_the_final_nul),
     };
     return CL_TEST_MAIN(tests);

@@ -87,7 +87,8 @@ static void constants_are_stored_with_their_module(void **state) {
         sl_build *linked = LINK(*state, SL_OK, NULL, expect_build(*state, SL_OK, status, object));
         assert_int_equal(result_of(*state, linked->binary), source.constant_count ? -9 : 5);
         sl_build *text = compile_text(*state, "int f(void) { return 1; }");
-        assert_contains(LINK(*state, SL_BUILD_FAILED, NULL, object, text)->log, "SPIR-V module cannot be linked");
+        sl_build *mixed = LINK(*state, SL_OK, NULL, text, object);
+        assert_int_equal(result_of(*state, mixed->binary), source.constant_count ? -9 : 5);
     }
 }
 

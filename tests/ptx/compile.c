@@ -8,7 +8,7 @@ const sl_program *read_program(sl_arena *arena, sl_span spirv) {
     sl_program *program = SL_NEW(arena, sl_program, 1);
     bool is_bitcode = memcmp(spirv.data, "BC", 2) == 0;
     sl_status status = sealevel_compiler.read(
-        &(sl_source){.spirv = spirv, .objects = &spirv, .object_count = is_bitcode}, arena, program);
+        is_bitcode ? &(sl_source){.objects = &spirv, .object_count = 1} : &(sl_source){.spirv = spirv}, arena, program);
     free((void *)spirv.data);
     if (status != SL_OK)
         fail_msg("%s", sealevel_compiler.message());

@@ -100,6 +100,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
     for (const sl_cl_row *row = absent; row < absent + SL_COUNT(absent); row++)
         if (row->name == name)
             return sl_cl_answer(row, 1, name, size, value, size_out);
+    if (name >= CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR && name <= CL_DEVICE_SPIRV_CAPABILITIES_KHR)
+        return sl_cl_answer_spirv(device, name, size, value, size_out);
     const sl_caps *caps = &device->core->caps;
     SL_CL_REQUIRE(name != CL_DEVICE_PCI_BUS_INFO_KHR || !caps->is_cpu, CL_INVALID_VALUE, "the CPU is not on a PCI bus");
     cl_platform_id platform = sl_cl_platform();

@@ -43,6 +43,8 @@ cl_int sl_cl_find_devices(cl_device_type type, sl_cl_devices *out);
 cl_uint sl_cl_device_index(const sl_cl_devices *devices, cl_device_id device);
 /* Checks a client's list and leaves out repeats. Unless `among` is null, each must be one of those. */
 cl_int sl_cl_gather_devices(cl_uint count, const cl_device_id *list, const sl_cl_devices *among, sl_cl_devices *out);
+/* For the three queries of cl_khr_spirv_queries. */
+cl_int sl_cl_answer_spirv(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *size_out);
 cl_device_svm_capabilities sl_cl_svm_capabilities(const sl_device *device);
 
 typedef void sl_cl_alarm(const char *message, const void *details, size_t size, void *data);

@@ -44,6 +44,7 @@ static void discover(void) {
                                              "cl_khr_spirv_extended_debug_info",
                                              "cl_khr_spirv_linkonce_odr",
                                              "cl_khr_spirv_no_integer_wrap_decoration",
+                                             "cl_khr_spirv_queries",
                                              "cl_khr_create_command_queue",
                                              "cl_khr_command_buffer",
                                              "cl_khr_device_uuid",

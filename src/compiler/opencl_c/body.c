@@ -70,13 +70,15 @@ static sl_status copy_call(sl_body *body, LLVMValueRef call, LLVMValueRef *args,
         return sl_fail(SL_BUILD_FAILED, "inline assembly and calls through pointers are not supported");
     if (LLVMGetIntrinsicID(callee) && copy_intrinsic(body, call, args, out))
         return SL_OK;
-    if (LLVMIsDeclaration(callee))
+    if (LLVMIsDeclaration(callee) && !sl_map_get(&body->copier->copies, callee))
         return sl_build_import(body->job, sl_name(callee), type, args, LLVMGetNumArgOperands(call), out);
-    if (LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(callee))
+    LLVMValueRef copy;
+    SL_TRY(sl_copy_global(body->copier, callee, &copy));
+    SL_TRY(sl_copy_type(body->copier, LLVMGetCalledFunctionType(call), &type));
+    if (type != LLVMGlobalGetValueType(copy) || LLVMIsFunctionVarArg(LLVMGetCalledFunctionType(call)))
         return sl_fail(SL_BUILD_FAILED, "\"%.200s\" is declared with one type and defined with another",
                        sl_name(callee));
-    SL_TRY(sl_copy_global(body->copier, callee, &callee));
-    *out = sl_build_call(body->job, callee, args);
+    *out = sl_build_call(body->job, copy, args);
     return SL_OK;
 }
 

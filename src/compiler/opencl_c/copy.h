@@ -10,9 +10,10 @@ enum { SL_SPIR_GLOBAL = 1, SL_SPIR_CONSTANT = 2, SL_SPIR_LOCAL = 3 };
 
 typedef struct {
     sl_job *job;
-    sl_map copies;     /* Of types, constants, variables and functions. */
-    sl_map originals;  /* Of variables and functions. */
-    sl_values pending; /* Originals whose initializers or bodies may not have been copied yet. */
+    LLVMModuleRef linked; /* All of the objects. */
+    sl_map copies;        /* Of types, constants, variables and functions. */
+    sl_map originals;     /* Of variables and functions. */
+    sl_values pending;    /* Originals whose initializers or bodies may not have been copied yet. */
 } sl_copier;
 
 sl_status sl_copy_type(sl_copier *copier, LLVMTypeRef type, LLVMTypeRef *out);
@@ -31,3 +32,11 @@ sl_status sl_copy_body(sl_copier *copier, LLVMValueRef original, LLVMValueRef co
 
 /* Reads a kernel's name, attributes and arguments from its metadata. */
 sl_kernel_source sl_describe_kernel(sl_job *job, LLVMValueRef original, LLVMValueRef copy);
+
+/* The two halves of reading, between which SPIR-V modules that are linked with the objects can be read. A declaration
+ * that has got an entry in `copies` by then stands for that definition. */
+sl_status sl_open_objects(sl_job *job, const sl_source *source, sl_copier *out);
+sl_status sl_copy_objects(sl_copier *copier, sl_interface *interface);
+
+/* The function or the variable that the objects define under this name for others, or null. */
+LLVMValueRef sl_find_export(const sl_copier *copier, const char *name);

@@ -46,24 +46,41 @@ static sl_status define(sl_copier *copier, LLVMValueRef original) {
     return SL_OK;
 }
 
-sl_status sl_read_opencl_c(sl_job *job, const sl_source *source, sl_arena *arena, sl_program *out) {
-    LLVMModuleRef linked;
-    SL_TRY(link_objects(job, source, &linked));
-    job->module = LLVMModuleCreateWithNameInContext("program", job->context);
-    LLVMSetDataLayout(job->module, SL_DATA_LAYOUT);
-    sl_copier copier = {job, .copies.arena = job->arena, .originals.arena = job->arena};
-    sl_interface interface = {0};
-    SL_EACH_FUNCTION (function, linked) {
+sl_status sl_open_objects(sl_job *job, const sl_source *source, sl_copier *out) {
+    *out = (sl_copier){job, .copies.arena = job->arena, .originals.arena = job->arena};
+    return link_objects(job, source, &out->linked);
+}
+
+LLVMValueRef sl_find_export(const sl_copier *copier, const char *name) {
+    if (!copier->linked)
+        return NULL;
+    LLVMValueRef function = LLVMGetNamedFunction(copier->linked, name);
+    LLVMValueRef found = function ? function : LLVMGetNamedGlobal(copier->linked, name);
+    return found && !LLVMIsDeclaration(found) && LLVMGetLinkage(found) == LLVMExternalLinkage ? found : NULL;
+}
+
+sl_status sl_copy_objects(sl_copier *copier, sl_interface *interface) {
+    SL_EACH_FUNCTION (function, copier->linked) {
         if (LLVMIsDeclaration(function) || LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv)
             continue;
         LLVMValueRef copy;
-        if (sl_copy_global(&copier, function, &copy) != SL_OK)
+        if (sl_copy_global(copier, function, &copy) != SL_OK)
             return blame(function);
-        SL_PUSH(job->arena, &interface.kernels, sl_describe_kernel(job, function, copy));
+        SL_PUSH(copier->job->arena, &interface->kernels, sl_describe_kernel(copier->job, function, copy));
     }
-    for (uint32_t i = 0; i < copier.pending.count; i++)
-        if (define(&copier, copier.pending.items[i]) != SL_OK)
-            return blame(copier.pending.items[i]);
+    for (uint32_t i = 0; i < copier->pending.count; i++)
+        if (define(copier, copier->pending.items[i]) != SL_OK)
+            return blame(copier->pending.items[i]);
+    return SL_OK;
+}
+
+sl_status sl_read_opencl_c(sl_job *job, const sl_source *source, sl_arena *arena, sl_program *out) {
+    job->module = LLVMModuleCreateWithNameInContext("program", job->context);
+    LLVMSetDataLayout(job->module, SL_DATA_LAYOUT);
+    sl_copier copier;
+    sl_interface interface = {0};
+    SL_TRY(sl_open_objects(job, source, &copier));
+    SL_TRY(sl_copy_objects(&copier, &interface));
     LLVMValueRef culprit = NULL;
     sl_status status = sl_finish_program(job, &interface, arena, out, &culprit);
     if (status != SL_OK)

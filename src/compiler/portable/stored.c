@@ -58,7 +58,7 @@ static sl_part_writer put_parts(const sl_source *source, char *bytes) {
     sl_part_writer writer = {bytes, sizeof(sl_stored_header), 0};
     for (uint32_t i = 0; i < source->object_count; i++)
         put_part(&writer, PART_BITCODE, 0, source->objects[i]);
-    for (; source && !source->object_count; source = source->next)
+    for (; source && sl_has_modules(source); source = source->next)
         put_module(&writer, source);
     return writer;
 }
@@ -69,7 +69,8 @@ sl_status sl_store_binary(const sl_stored *stored, sl_arena *arena, sl_span *out
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a program binary");
     sl_part_writer written = put_parts(&stored->source, (char *)header);
     *header = (sl_stored_header){.kind = stored->kind, .part_count = written.part_count};
-    header->version = stored->source.next ? FORMAT_MANY_MODULES : FORMAT_ONE_MODULE;
+    bool is_mixed = stored->source.object_count && stored->source.spirv.data;
+    header->version = stored->source.next || is_mixed ? FORMAT_MANY_MODULES : FORMAT_ONE_MODULE;
     memcpy(header->magic, MAGIC, sizeof header->magic);
     header->flags = (stored->options.unoptimized ? FLAG_UNOPTIMIZED : 0) |
                     (stored->options.exact_divide_sqrt ? FLAG_EXACT_DIVIDE_SQRT : 0) |
@@ -110,11 +111,12 @@ static sl_status take_parts(sl_span rest, uint32_t count, sl_arena *arena, sl_so
         sl_part_header part;
         if (!take_part(&rest, &part, &content))
             return damaged();
-        if (part.type == PART_SPIRV && !out->object_count) {
+        if (part.type == PART_SPIRV) {
             if (last)
                 last->next = &modules[i];
             last = last ? &modules[i] : out;
-            *last = (sl_source){.spirv = content, .constants = &constants[i + 1]};
+            last->spirv = content;
+            last->constants = &constants[i + 1];
         } else if (part.type == PART_CONSTANT && last && part.size == sizeof(uint64_t)) {
             constants[i] = (sl_spec_constant){part.id, content.data};
             last->constant_count++;

@@ -141,10 +141,15 @@ static sl_status call(sl_reader *reader, sl_step *step) {
     for (uint32_t i = 1; i < step->count; i++)
         if (step->defs[i]->type->llvm != callee->type->members[i - 1]->llvm)
             return sl_refuse("argument %%%u does not have its parameter's type", step->words[i]);
+    LLVMValueRef target = callee->llvm;
     if (import)
+        SL_TRY(sl_spirv_find_in_objects(reader->linker, import->inst, &target));
+    if (import && !target)
         return call_import(reader, step, import);
+    if (LLVMGlobalGetValueType(target) != callee->type->llvm)
+        return sl_refuse("\"%.700s\" is defined with another type", callee->first->decorations->link_name);
     enqueue(reader->linker, callee, reader->function->contraction_off);
-    step->result = sl_build_call(reader->job, callee->llvm, step->args + 1);
+    step->result = sl_build_call(reader->job, target, step->args + 1);
     return SL_OK;
 }
 

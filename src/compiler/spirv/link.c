@@ -30,13 +30,17 @@ static sl_linkage linkage_of(const sl_inst *inst) {
     return is_function(inst) && linkage == SL_LINK_IMPORT ? SL_LINK_ONCE : linkage;
 }
 
+static sl_status refuse_two_kinds(const char *name) {
+    return sl_refuse("\"%.700s\" names both a function and a variable", name);
+}
+
 static sl_status claim(sl_reader *reader, sl_inst *inst) {
     sl_map *scope = &reader->linker->scopes[reader->unit];
     const void *key = key_of(reader->linker, inst->decorations->link_name);
     sl_definition *held = sl_map_get(scope, key);
     reader->current = inst;
     if (held && held->inst->opcode != inst->opcode)
-        return sl_refuse("\"%.700s\" names both a function and a variable", inst->decorations->link_name);
+        return refuse_two_kinds(inst->decorations->link_name);
     if (held && held->reader != reader && linkage_of(held->inst) == SL_LINK_EXPORT &&
         linkage_of(inst) == SL_LINK_EXPORT)
         return sl_refuse("\"%.700s\" is exported by module %u too", inst->decorations->link_name, held->reader->number);
@@ -62,7 +66,7 @@ static sl_status bind_unit(sl_linker *linker, const sl_unit *unit) {
         const void *key = key_of(linker, symbol->name);
         sl_definition *definition = sl_map_get(&linker->scopes[unit->providers[i]->index], key);
         if (!definition || is_function(definition->inst) != symbol->is_function)
-            return sl_refuse("\"%.700s\" names both a function and a variable", symbol->name);
+            return refuse_two_kinds(symbol->name);
         sl_map_put(&linker->scopes[unit->index], key, definition);
     }
     return SL_OK;
@@ -157,4 +161,35 @@ void sl_spirv_list_symbols(sl_reader *reader) {
         else
             (is_function(inst) ? list_function : list_variable)(reader, inst, linkage);
     }
+}
+
+sl_status sl_spirv_find_in_objects(sl_linker *linker, const sl_inst *import, LLVMValueRef *out) {
+    *out = sl_find_export(&linker->objects, import->decorations->link_name);
+    if (*out && is_function(import) != (LLVMIsAFunction(*out) != NULL))
+        return refuse_two_kinds(import->decorations->link_name);
+    return *out ? sl_copy_global(&linker->objects, *out, out) : SL_OK;
+}
+
+static sl_status offer(sl_linker *linker, LLVMValueRef original) {
+    const char *name = sl_name(original);
+    const sl_definition *definition = sl_map_get(&linker->scopes[0], key_of(linker, name));
+    if (!definition || linkage_of(definition->inst) == SL_LINK_IMPORT)
+        return SL_OK;
+    if (sl_find_export(&linker->objects, name) && linkage_of(definition->inst) == SL_LINK_EXPORT)
+        return sl_refuse("\"%.700s\" is defined both in SPIR-V and in OpenCL C", name);
+    if (!LLVMIsDeclaration(original))
+        return SL_OK;
+    if (is_function(definition->inst) != (LLVMIsAFunction(original) != NULL))
+        return refuse_two_kinds(name);
+    sl_map_put(&linker->objects.copies, original, definition->inst->value);
+    return SL_OK;
+}
+
+sl_status sl_spirv_link_objects(sl_linker *linker) {
+    linker->current = NULL;
+    SL_EACH_FUNCTION (function, linker->objects.linked)
+        SL_TRY(offer(linker, function));
+    SL_EACH_GLOBAL (variable, linker->objects.linked)
+        SL_TRY(offer(linker, variable));
+    return sl_copy_objects(&linker->objects, &linker->interface);
 }

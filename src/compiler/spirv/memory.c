@@ -121,9 +121,13 @@ static sl_status imported_variable(sl_reader *reader, sl_step *step, sl_definiti
     sl_inst *other = NULL;
     if (step->type->llvm == sl_pointer(reader->job, SL_SPACE_LOCAL))
         return SL_OK;
+    LLVMValueRef compiled = NULL;
     if (definition->inst->decorations->linkage != SL_LINK_IMPORT)
         SL_TRY(sl_spirv_value(definition->reader, definition->inst->id, &other));
-    step->result = LLVMConstPointerCast(other ? other->value : sl_spirv_placeholder(definition), step->type->llvm);
+    else
+        SL_TRY(sl_spirv_find_in_objects(reader->linker, definition->inst, &compiled));
+    LLVMValueRef target = other ? other->value : compiled ? compiled : sl_spirv_placeholder(definition);
+    step->result = LLVMConstPointerCast(target, step->type->llvm);
     return SL_OK;
 }
 

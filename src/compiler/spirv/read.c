@@ -91,6 +91,8 @@ static sl_status read_modules(sl_linker *linker, sl_arena *arena, sl_program *ou
     SL_TRY(for_each_module(linker, declare_functions));
     SL_TRY(for_each_module(linker, sl_spirv_read_entry_points));
     SL_TRY(sl_spirv_translate_functions(linker));
+    if (linker->objects.linked)
+        SL_TRY(sl_spirv_link_objects(linker));
     SL_TRY(finish(linker, arena, out));
     return sl_job_verify(linker->job);
 }
@@ -128,6 +130,8 @@ sl_status sl_read_spirv(sl_job *job, const sl_source *source, sl_arena *arena, s
     job->module = LLVMModuleCreateWithNameInContext("program", job->context);
     LLVMSetDataLayout(job->module, SL_DATA_LAYOUT);
     sl_linker linker = {.job = job, .interface.has_units = source->unit != NULL};
+    if (source->object_count)
+        SL_TRY(sl_open_objects(job, source, &linker.objects));
     add_readers(&linker, source);
     sl_status status = read_modules(&linker, arena, out);
     if (status == SL_OK || !linker.current)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "compiler/ir/ops.h"
+#include "compiler/opencl_c/copy.h"
 #include "compiler/program/indirect.h"
 
 #define SPV_ENABLE_UTILITY_CODE
@@ -134,6 +135,7 @@ typedef struct {
     sl_reader *current; /* To blame for a refusal. */
     sl_map *scopes;     /* For each unit, from link names to their sl_definition. */
     SL_LIST(sl_function *) queue;
+    sl_copier objects; /* Of OpenCL C. Zero unless some are linked with the modules. */
     sl_interface interface;
     sl_indirect_calls indirect;
 } sl_linker;
@@ -273,6 +275,11 @@ LLVMValueRef sl_spirv_placeholder(sl_definition *definition);
 uint64_t sl_spirv_function_number(const sl_function *function);
 /* Adds a module's symbols to the interface, and its functions to the targets of indirect calls. */
 void sl_spirv_list_symbols(sl_reader *reader);
+
+/* What the objects of OpenCL C define under an import's name, or null. */
+sl_status sl_spirv_find_in_objects(sl_linker *linker, const sl_inst *import, LLVMValueRef *out);
+/* Gives the objects what they import from the modules, and copies them. */
+sl_status sl_spirv_link_objects(sl_linker *linker);
 
 /* flow.c */
 sl_status sl_spirv_translate_body(sl_reader *reader, sl_function *function);
