@@ -35,9 +35,9 @@ typedef struct {
     uint32_t launch_bytes;           /* The header and all arguments. */
     uint32_t required_group_size[3]; /* Zero where the kernel takes any. */
     uint32_t hinted_group_size[3];
+    uint32_t required_sub_group_size; /* Or zero. */
     uint64_t local_bytes;   /* Of its own local variables, without arguments. */
     uint64_t private_bytes; /* For each work-item, before optimisation. */
-    bool uses_barriers;
     bool uniform_groups; /* Its source promises that the group size divides the global size. */
     bool prints;         /* The last 64 bits of its launch block are the address of an sl_print_buffer. */
 } sl_kernel_info;
@@ -129,6 +129,28 @@ typedef struct {
     uint32_t sm;          /* PTX: the compute capability, as in 90. */
     uint32_t ptx_version; /* PTX: the newest that the driver reads, as in 87. */
 } sl_target;
+
+/* A kernel may require any of the first sl_sub_group_size_count sizes. */
+enum { SL_LEAST_SUB_GROUP = 4, SL_CPU_SUB_GROUP = 16, SL_GPU_SUB_GROUP = 32 };
+#define SL_SUB_GROUP_SIZES SL_LEAST_SUB_GROUP, 8, SL_CPU_SUB_GROUP, SL_GPU_SUB_GROUP, 64
+
+static inline uint32_t sl_sub_group_size_count(sl_target target) {
+    return target.isa == SL_ISA_PTX ? 4 : 5;
+}
+
+/* A sub-group is a run of this many linear local ids. A group's last one may have fewer. */
+static inline uint32_t sl_sub_group_width(const sl_kernel_info *kernel, sl_target target) {
+    uint32_t usual = target.isa == SL_ISA_PTX ? SL_GPU_SUB_GROUP : SL_CPU_SUB_GROUP;
+    return kernel->required_sub_group_size ? kernel->required_sub_group_size : usual;
+}
+
+static inline sl_status sl_check_sub_group_size(const sl_kernel_info *kernel, sl_target target) {
+    uint32_t width = sl_sub_group_width(kernel, target), most = SL_LEAST_SUB_GROUP << (sl_sub_group_size_count(target) - 1);
+    if (sl_is_power_of_two(width) && width >= SL_LEAST_SUB_GROUP && width <= most)
+        return SL_OK;
+    return sl_fail(SL_BUILD_FAILED, "kernel %.200s requires sub-groups of %u, and the device has the powers of two from %d to %u",
+                   kernel->name, width, SL_LEAST_SUB_GROUP, most);
+}
 
 typedef struct {
     bool unoptimized;       /* Run only the passes that code generation needs. */

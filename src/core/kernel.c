@@ -79,6 +79,11 @@ uint64_t sl_kernel_local_bytes(const sl_kernel *kernel) {
 
 /* Group sizes */
 
+uint32_t sl_kernel_most_items(const sl_kernel *kernel) {
+    const uint32_t *required = kernel->info->required_group_size, most = kernel->module->device->caps.max_group_items;
+    return required[0] ? SL_MIN(required[0] * required[1] * required[2], most) : most;
+}
+
 sl_status sl_kernel_check_group_size(const sl_kernel *kernel, const uint32_t size[3]) {
     const sl_caps *caps = &kernel->module->device->caps;
     const uint32_t *required = kernel->info->required_group_size;

@@ -36,6 +36,8 @@ void sl_kernel_copy_args(sl_kernel *to, const sl_kernel *from);
 /* Of its variables and the arguments set so far. */
 uint64_t sl_kernel_local_bytes(const sl_kernel *kernel);
 
+/* In a group. */
+uint32_t sl_kernel_most_items(const sl_kernel *kernel);
 sl_status sl_kernel_check_group_size(const sl_kernel *kernel, const uint32_t size[3]);
 /* A group size that divides the global size, in which no dimension is zero. */
 void sl_kernel_suggest_group_size(const sl_kernel *kernel, const uint64_t global[3], uint32_t out[3]);

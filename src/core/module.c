@@ -30,6 +30,8 @@ static sl_status check_local_memory(const sl_caps *caps, const sl_program *progr
 }
 
 static sl_status module_init(sl_module *module) {
+    for (uint32_t i = 0; i < module->program.kernel_count; i++)
+        SL_TRY(sl_check_sub_group_size(&module->program.kernels[i], module->device->caps.target));
     SL_TRY(check_local_memory(&module->device->caps, &module->program));
     module->variants = SL_NEW(&module->arena, sl_variants, module->program.kernel_count);
     if (!module->variants)

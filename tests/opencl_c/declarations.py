@@ -9,7 +9,7 @@ from pathlib import Path
 LANGUAGE = Path(__file__).resolve().parents[2] / "src/compiler/language.h"
 ATTRIBUTE = re.compile(r"__attribute__\(\(\w+\)\)")
 DECLARATION = re.compile(r"(\w+)\s*\(([^()]*)\)\s*;")
-MISSING = re.compile("image|work_group_(all|any|broadcast|reduce|scan)|printf")
+MISSING = re.compile("image|printf")
 CALLS_IN_A_KERNEL = 500
 
 

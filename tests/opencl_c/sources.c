@@ -43,7 +43,7 @@ static void bad_options_are_named(void **state) {
 
 static void only_what_works_has_a_macro(void **state) {
     const char *source = "#if defined __IMAGE_SUPPORT__ || defined __opencl_c_images || defined __opencl_c_pipes || "
-                         "defined cl_khr_subgroups || defined __opencl_c_work_group_collective_functions || "
+                         "defined cl_khr_subgroups || defined cl_intel_subgroups || "
                          "defined __opencl_c_device_enqueue || defined cl_khr_3d_image_writes || "
                          "defined cl_khr_depth_images || defined __opencl_c_read_write_images || "
                          "!defined cl_khr_fp64 || !defined cl_khr_fp16\n#error\n#endif";

@@ -56,9 +56,7 @@ void sums_memory_over_calls(void **state) {
     sl_program program = read_program(*state, assemble(*state, text));
     assert_int_equal(program.kernels[0].local_bytes, 8);
     assert_int_equal(program.kernels[0].private_bytes, 8);
-    assert_true(program.kernels[0].uses_barriers);
     assert_int_equal(program.kernels[1].local_bytes, 0);
-    assert_false(program.kernels[1].uses_barriers);
 }
 
 void lays_out_variables(void **state) {

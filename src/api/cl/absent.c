@@ -60,14 +60,10 @@ REFUSE(CL_INVALID_SAMPLER, clRetainSampler, cl_sampler)
 REFUSE(CL_INVALID_SAMPLER, clReleaseSampler, cl_sampler)
 REFUSE(CL_INVALID_SAMPLER, clGetSamplerInfo, cl_sampler, cl_sampler_info, size_t, void *, size_t *)
 
-/* Pipes, queues on the device, sub-groups, native and built-in kernels, and program destructors */
+/* Pipes, queues on the device, native and built-in kernels, and program destructors */
 MAKE_NOTHING(CL_INVALID_OPERATION, cl_mem, clCreatePipe, cl_context, cl_mem_flags, cl_uint, cl_uint,
              const cl_pipe_properties *)
 REFUSE(CL_INVALID_OPERATION, clSetDefaultDeviceCommandQueue, cl_context, cl_device_id, cl_command_queue)
-REFUSE(CL_INVALID_OPERATION, clGetKernelSubGroupInfo, cl_kernel, cl_device_id, cl_kernel_sub_group_info, size_t,
-       const void *, size_t, void *, size_t *)
-REFUSE(CL_INVALID_OPERATION, clGetKernelSubGroupInfoKHR, cl_kernel, cl_device_id, cl_kernel_sub_group_info, size_t,
-       const void *, size_t, void *, size_t *)
 REFUSE(CL_INVALID_OPERATION, clEnqueueNativeKernel, cl_command_queue, void (*)(void *), void *, size_t, cl_uint,
        const cl_mem *, const void **, cl_uint, const cl_event *, cl_event *)
 REFUSE(CL_INVALID_OPERATION, clSetProgramReleaseCallback, cl_program, void (*)(cl_program, void *), void *)

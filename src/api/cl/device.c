@@ -46,9 +46,7 @@ static const sl_cl_row absent[] = {
     NONE(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, cl_uint),
     NONE(CL_DEVICE_MAX_ON_DEVICE_QUEUES, cl_uint),
     NONE(CL_DEVICE_MAX_ON_DEVICE_EVENTS, cl_uint),
-    NONE(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint),
     NONE(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool),
-    NONE(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool),
     NONE(CL_DEVICE_PARENT_DEVICE, cl_device_id),
     NONE(CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint),
     NONE(CL_DEVICE_PARTITION_PROPERTIES, cl_device_partition_property),
@@ -70,6 +68,8 @@ static const cl_name_version c_versions[] = {{CL_MAKE_VERSION(1, 0, 0), "OpenCL 
                                              {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
                                              {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"},
                                              {CL_MAKE_VERSION(3, 0, 0), "OpenCL C"}};
+
+static const size_t sub_group_sizes[] = {SL_SUB_GROUP_SIZES};
 
 #define SPIRV_MINORS(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6)
 #define SPIRV_ITEM(minor) {CL_MAKE_VERSION(1, minor, 0), "SPIR-V"},
@@ -173,6 +173,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         SL_CL_ARRAY(CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes, 3),
         SL_CL_VALUE(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, caps->max_group_items),
         SL_CL_VALUE(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, caps->simd_width),
+        SL_CL_VALUE(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, caps->max_group_items / SL_LEAST_SUB_GROUP),
+        SL_CL_ARRAY(CL_DEVICE_SUB_GROUP_SIZES_INTEL, sub_group_sizes, sl_sub_group_size_count(caps->target)),
+        SL_CL_VALUE(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool, CL_TRUE),
         SL_CL_VALUE(CL_DEVICE_MAX_PARAMETER_SIZE, size_t, SL_MAX_LAUNCH_BYTES / 2), /* The rest is for padding. */
         SL_CL_VALUE(CL_DEVICE_PRINTF_BUFFER_SIZE, size_t, SL_PRINTF_BYTES),
         SL_CL_VALUE(CL_DEVICE_EXECUTION_CAPABILITIES, cl_device_exec_capabilities, CL_EXEC_KERNEL),

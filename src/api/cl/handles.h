@@ -162,3 +162,6 @@ struct _cl_kernel {
     cl_mem *buffers;  /* For each argument. The specification forbids a reference to them. */
     sl_kernel *cores; /* For each of the program's devices. The module is null where it was not built. */
 };
+
+/* The kernel as it was built for a device, which may be null if the program has only one. */
+cl_int sl_cl_kernel_on(cl_kernel kernel, cl_device_id device, const sl_kernel **out);

@@ -237,23 +237,30 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
     return sl_cl_answer(rows, SL_COUNT(rows), name, size, value, size_out);
 }
 
-cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
-                                void *value, size_t *size_out) {
+cl_int sl_cl_kernel_on(cl_kernel kernel, cl_device_id device, const sl_kernel **out) {
     SL_CL_CHECK(kernel);
     const sl_cl_devices *devices = &kernel->program->devices;
     cl_uint index = !device && devices->count == 1 ? 0 : sl_cl_device_index(devices, device);
     SL_CL_REQUIRE(index < devices->count && kernel->cores[index].module, CL_INVALID_DEVICE,
                   "the kernel was not built for that device");
-    const sl_kernel *core = &kernel->cores[index];
+    *out = &kernel->cores[index];
+    return CL_SUCCESS;
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t size,
+                                void *value, size_t *size_out) {
+    const sl_kernel *core;
+    SL_CL_TRY(sl_cl_kernel_on(kernel, device, &core));
     const sl_caps *caps = &core->module->device->caps;
     const uint32_t *group = core->info->required_group_size;
-    const size_t required[] = {group[0], group[1], group[2]}, items = required[0] * required[1] * required[2];
+    const size_t required[] = {group[0], group[1], group[2]};
     const sl_cl_row rows[] = {
         SL_CL_VALUE(CL_KERNEL_WORK_GROUP_SIZE, size_t,
-                    items ? SL_MIN(items, caps->max_group_items) : caps->max_group_items),
+                    sl_kernel_most_items(core)),
         SL_CL_ARRAY(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required, 3),
         SL_CL_VALUE(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, sl_kernel_local_bytes(core)),
         SL_CL_VALUE(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, caps->simd_width),
+        SL_CL_VALUE(CL_KERNEL_SPILL_MEM_SIZE_INTEL, cl_ulong, 0), /* Spills go to the stack. */
         SL_CL_VALUE(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong, core->info->private_bytes),
     };
     return sl_cl_answer(rows, SL_COUNT(rows), name, size, value, size_out);

@@ -128,7 +128,7 @@ static sl_work work_of(const sl_graph *graph, const sl_value *value) {
         return access_work(graph, value->access);
     if (value->opcode == LLVMPHI && !value->node->joins)
         return (sl_work){0, 0};
-    if (value->has_effects && value->op != SL_OP_BARRIER)
+    if (value->has_effects && !value->op)
         return (sl_work){rows * (8 + graph->layout.lanes * 3.0), rows * 16};
     if (value->shape.lanes != SL_VARYING)
         return (sl_work){rows * (is_slow(value) ? SLOW_CYCLES : SCALAR_CYCLES), rows};

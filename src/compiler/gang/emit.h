@@ -68,5 +68,8 @@ void sl_emit_access(sl_emitter *e, const sl_access *access);
  * written nothing, if several lanes share an address where that matters. */
 bool sl_move_windows(sl_emitter *e, const sl_access *leader, unsigned row, LLVMValueRef mask, LLVMValueRef *values);
 
+/* exchange.c: one row of a shuffle or a ballot. */
+LLVMValueRef sl_emit_exchange(sl_emitter *e, const sl_value *value, unsigned row);
+
 /* serial.c: what work-items must do one after another, such as atomics. */
 void sl_emit_serial(sl_emitter *e, sl_value *value);

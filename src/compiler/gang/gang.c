@@ -38,6 +38,8 @@ sl_status sl_make_gangs(sl_job *job, sl_gangs *out) {
     const sl_observer *observer = &job->request->observer;
     sl_graph *graph;
     SL_TRY(read_kernel(job, &graph));
+    if (graph->private_bytes * graph->sub_group > SL_COMPACT_BYTES && graph->sub_group > 1)
+        return sl_fail(SL_NO_RESOURCES, "a sub-group's private memory takes more than %zu bytes", SL_COMPACT_BYTES);
     *out = (sl_gangs){.has_loops = graph->cfg->loops.count > 0};
     sl_analyse(graph, sl_plan(graph));
     if (graph->strands) {
@@ -53,7 +55,7 @@ sl_status sl_make_gangs(sl_job *job, sl_gangs *out) {
     sl_layout layout = graph->layout;
     out->main = make_gang(graph, "gang");
     if (graph->speculated || !sl_covers_range(job, &layout)) {
-        sl_analyse(graph, sl_edge_layout(job, layout));
+        sl_analyse(graph, sl_edge_layout(graph, layout));
         out->edge = make_gang(graph, "edge_gang");
     }
     LLVMDeleteFunction(job->kernel);

@@ -52,7 +52,11 @@ typedef struct {
     bool has_loops;
 } sl_gangs;
 
+/* How many neighbours in x must be in one gang: a sub-group, or less if the group is smaller, or 1 if the kernel's
+ * work-items exchange nothing. A power of two. */
+unsigned sl_lanes_together(sl_job *job);
+
 /* Replaces job->kernel with gang functions.
  * Needs: flatten's result, with no local variables, and no sl.* operation but the position, the local and group ids,
- * sl.barrier, sl.launch, sl.local_args and sl.rsqrt_estimate. */
+ * sl.barrier, those of sub-groups, sl.launch, sl.local_args and sl.rsqrt_estimate. No sub-group may reach from one row of the group into the next. */
 sl_status sl_make_gangs(sl_job *job, sl_gangs *out);

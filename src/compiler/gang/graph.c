@@ -37,7 +37,7 @@ static bool has_effects(const sl_value *value) {
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg: return true;
     case LLVMLoad: return LLVMGetVolatile(value->ref) || LLVMIsAtomic(value->ref);
-    case LLVMCall: return value->op == SL_OP_BARRIER || (!value->op && !value->elementwise);
+    case LLVMCall: return value->op == SL_OP_BARRIER || value->op == SL_OP_SUB_GROUP_BARRIER || (!value->op && !value->elementwise);
     default: return false;
     }
 }
@@ -92,6 +92,7 @@ sl_status sl_graph_of(sl_job *job, sl_graph **out) {
     sl_graph *graph = *out = SL_NEW(job->arena, sl_graph, 1);
     *graph = (sl_graph){.job = job,
                         .cfg = sl_cfg_of(job, job->kernel),
+                        .sub_group = sl_lanes_together(job),
                         .node_of.arena = job->arena,
                         .value_of.arena = job->arena,
                         .item = {.ref = sl_i32(job, 0), .bits = 32, .rows = &graph->item.ref}};

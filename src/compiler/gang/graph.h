@@ -112,6 +112,7 @@ typedef struct {
     sl_value_list values;   /* The instructions. */
     sl_value item;          /* A work-item's number within its gang. */
     uint64_t private_bytes; /* For one work-item. */
+    unsigned sub_group;     /* What sl_lanes_together gives. */
     bool has_barriers, uses_local_memory;
     bool polls;                           /* A loop may be waiting for what another group writes. */
     const char *report;                   /* Why the layout was chosen, if there is an observer. */
@@ -160,6 +161,9 @@ void sl_analyse(sl_graph *graph, sl_layout layout);
 /* transfer.c: the shape of a value other than a phi, given those of its operands. */
 sl_shape sl_infer_shape(sl_graph *graph, sl_value *value);
 
+/* exchange.c: that of a shuffle or a ballot. */
+sl_shape sl_exchange_shape(const sl_graph *graph, const sl_value *value);
+
 /* The shape of a work-item's number within its gang, times `factor`. */
 sl_shape sl_item_shape(const sl_graph *graph, uint64_t factor);
 
@@ -177,7 +181,7 @@ sl_cost sl_estimate(sl_graph *graph);
 
 /* plan.c: picks the main gang's layout, and the edge gang's to go with it. */
 sl_layout sl_plan(sl_graph *graph);
-sl_layout sl_edge_layout(const sl_job *job, sl_layout main);
+sl_layout sl_edge_layout(const sl_graph *graph, sl_layout main);
 
 /* Whether one gang holds a whole group. */
 bool sl_spans_group(const sl_job *job, const sl_layout *layout);

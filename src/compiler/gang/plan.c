@@ -22,8 +22,21 @@ static unsigned register_lanes(const sl_job *job) {
     return sl_register_bytes(job) / 4;
 }
 
+/* Of a gang that is worth having. */
+static unsigned fewest_lanes(const sl_graph *graph) {
+    return SL_MAX(register_lanes(graph->job), graph->sub_group);
+}
+
 static uint64_t power_of_two_above(uint64_t value) {
     return value <= 1 ? 1 : UINT64_C(1) << (64 - __builtin_clzll(value - 1));
+}
+
+unsigned sl_lanes_together(sl_job *job) {
+    const uint32_t *size = job->request->variant.group_size;
+    if (!sl_any_call(job, SL_OP_SHUFFLE) && !sl_any_call(job, SL_OP_BALLOT) && !sl_any_call(job, SL_OP_SUB_GROUP_BARRIER))
+        return 1;
+    return (unsigned)SL_MIN(sl_sub_group_width(job->request->kernel, job->request->target),
+                            power_of_two_above((uint64_t)size[0] * size[1] * size[2]));
 }
 
 /* Groups that share nothing can be run as one, if their ids fall in the same places in every gang. */
@@ -67,9 +80,9 @@ bool sl_covers_range(const sl_job *job, const sl_layout *layout) {
     return true;
 }
 
-sl_layout sl_edge_layout(const sl_job *job, sl_layout main) {
+sl_layout sl_edge_layout(const sl_graph *graph, sl_layout main) {
     sl_layout edge = main;
-    edge.lanes = SL_MIN(main.lanes, register_lanes(job));
+    edge.lanes = SL_MIN(main.lanes, fewest_lanes(graph));
     edge.rows = 1;
     edge.masked = edge.lanes > 1;
     edge.speculates = false;
@@ -86,6 +99,10 @@ static sl_layout make_layout(const sl_planner *p, unsigned lanes, unsigned lane_
     layout.masked = p->graph->has_barriers ? width % lanes != 0 : width < lanes;
     layout.speculates = !p->graph->has_barriers && !layout.masked && lanes > 1;
     return layout;
+}
+
+static sl_layout smallest_layout(const sl_planner *p) {
+    return make_layout(p, p->graph->sub_group, 0, 1, 1);
 }
 
 /* A group whose width is no multiple of the gang's leaves lanes idle, or work to the slower edge gang. */
@@ -146,11 +163,11 @@ static unsigned row_dimension_for(const sl_planner *p, unsigned lane_dimension) 
 static void try_dimension(sl_planner *p, unsigned dimension) {
     const sl_job *job = p->graph->job;
     unsigned across = row_dimension_for(p, dimension), widest = most_lanes(p, dimension);
-    unsigned narrowest = SL_MIN(widest, register_lanes(job));
+    unsigned narrowest = SL_MIN(widest, fewest_lanes(p->graph));
     for (unsigned lanes = narrowest; lanes > 1 && lanes <= widest; lanes *= 2)
         for (unsigned rows = 1; rows <= (is_used(p, across) ? most_rows(p, across) : 1); rows *= 2) {
             sl_layout layout = make_layout(p, lanes, dimension, rows, across);
-            if (lanes > WIDEST_GANG * register_lanes(job) && !(p->graph->has_barriers && sl_spans_group(job, &layout)))
+            if (lanes > SL_MAX(WIDEST_GANG * register_lanes(job), narrowest) && !(p->graph->has_barriers && sl_spans_group(job, &layout)))
                 continue;
             if (!consider(p, layout, lanes == narrowest && rows == 1))
                 break;
@@ -160,7 +177,7 @@ static void try_dimension(sl_planner *p, unsigned dimension) {
 static sl_layout requested_layout(const sl_planner *p) {
     unsigned dimension = most_lanes(p, 0) > 1 ? 0 : most_lanes(p, 1) > 1 ? 1 : most_lanes(p, 2) > 1 ? 2 : 0;
     unsigned across = row_dimension_for(p, dimension);
-    unsigned lanes = SL_MIN(power_of_two_above(p->variant->lanes), most_lanes(p, dimension));
+    unsigned lanes = SL_MIN(power_of_two_above(SL_MAX(p->variant->lanes, p->graph->sub_group)), most_lanes(p, dimension));
     unsigned rows = lanes > 1 ? SL_MIN(power_of_two_above(p->variant->rows), most_rows(p, across)) : 1;
     return p->graph->private_bytes * lanes * rows <= SL_COMPACT_BYTES ? make_layout(p, lanes, dimension, rows, across)
                                                                       : p->best;
@@ -174,11 +191,11 @@ static const char *choose(sl_planner *p) {
     say(p, "Layouts tried:");
     try_dimension(p, 0);
     for (unsigned dimension = 1; dimension < 3; dimension++)
-        if (is_used(p, dimension))
+        if (is_used(p, dimension) && p->graph->sub_group == 1)
             try_dimension(p, dimension);
     sl_layout widest = p->best;
-    if (widest.lanes > 1) /* Gathers can cost more than lanes gain. */
-        consider(p, make_layout(p, 1, 0, 1, 1), true);
+    if (widest.lanes > 1 && p->graph->sub_group == 1) /* Gathers can cost more than lanes gain. */
+        consider(p, smallest_layout(p), true);
     return widest.lanes > 1 ? "no other is cheaper by enough to pay for its code"
                             : "the groups are too small for lanes, or the kernel is too large";
 }
@@ -186,12 +203,12 @@ static const char *choose(sl_planner *p) {
 sl_layout sl_plan(sl_graph *graph) {
     const sl_request *request = graph->job->request;
     sl_planner p = {.graph = graph, .variant = &request->variant, .best_cycles = INFINITY, .report = ""};
-    p.best = make_layout(&p, 1, 0, 1, 1);
+    p.best = smallest_layout(&p);
     const char *reason = choose(&p);
     if (graph->polls && p.best.lanes > 1) {
         sl_analyse(graph, p.best);
         if (sl_waits_for_lock(graph)) {
-            p.best = make_layout(&p, 1, 0, 1, 1);
+            p.best = smallest_layout(&p);
             reason = "the kernel waits for a lock, which another lane of the same gang could hold";
         }
     }

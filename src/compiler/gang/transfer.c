@@ -81,6 +81,8 @@ static bool split_bitwise(const sl_graph *graph, const sl_value *value, uint64_t
     shape->zeros = shifts                     ? zeros - SL_MIN(zeros, (unsigned)constant)
                    : value->opcode == LLVMAnd ? SL_MAX(zeros, trailing_zeros(constant))
                                               : SL_MIN(zeros, trailing_zeros(first));
+    if (value->opcode == LLVMAnd && constant >> zeros == 0)
+        shape->zeros = 64;
     return true;
 }
 
@@ -201,6 +203,8 @@ sl_shape sl_infer_shape(sl_graph *graph, sl_value *value) {
         return load_shape(graph, value->access);
     if (value->op == SL_OP_POSITION || value->op == SL_OP_LOCAL_ID || value->op == SL_OP_GROUP_ID)
         return id_shape(graph, value->op, sl_op_dimension(value->ref));
+    if (value->op == SL_OP_SHUFFLE || value->op == SL_OP_BALLOT)
+        return sl_exchange_shape(graph, value);
     if (value->private)
         return sl_item_shape(graph, value->private->unit ? 0 : value->private->bytes);
     if (is_serial(value))

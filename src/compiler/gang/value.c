@@ -136,6 +136,9 @@ static LLVMValueRef emit_operation(sl_emitter *e, const sl_value *value, unsigne
 }
 
 static LLVMValueRef emit_scalar(sl_emitter *e, const sl_value *value, unsigned row) {
+    /* As a work-item's lane in its sub-group is. What follows from it then folds to constants, shuffles included. */
+    if (value->opcode == LLVMAnd && value->shape.zeros >= 64)
+        return LLVMConstNull(LLVMTypeOf(value->ref));
     LLVMValueRef *operands = SL_NEW(e->job->arena, LLVMValueRef, value->operand_count);
     bool shared = true;
     for (unsigned i = 0; i < value->operand_count; i++) {
@@ -175,6 +178,9 @@ static LLVMValueRef emit_row(sl_emitter *e, const sl_value *value, unsigned row)
     case SL_OP_GROUP_ID: return emit_id(e, value, row);
     case SL_OP_LAUNCH: return LLVMGetParam(e->function, SL_GANG_LAUNCH);
     case SL_OP_LOCAL_ARGS: return LLVMGetParam(e->function, SL_GANG_LOCAL_ARGS);
+    case SL_OP_SHUFFLE:
+    case SL_OP_BALLOT: return sl_emit_exchange(e, value, row);
+    case SL_OP_SUB_GROUP_BARRIER: return NULL; /* Lanes run in step. */
     case SL_OP_RSQRT_ESTIMATE: return emit_rsqrt_estimate(e, value, row);
     default: return value->shape.lanes == SL_VARYING ? emit_vector(e, value, row) : emit_scalar(e, value, row);
     }
@@ -188,7 +194,7 @@ void sl_emit_value(sl_emitter *e, sl_value *value) {
     }
     unsigned count = sl_row_count(sl_extent_of(e->graph), value->shape);
     value->rows = SL_NEW(e->job->arena, LLVMValueRef, count);
-    if (value->has_effects && value->opcode != LLVMFence && value->op != SL_OP_BARRIER) {
+    if (value->has_effects && value->opcode != LLVMFence && !value->op) {
         sl_emit_serial(e, value);
         return;
     }

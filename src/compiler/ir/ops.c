@@ -25,6 +25,10 @@ static const struct {
     [SL_OP_EXIT] = {"sl.exit", "v", true},
     [SL_OP_IS_LOCAL] = {"sl.is_local", "bp", false},
     [SL_OP_IS_PRIVATE] = {"sl.is_private", "bp", false},
+    [SL_OP_SUB_GROUP_WIDTH] = {"sl.sub_group_width", "i", false},
+    [SL_OP_SHUFFLE] = {"sl.shuffle", "iiib", false},
+    [SL_OP_BALLOT] = {"sl.ballot", "lbb", false},
+    [SL_OP_SUB_GROUP_BARRIER] = {"sl.sub_group_barrier", "v", true},
     [SL_OP_LAUNCH] = {"sl.launch", "p", false},
     [SL_OP_LOCAL_ARGS] = {"sl.local_args", "s", false},
     [SL_OP_POSITION] = {"sl.position", "li", false},
@@ -55,13 +59,15 @@ static LLVMValueRef declare(sl_job *job, sl_op op) {
     LLVMTypeRef type = LLVMFunctionType(type_of(job, ops[op].signature[0]), params, count, false);
     function = LLVMAddFunction(job->module, ops[op].name, type);
     sl_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
-    if (op == SL_OP_BARRIER)
+    bool convergent = op == SL_OP_BARRIER || (op >= SL_OP_SHUFFLE && op <= SL_OP_SUB_GROUP_BARRIER);
+    if (convergent)
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
     if (!ops[op].has_effects) {
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "memory", 0);
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "willreturn", 0);
-        sl_add_attribute(function, LLVMAttributeFunctionIndex, "speculatable", 0);
     }
+    if (!ops[op].has_effects && !convergent)
+        sl_add_attribute(function, LLVMAttributeFunctionIndex, "speculatable", 0);
     return function;
 }
 

@@ -78,6 +78,14 @@ static const uint32_t *group_size(sl_job *job, LLVMValueRef kernel, const char *
     return size;
 }
 
+static const uint32_t *sub_group_size(sl_job *job, LLVMValueRef kernel, const char **text) {
+    static const char kind[] = "intel_reqd_sub_group_size";
+    uint32_t size = number_item(job, kernel, kind, 0);
+    if (size)
+        *text = sl_arena_printf(job->arena, "%s %s(%u)", *text, kind, size);
+    return sl_arena_copy(job->arena, &size, sizeof size);
+}
+
 static const char *type_hint(sl_job *job, LLVMValueRef kernel) {
     LLVMValueRef hint = item(job, kernel, "vec_type_hint", 0);
     if (!hint)
@@ -102,6 +110,7 @@ sl_kernel_source sl_describe_kernel(sl_job *job, LLVMValueRef original, LLVMValu
     sl_kernel_source kernel = {sl_name(original), copy, args, .attributes = type_hint(job, original)};
     kernel.required_group_size = group_size(job, original, "reqd_work_group_size", &kernel.attributes);
     kernel.hinted_group_size = group_size(job, original, "work_group_size_hint", &kernel.attributes);
+    kernel.required_sub_group_size = sub_group_size(job, original, &kernel.attributes);
     kernel.attributes += *kernel.attributes == ' ';
     kernel.uniform_groups = has_uniform_groups(original);
     return kernel;

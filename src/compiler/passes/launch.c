@@ -78,6 +78,7 @@ static LLVMValueRef answer(sl_job *job, sl_op op, unsigned dimension) {
             return sl_i64(job, 0);
         return load_field(job, sl_int(job, 64), offsetof(sl_launch_header, global_offset[dimension]), "offset");
     case SL_OP_WORK_DIM: return load_field(job, sl_int(job, 32), offsetof(sl_launch_header, work_dim), "work_dim");
+    case SL_OP_SUB_GROUP_WIDTH: return sl_i32(job, sl_sub_group_width(job->request->kernel, job->request->target));
     case SL_OP_PRINT_BUFFER:
         return load_field(job, sl_pointer(job, SL_SPACE_GLOBAL), job->request->kernel->launch_bytes - sizeof(uint64_t),
                           "print_buffer");

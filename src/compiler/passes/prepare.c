@@ -1,4 +1,5 @@
 /* The part of the pipeline that both targets share. */
+#include "compiler/groups/groups.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/ops.h"
 #include "compiler/passes/passes.h"
@@ -38,8 +39,10 @@ static void lower_exits(sl_job *job) {
 }
 
 sl_status sl_prepare_kernel(sl_job *job) {
+    SL_TRY(sl_check_sub_group_size(job->request->kernel, job->request->target));
     SL_TRY(sl_link_builtins(job));
     sl_guard_division(job);
+    sl_define_group_functions(job);
     sl_bind_launch(job);
     SL_TRY(inline_all(job));
     lower_exits(job);

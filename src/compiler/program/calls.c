@@ -1,5 +1,5 @@
 /* Walks the call graph. Every call is inlined later, so a callee counts once for each call. */
-#include "compiler/ir/ops.h"
+#include "compiler/groups/groups.h"
 #include "compiler/program/program.h"
 
 /* Totals stop here, since they can double at each level of calls. */
@@ -34,6 +34,7 @@ static void add_callee(sl_job *job, sl_summary *summary, sl_summary *callee) {
     add(&summary->instructions, callee->instructions);
     add(&summary->private_bytes, callee->private_bytes);
     summary->uses_barriers |= callee->uses_barriers;
+    summary->uses_group_functions |= callee->uses_group_functions;
     summary->prints |= callee->prints;
     if (callee->uses_locals)
         SL_PUSH(job->arena, &summary->callees, callee);
@@ -43,7 +44,8 @@ static void add_instruction(sl_call_walk *walk, sl_summary *summary, LLVMValueRe
     add(&summary->instructions, 1);
     if (LLVMIsAAllocaInst(inst))
         add(&summary->private_bytes, sl_size_of(walk->job, LLVMGetAllocatedType(inst)));
-    summary->uses_barriers |= sl_op_of(inst) == SL_OP_BARRIER;
+    summary->uses_group_functions |= sl_is_work_group_function(inst);
+    summary->uses_barriers |= sl_op_of(inst) == SL_OP_BARRIER || sl_op_of(inst) == SL_OP_SUB_GROUP_BARRIER || summary->uses_group_functions;
     summary->prints |= sl_op_of(inst) == SL_OP_PRINT_BUFFER;
     find_locals(walk, summary, inst);
 }

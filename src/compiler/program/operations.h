@@ -39,8 +39,8 @@ typedef struct {
 /* Builds nothing for a relaxed order. */
 void sl_build_fence(sl_job *job, sl_memory_order how);
 
-/* A work-group barrier that also orders memory as a fence would. */
-void sl_build_barrier(sl_job *job, sl_memory_order how);
+/* A work-group's or a sub-group's barrier, which also orders memory as a fence would. */
+void sl_build_barrier(sl_job *job, sl_op barrier, sl_memory_order how);
 
 typedef struct {
     LLVMOpcode opcode;         /* LLVMLoad, LLVMStore, LLVMAtomicRMW or LLVMAtomicCmpXchg. */
@@ -55,7 +55,7 @@ sl_status sl_build_atomic(sl_job *job, const sl_atomic *atomic, LLVMValueRef *ou
 
 /* Makes the work-items of a group share the copying of `count` elements. `stride` counts elements on the side that is
  * not local. Both are i64. The builder ends up in a new block. */
-void sl_build_group_copy(sl_job *job, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from, LLVMValueRef count,
+void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from, LLVMValueRef count,
                          LLVMValueRef stride);
 
 /* `args` start with the format. `*out` is an i32, and the builder ends up in a new block. */

@@ -1,7 +1,7 @@
 /* Finishes a program: the kernel table, and the rules of the scalar form that no front door has to mind itself. */
 #include "compiler/program/program.h"
 
-#include "compiler/ir/ops.h"
+#include "compiler/groups/groups.h"
 
 #include <llvm-c/Target.h>
 #include <stdlib.h>
@@ -87,9 +87,11 @@ static sl_status describe_kernel(sl_job *job, const sl_kernel_source *kernel, sl
     out->symbol = copy_text(arena, sl_name(kernel->function));
     memcpy(out->required_group_size, kernel->required_group_size, sizeof out->required_group_size);
     memcpy(out->hinted_group_size, kernel->hinted_group_size, sizeof out->hinted_group_size);
+    uint32_t width = out->required_sub_group_size = *kernel->required_sub_group_size;
     out->local_bytes = sl_local_bytes(job, summary);
+    if (summary->uses_group_functions)
+        out->local_bytes += sl_work_group_function_bytes(width ? width : SL_CPU_SUB_GROUP);
     out->private_bytes = summary->private_bytes;
-    out->uses_barriers = summary->uses_barriers;
     out->uniform_groups = kernel->uniform_groups;
     out->prints = summary->prints;
     return describe_arguments(job, kernel, arena, out);

@@ -24,6 +24,7 @@ typedef struct {
     const uint32_t *required_group_size, *hinted_group_size; /* Three each. */
     const char *attributes;                                  /* May be null. */
     bool uniform_groups;
+    const uint32_t *required_sub_group_size; /* One, which is zero if any will do. */
 } sl_kernel_source;
 
 /* An sl_symbol whose place is not known yet. A variable that is imported is only declared. */
@@ -66,7 +67,7 @@ sl_status sl_write_plain_constant(sl_job *job, LLVMValueRef constant, char *byte
 typedef struct sl_summary {
     uint64_t instructions, private_bytes;
     uint32_t depth; /* Zero until its callees are known. */
-    bool uses_barriers, uses_locals, prints;
+    bool uses_barriers, uses_group_functions, uses_locals, prints;
     sl_values locals;                     /* The local variables that it names itself. */
     SL_LIST(struct sl_summary *) callees; /* Only those that use local variables. */
     const void *visitor;                  /* The last walk that came by. */

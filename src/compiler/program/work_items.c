@@ -1,4 +1,5 @@
 /* Work-item functions that follow from the scalar form's own, address spaces, and copies by a whole group. */
+#include "compiler/groups/groups.h"
 #include "compiler/ir/build.h"
 #include "compiler/program/operations.h"
 
@@ -72,13 +73,17 @@ static LLVMValueRef element_at(sl_job *job, LLVMTypeRef element, LLVMValueRef ba
     return LLVMBuildGEP2(job->builder, element, base, &index, 1, "");
 }
 
-void sl_build_group_copy(sl_job *job, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from, LLVMValueRef count,
+void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from, LLVMValueRef count,
                          LLVMValueRef stride) {
     LLVMBuilderRef builder = job->builder;
     LLVMValueRef first = sl_build_local_linear_id(job);
     LLVMValueRef items = sl_i64(job, 1);
     for (unsigned i = 0; i < 3; i++)
         items = LLVMBuildMul(builder, items, sl_build_query(job, SL_OP_GROUP_SIZE, i), "");
+    if (by_sub_group) {
+        first = LLVMBuildZExt(builder, sl_build_sub_group_query(job, SL_SUB_GROUP_LANE), sl_int(job, 64), "");
+        items = LLVMBuildZExt(builder, sl_build_sub_group_query(job, SL_SUB_GROUP_SIZE), sl_int(job, 64), "");
+    }
     LLVMBasicBlockRef before = LLVMGetInsertBlock(builder);
     LLVMBasicBlockRef loop = LLVMAppendBasicBlockInContext(job->context, LLVMGetBasicBlockParent(before), "");
     LLVMBasicBlockRef after = LLVMAppendBasicBlockInContext(job->context, LLVMGetBasicBlockParent(before), "");

@@ -10,6 +10,11 @@
  * operations, all but sl.local_args, with NVPTX's own. */
 void sl_ptx_make_entry(sl_job *job);
 
+/* warps.c: what takes the place of each operation of a sub-group. */
+LLVMValueRef sl_ptx_build_shuffle(sl_job *job, LLVMValueRef call);
+LLVMValueRef sl_ptx_build_ballot(sl_job *job, LLVMValueRef call);
+LLVMValueRef sl_ptx_build_sub_group_barrier(sl_job *job, LLVMValueRef call);
+
 /* Gives atomics on private memory, which PTX forbids, a path of plain accesses. Runs before LLVM's optimiser, which
  * removes the test wherever it can tell the address space. */
 void sl_ptx_guard_private_atomics(sl_job *job, LLVMValueRef function);

@@ -1,6 +1,7 @@
 /* Built-in variables. They take no memory: a pointer into one is followed as an offset through casts and access chains,
  * and a load becomes the sl.* operations that give the components. Their storage class differs by producer, so only
  * the decoration counts. */
+#include "compiler/groups/groups.h"
 #include "compiler/program/operations.h"
 #include "compiler/spirv/reader.h"
 
@@ -18,6 +19,29 @@ static sl_op query_of(SpvBuiltIn built_in) {
     }
 }
 
+static LLVMValueRef sub_group_component(sl_job *job, SpvBuiltIn built_in, LLVMValueRef index) {
+    static const SpvBuiltIn variables[] = {[SL_SUB_GROUP_WIDTH] = SpvBuiltInSubgroupMaxSize,
+                                           [SL_SUB_GROUP_SIZE] = SpvBuiltInSubgroupSize,
+                                           [SL_SUB_GROUP_COUNT] = SpvBuiltInNumSubgroups,
+                                           [SL_SUB_GROUP_ENQUEUED_COUNT] = SpvBuiltInNumEnqueuedSubgroups,
+                                           [SL_SUB_GROUP_ID] = SpvBuiltInSubgroupId,
+                                           [SL_SUB_GROUP_LANE] = SpvBuiltInSubgroupLocalInvocationId,
+                                           [SL_SUB_GROUP_EQ_MASK] = SpvBuiltInSubgroupEqMask,
+                                           [SL_SUB_GROUP_GE_MASK] = SpvBuiltInSubgroupGeMask,
+                                           [SL_SUB_GROUP_GT_MASK] = SpvBuiltInSubgroupGtMask,
+                                           [SL_SUB_GROUP_LE_MASK] = SpvBuiltInSubgroupLeMask,
+                                           [SL_SUB_GROUP_LT_MASK] = SpvBuiltInSubgroupLtMask};
+    for (sl_sub_group_query query = 0; query < SL_COUNT(variables); query++) {
+        if (variables[query] != built_in)
+            continue;
+        LLVMValueRef value = sl_build_sub_group_query(job, query);
+        if (query >= SL_SUB_GROUP_EQ_MASK)
+            value = LLVMBuildExtractElement(job->builder, value, index, "");
+        return LLVMBuildZExt(job->builder, value, sl_int(job, 64), "");
+    }
+    return NULL;
+}
+
 static sl_status component(sl_reader *reader, SpvBuiltIn built_in, LLVMValueRef index, LLVMValueRef *out) {
     sl_job *job = reader->job;
     if (query_of(built_in))
@@ -29,6 +53,8 @@ static sl_status component(sl_reader *reader, SpvBuiltIn built_in, LLVMValueRef 
     else if (built_in == SpvBuiltInGlobalLinearId)
         *out = sl_build_global_linear_id(job);
     else
+        *out = sub_group_component(job, built_in, index);
+    if (!*out)
         return sl_refuse("built-in variable %s is not supported",
                          sl_spirv_spell(reader, SpvBuiltInToString(built_in), built_in));
     return SL_OK;

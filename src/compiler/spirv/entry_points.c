@@ -69,7 +69,7 @@ static sl_status entry_point(sl_reader *reader, const sl_inst *inst) {
     SL_TRY(describe_parameters(reader, function));
     SL_PUSH(reader->job->arena, &reader->linker->interface.kernels,
             (sl_kernel_source){name, function->llvm, function->args, function->required_group_size,
-                               function->hinted_group_size, NULL, false});
+                               function->hinted_group_size, NULL, false, &function->required_sub_group_size});
     return SL_OK;
 }
 
@@ -99,7 +99,10 @@ static sl_status execution_mode(sl_reader *reader, const sl_inst *inst) {
         return group_size(reader, inst, mode == SpvExecutionModeLocalSizeHintId, function->hinted_group_size);
     case SpvExecutionModeFPFastMathDefault: /* It only grants freedoms, so going without them all is right. */
     case SpvExecutionModeContractionOff: function->contraction_off = true; return SL_OK;
-    case SpvExecutionModeSubgroupSize: /* Nothing that is supported can tell the size of a sub-group. */
+    case SpvExecutionModeSubgroupSize:
+        SL_TRY(sl_spirv_need_words(inst->count, 3));
+        function->required_sub_group_size = inst->words[2];
+        return SL_OK;
     case SpvExecutionModeVecTypeHint:
     case SpvExecutionModeDenormPreserve:
     case SpvExecutionModeSignedZeroInfNanPreserve:

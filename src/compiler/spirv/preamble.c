@@ -17,6 +17,10 @@ static const uint32_t capabilities[] = {
     SpvCapabilityFunctionPointersINTEL, SpvCapabilityIndirectReferencesINTEL, SpvCapabilityUSMStorageClassesINTEL,
     SpvCapabilityDotProduct, SpvCapabilityDotProductInputAll, SpvCapabilityDotProductInput4x8Bit,
     SpvCapabilityDotProductInput4x8BitPacked,
+    SpvCapabilityGroups, SpvCapabilitySubgroupDispatch, SpvCapabilityGroupNonUniform, SpvCapabilityGroupNonUniformVote,
+    SpvCapabilityGroupNonUniformArithmetic, SpvCapabilityGroupNonUniformBallot, SpvCapabilityGroupNonUniformShuffle,
+    SpvCapabilityGroupNonUniformShuffleRelative, SpvCapabilityGroupNonUniformClustered, SpvCapabilityGroupNonUniformRotateKHR,
+    SpvCapabilityGroupUniformArithmeticKHR, SpvCapabilitySubgroupShuffleINTEL, SpvCapabilitySubgroupBufferBlockIOINTEL,
     /* Hints, and modes that hold anyway. */
     SpvCapabilityExpectAssumeKHR, SpvCapabilityMemoryAccessAliasingINTEL, SpvCapabilityFPFastMathModeINTEL,
     SpvCapabilityFloatControls2, SpvCapabilityOptNoneEXT, SpvCapabilityUnstructuredLoopControlsINTEL,
@@ -27,12 +31,7 @@ static const uint32_t capabilities[] = {
     SpvCapabilityShader, SpvCapabilityMatrix, SpvCapabilityImageBasic, SpvCapabilityImageReadWrite,
     SpvCapabilityImageMipmap, SpvCapabilityLiteralSampler, SpvCapabilitySampled1D, SpvCapabilityImage1D,
     SpvCapabilitySampledBuffer, SpvCapabilityImageBuffer, SpvCapabilityPipes, SpvCapabilityPipeStorage,
-    SpvCapabilityDeviceEnqueue, SpvCapabilityGroups, SpvCapabilitySubgroupDispatch, SpvCapabilityNamedBarrier,
-    SpvCapabilityGroupNonUniform, SpvCapabilityGroupNonUniformVote, SpvCapabilityGroupNonUniformArithmetic,
-    SpvCapabilityGroupNonUniformBallot, SpvCapabilityGroupNonUniformShuffle,
-    SpvCapabilityGroupNonUniformShuffleRelative, SpvCapabilityGroupNonUniformClustered,
-    SpvCapabilityGroupUniformArithmeticKHR, SpvCapabilitySubgroupShuffleINTEL, SpvCapabilitySubgroupBufferBlockIOINTEL,
-    SpvCapabilitySubgroupImageBlockIOINTEL};
+    SpvCapabilityDeviceEnqueue, SpvCapabilityNamedBarrier, SpvCapabilitySubgroupImageBlockIOINTEL};
 
 static const char *const extensions[] = {
     "SPV_ALTERA_arbitrary_precision_integers",
@@ -63,6 +62,7 @@ static const char *const extensions[] = {
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
     "SPV_KHR_relaxed_extended_instruction",
+    "SPV_KHR_subgroup_rotate",
     "SPV_KHR_uniform_group_instructions",
 };
 

@@ -114,7 +114,7 @@ struct sl_function {
     LLVMValueRef llvm;
     sl_arg_source *args; /* Of a kernel. */
     bool queued, contraction_off, address_taken;
-    uint32_t required_group_size[3], hinted_group_size[3];
+    uint32_t required_group_size[3], hinted_group_size[3], required_sub_group_size;
 };
 
 typedef struct sl_rule sl_rule;
@@ -195,7 +195,7 @@ struct sl_rule {
 
 /* Each table ends with a rule that has no signature. */
 extern const sl_rule sl_preamble_rules[], sl_type_rules[], sl_constant_rules[], sl_memory_rules[],
-    sl_arithmetic_rules[], sl_conversion_rules[], sl_composite_rules[], sl_sync_rules[], sl_call_rules[],
+    sl_arithmetic_rules[], sl_conversion_rules[], sl_composite_rules[], sl_sync_rules[], sl_group_rules[], sl_call_rules[],
     sl_flow_rules[];
 
 /* binary.c */

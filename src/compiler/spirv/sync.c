@@ -65,18 +65,18 @@ static sl_status test_and_set(sl_reader *reader, sl_step *step) {
     return SL_OK;
 }
 
-static sl_status check_execution_scope(sl_reader *reader, const sl_step *step) {
+static sl_status find_barrier(sl_reader *reader, const sl_step *step, sl_op *out) {
     uint64_t scope;
     SL_TRY(sl_spirv_number(reader, step->words[0], &scope));
-    if (scope == SpvScopeSubgroup)
-        return sl_refuse("sub-group operations are not supported");
+    *out = scope == SpvScopeSubgroup ? SL_OP_SUB_GROUP_BARRIER : SL_OP_BARRIER;
     /* LLVM's back end gives a work-group barrier its memory scope as the execution scope too. */
-    return scope <= SpvScopeWorkgroup ? SL_OK : sl_refuse("its execution scope must be Workgroup, not %zu", scope);
+    return scope <= SpvScopeSubgroup ? SL_OK : sl_refuse("its execution scope must be Workgroup or Subgroup, not %zu", scope);
 }
 
 static sl_status control_barrier(sl_reader *reader, sl_step *step) {
-    SL_TRY(check_execution_scope(reader, step));
-    sl_build_barrier(reader->job, memory_order(step->args[1], step->args[2]));
+    sl_op barrier;
+    SL_TRY(find_barrier(reader, step, &barrier));
+    sl_build_barrier(reader->job, barrier, memory_order(step->args[1], step->args[2]));
     return SL_OK;
 }
 
@@ -88,12 +88,13 @@ static sl_status memory_barrier(sl_reader *reader, sl_step *step) {
 /* Each work-item does its share at once, so waiting for a copy is a barrier, and an event holds nothing. */
 static sl_status async_copy(sl_reader *reader, sl_step *step) {
     const sl_type *element;
-    SL_TRY(check_execution_scope(reader, step));
+    sl_op barrier;
+    SL_TRY(find_barrier(reader, step, &barrier));
     SL_TRY(sl_spirv_sized_pointee(reader, step->defs[1]->type, &element));
     if (step->type->kind != SL_TYPE_EVENT || sl_component_type(element)->kind > SL_TYPE_FLOAT)
         return sl_refuse("it must copy numbers or vectors, and give an event");
     LLVMTypeRef size = sl_int(reader->job, 64);
-    sl_build_group_copy(reader->job, element->stored, step->args[1], step->args[2],
+    sl_build_group_copy(reader->job, barrier == SL_OP_SUB_GROUP_BARRIER, element->stored, step->args[1], step->args[2],
                         LLVMBuildZExt(reader->builder, step->args[3], size, ""),
                         LLVMBuildZExt(reader->builder, step->args[4], size, ""));
     step->result = LLVMConstNull(step->type->llvm);
@@ -101,8 +102,9 @@ static sl_status async_copy(sl_reader *reader, sl_step *step) {
 }
 
 static sl_status wait_events(sl_reader *reader, sl_step *step) {
-    SL_TRY(check_execution_scope(reader, step));
-    sl_build_op(reader->job, SL_OP_BARRIER, NULL);
+    sl_op barrier;
+    SL_TRY(find_barrier(reader, step, &barrier));
+    sl_build_op(reader->job, barrier, NULL);
     return SL_OK;
 }
 

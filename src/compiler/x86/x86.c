@@ -4,6 +4,8 @@
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
 
+#include <string.h>
+
 /* Levels, not models: code follows what the processor can do, whatever it calls itself. */
 static const struct {
     const char *cpu, *features;
@@ -27,6 +29,17 @@ static sl_status make_flat(sl_job *job) {
     return sl_flatten(job);
 }
 
+static sl_status make_entry(sl_job *job, uint64_t local_bytes, sl_code *out) {
+    const sl_request *asked = job->request;
+    sl_gangs gangs;
+    SL_TRY(sl_line_up(job));
+    SL_TRY(sl_make_gangs(job, &gangs));
+    sl_build_entry(job, &gangs, local_bytes, out);
+    if (job->request != asked) /* A tile is one group, whose shape the runtime knows as it asked for it. */
+        memcpy(out->tile, asked->variant.group_size, sizeof out->tile);
+    return SL_OK;
+}
+
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     sl_isa isa = job->request->target.isa;
     SL_TRY(sl_job_target(job, "x86_64-unknown-linux-gnu", targets[isa].cpu, targets[isa].features));
@@ -37,9 +50,7 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
         SL_TRY(make_flat(job));
     }
     uint64_t local_bytes = sl_lower_for_cpu(job);
-    sl_gangs gangs;
-    SL_TRY(sl_make_gangs(job, &gangs));
-    sl_build_entry(job, &gangs, local_bytes, out);
+    SL_TRY(make_entry(job, local_bytes, out));
     out->flush_denormals = job->request->options.flush_denormals;
     SL_TRY(sl_job_verify(job));
     SL_TRY(sl_job_passes(job, after_widening));
