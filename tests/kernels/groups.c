@@ -160,7 +160,7 @@ static void whole_groups(void **state) {
              out[1] = work_group_scan_inclusive_add((float)(x & 255)); out[2] = !!work_group_any((x & 63) == 0);
              out[3] = work_group_scan_exclusive_max((int)x);
              out[4] = work_group_broadcast(x, get_local_size(0) - 1, get_local_size(1) - 1, get_local_size(2) - 1);
-             for (int round = 0; round < 2 + get_work_dim() / 3; round++) out[5] +=
+             for (int round = 0; round < get_num_groups(0) / 13; round++) out[5] +=
              work_group_reduce_add((uint)(x >> round) & 1);
              shared[id] = x; sub_group_barrier(CLK_LOCAL_MEM_FENCE);
              out[6] = shared[id - lane + (lane + 1) % get_sub_group_size()];),
