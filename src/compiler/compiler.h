@@ -36,10 +36,10 @@ typedef struct {
     uint32_t required_group_size[3]; /* Zero where the kernel takes any. */
     uint32_t hinted_group_size[3];
     uint32_t required_sub_group_size; /* Or zero. */
-    uint64_t local_bytes;   /* Of its own local variables, without arguments. */
-    uint64_t private_bytes; /* For each work-item, before optimisation. */
-    bool uniform_groups; /* Its source promises that the group size divides the global size. */
-    bool prints;         /* The last 64 bits of its launch block are the address of an sl_print_buffer. */
+    uint64_t local_bytes;             /* Of its own local variables, without arguments. */
+    uint64_t private_bytes;           /* For each work-item, before optimisation. */
+    bool uniform_groups;              /* Its source promises that the group size divides the global size. */
+    bool prints;                      /* The last 64 bits of its launch block are the address of an sl_print_buffer. */
 } sl_kernel_info;
 
 /* From the weakest claim on a name to the strongest. */
@@ -145,10 +145,12 @@ static inline uint32_t sl_sub_group_width(const sl_kernel_info *kernel, sl_targe
 }
 
 static inline sl_status sl_check_sub_group_size(const sl_kernel_info *kernel, sl_target target) {
-    uint32_t width = sl_sub_group_width(kernel, target), most = SL_LEAST_SUB_GROUP << (sl_sub_group_size_count(target) - 1);
+    uint32_t width = sl_sub_group_width(kernel, target),
+             most = SL_LEAST_SUB_GROUP << (sl_sub_group_size_count(target) - 1);
     if (sl_is_power_of_two(width) && width >= SL_LEAST_SUB_GROUP && width <= most)
         return SL_OK;
-    return sl_fail(SL_BUILD_FAILED, "kernel %.200s requires sub-groups of %u, and the device has the powers of two from %d to %u",
+    return sl_fail(SL_BUILD_FAILED,
+                   "kernel %.200s requires sub-groups of %u, and the device has the powers of two from %d to %u",
                    kernel->name, width, SL_LEAST_SUB_GROUP, most);
 }
 

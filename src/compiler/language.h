@@ -14,23 +14,23 @@
     X(cl_khr_expect_assume)                                                                                            \
     X(cl_khr_extended_bit_ops)                                                                                         \
     X(cl_khr_integer_dot_product)                                                                                      \
-    X(cl_khr_subgroup_extended_types) \
-    X(cl_khr_subgroup_non_uniform_vote) \
-    X(cl_khr_subgroup_ballot) \
-    X(cl_khr_subgroup_non_uniform_arithmetic) \
-    X(cl_khr_subgroup_shuffle) \
-    X(cl_khr_subgroup_shuffle_relative) \
-    X(cl_khr_subgroup_clustered_reduce) \
-    X(cl_khr_subgroup_rotate) \
-    X(cl_intel_required_subgroup_size) \
+    X(cl_khr_subgroup_extended_types)                                                                                  \
+    X(cl_khr_subgroup_non_uniform_vote)                                                                                \
+    X(cl_khr_subgroup_ballot)                                                                                          \
+    X(cl_khr_subgroup_non_uniform_arithmetic)                                                                          \
+    X(cl_khr_subgroup_shuffle)                                                                                         \
+    X(cl_khr_subgroup_shuffle_relative)                                                                                \
+    X(cl_khr_subgroup_clustered_reduce)                                                                                \
+    X(cl_khr_subgroup_rotate)                                                                                          \
+    X(cl_intel_required_subgroup_size)                                                                                 \
     X(cl_khr_fp16)                                                                                                     \
     X(cl_khr_fp64)
 
 /* The features of OpenCL C 3.0. */
 #define SL_C_FEATURES(X)                                                                                               \
     X(__opencl_c_int64)                                                                                                \
-    X(__opencl_c_subgroups) \
-    X(__opencl_c_work_group_collective_functions) \
+    X(__opencl_c_subgroups)                                                                                            \
+    X(__opencl_c_work_group_collective_functions)                                                                      \
     X(__opencl_c_fp64)                                                                                                 \
     X(__opencl_c_generic_address_space)                                                                                \
     X(__opencl_c_program_scope_global_variables)                                                                       \

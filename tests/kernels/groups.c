@@ -9,7 +9,7 @@ enum { GROUPS = 40, MOST_RESULTS = 20 };
 static const struct {
     sl_dim group;
     uint32_t width; /* To require, or zero. */
-} shapes[] = {{{64, 1, 1}, 0}, {{100, 1, 1}, 0}, {{7, 1, 1}, 0},  {{1, 1, 1}, 0},    {{32, 4, 1}, 0},  {{5, 5, 3}, 8},
+} shapes[] = {{{64, 1, 1}, 0}, {{100, 1, 1}, 0}, {{7, 1, 1}, 0},  {{1, 1, 1}, 0},   {{32, 4, 1}, 0}, {{5, 5, 3}, 8},
               {{8, 1, 1}, 0},  {{8, 6, 2}, 32},  {{90, 1, 1}, 4}, {{48, 3, 1}, 64}, {{512, 2, 1}, 0}};
 
 /* One work-item, and the inputs of its group. */
@@ -22,19 +22,20 @@ typedef struct {
 /* Stands for a result that the specification leaves undefined. */
 #define ANY INT64_MIN
 
-static const char frame[] = CL(%s kernel void k(global const long *in, global long *all) {
+static const char frame[] = CL(% s kernel void k(global const long *in, global long *all) {
     uint id = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
     uint place = get_group_id(0) * get_local_size(0) * get_local_size(1) * get_local_size(2) + id;
     uint lane = get_sub_group_local_id();
-    global long *out = all + %d * place;
+    global long *out = all + % d * place;
     long x = in[place];
-    %s
+    % s
 });
 
 static void check_shape(sl_test *test, size_t shape, const char *body, void (*expect)(item, int64_t *)) {
     char attribute[64] = "", source[4096];
     if (shapes[shape].width)
-        (void)snprintf(attribute, sizeof attribute, "__attribute__((intel_reqd_sub_group_size(%u)))", shapes[shape].width);
+        (void)snprintf(attribute, sizeof attribute, "__attribute__((intel_reqd_sub_group_size(%u)))",
+                       shapes[shape].width);
     (void)snprintf(source, sizeof source, frame, attribute, MOST_RESULTS, body);
     ze_kernel_handle_t kernel = build_kernel(test, source);
     ze_kernel_properties_t properties = {0};
@@ -55,7 +56,8 @@ static void check_shape(sl_test *test, size_t shape, const char *body, void (*ex
         expect((item){in + i - id, items, width, id, first, SL_MIN(width, items - first), id - first}, expected);
         for (uint32_t n = 0; n < MOST_RESULTS; n++)
             if (expected[n] != ANY && out[i * MOST_RESULTS + n] != expected[n])
-                fail_msg("shape %zu, item %u, result %u: %ld, not %ld", shape, i, n, out[i * MOST_RESULTS + n], expected[n]);
+                fail_msg("shape %zu, item %u, result %u: %ld, not %ld", shape, i, n, out[i * MOST_RESULTS + n],
+                         expected[n]);
     }
 }
 
@@ -126,7 +128,8 @@ static void expect_active(item it, int64_t *out) {
 }
 
 static void some_lanes(void **state) {
-    check(*state, CL(if (x & 6) {
+    check(*state,
+          CL(if (x & 6) {
               uint4 odd = sub_group_ballot(x & 1);
               out[0] = upsample(odd.y, odd.x);
               out[1] = !!sub_group_elect();
@@ -136,7 +139,7 @@ static void some_lanes(void **state) {
               out[5] = sub_group_clustered_reduce_add((double)(x & 255), 4);
               out[6] = sub_group_ballot_inclusive_scan(odd);
           } sub_group_barrier(CLK_LOCAL_MEM_FENCE);
-          for (int round = 0; round < (x & 3); round++) out[7] += sub_group_non_uniform_reduce_add(1);),
+             for (int round = 0; round < (x & 3); round++) out[7] += sub_group_non_uniform_reduce_add(1);),
           expect_active);
 }
 

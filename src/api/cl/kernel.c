@@ -255,8 +255,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     const uint32_t *group = core->info->required_group_size;
     const size_t required[] = {group[0], group[1], group[2]};
     const sl_cl_row rows[] = {
-        SL_CL_VALUE(CL_KERNEL_WORK_GROUP_SIZE, size_t,
-                    sl_kernel_most_items(core)),
+        SL_CL_VALUE(CL_KERNEL_WORK_GROUP_SIZE, size_t, sl_kernel_most_items(core)),
         SL_CL_ARRAY(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required, 3),
         SL_CL_VALUE(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, sl_kernel_local_bytes(core)),
         SL_CL_VALUE(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, caps->simd_width),

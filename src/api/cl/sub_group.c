@@ -18,10 +18,12 @@ static cl_int count_items(sl_cl_input input, size_t *items) {
     return CL_SUCCESS;
 }
 
-/* Leaves zeros if no group that the kernel allows has that many sub-groups, in as many dimensions as there is room for. */
+/* Leaves zeros if no group that the kernel allows has that many sub-groups, in as many dimensions as there is room for.
+ */
 static void size_for_count(const sl_kernel *kernel, size_t count, size_t dimensions, size_t out[3]) {
     const sl_caps *caps = &kernel->module->device->caps;
-    const uint32_t *required = kernel->info->required_group_size, width = sl_sub_group_width(kernel->info, caps->target);
+    const uint32_t *required = kernel->info->required_group_size,
+                   width = sl_sub_group_width(kernel->info, caps->target);
     size_t size[3] = {SL_MIN(count, (size_t)caps->max_group_items + 1) * width, 1, 1}, items = 1;
     for (size_t d = 0; d < 3; d++) {
         size[d] = required[0] ? required[d] : size[d];

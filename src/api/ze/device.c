@@ -66,7 +66,8 @@ ze_result_t sl_zeDeviceGetComputeProperties(ze_device_handle_t device, ze_device
     SL_ZE_SET(out, .maxTotalGroupSize = caps->max_group_items, .maxGroupSizeX = caps->max_group_size[0],
               .maxGroupSizeY = caps->max_group_size[1], .maxGroupSizeZ = caps->max_group_size[2],
               .maxGroupCountX = caps->max_group_count[0], .maxGroupCountY = caps->max_group_count[1],
-              .maxGroupCountZ = caps->max_group_count[2], .maxSharedLocalMemory = caps->local_bytes, .numSubGroupSizes = sl_sub_group_size_count(caps->target));
+              .maxGroupCountZ = caps->max_group_count[2], .maxSharedLocalMemory = caps->local_bytes,
+              .numSubGroupSizes = sl_sub_group_size_count(caps->target));
     memcpy(out->subGroupSizes, (uint32_t[]){SL_SUB_GROUP_SIZES}, out->numSubGroupSizes * sizeof(uint32_t));
     return ZE_RESULT_SUCCESS;
 }

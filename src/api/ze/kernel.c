@@ -115,7 +115,9 @@ ze_result_t sl_zeKernelGetSourceAttributes(ze_kernel_handle_t kernel, uint32_t *
 ze_result_t sl_zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_properties_t *out) {
     const sl_kernel_info *info = kernel->core.info;
     uint32_t width = sl_sub_group_width(info, kernel->core.module->device->caps.target);
-    SL_ZE_SET(out, .requiredSubgroupSize = info->required_sub_group_size, .maxSubgroupSize = width, .maxNumSubgroups = (uint32_t)sl_div_up(sl_kernel_most_items(&kernel->core), width), .numKernelArgs = info->arg_count, .requiredGroupSizeX = info->required_group_size[0],
+    SL_ZE_SET(out, .requiredSubgroupSize = info->required_sub_group_size, .maxSubgroupSize = width,
+              .maxNumSubgroups = (uint32_t)sl_div_up(sl_kernel_most_items(&kernel->core), width),
+              .numKernelArgs = info->arg_count, .requiredGroupSizeX = info->required_group_size[0],
               .requiredGroupSizeY = info->required_group_size[1], .requiredGroupSizeZ = info->required_group_size[2],
               .localMemSize = (uint32_t)SL_MIN(sl_kernel_local_bytes(&kernel->core), UINT32_MAX),
               .privateMemSize = (uint32_t)SL_MIN(info->private_bytes, UINT32_MAX));

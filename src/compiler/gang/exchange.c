@@ -8,8 +8,7 @@ sl_shape sl_exchange_shape(const sl_graph *graph, const sl_value *value) {
     unsigned data = sl_axes_of(value->operands[0]->shape), source = sl_axes_of(value->operands[1]->shape);
     if (!(data & SL_AXIS_LANES))
         return sl_varying(sl_extent_of(graph), data);
-    return sl_varying(sl_extent_of(graph),
-                      one_sub_group ? source | (data & SL_AXIS_ROWS) : source | data);
+    return sl_varying(sl_extent_of(graph), one_sub_group ? source | (data & SL_AXIS_ROWS) : source | data);
 }
 
 /* For each lane, the first one of its sub-group. */
@@ -37,14 +36,19 @@ static LLVMValueRef emit_ballot(sl_emitter *e, const sl_value *value, unsigned r
     return sl_join(e, pieces, e->lanes / width);
 }
 
-static LLVMValueRef pick_singly(sl_emitter *e, LLVMValueRef data, LLVMValueRef sources) {
-    LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(sources));
-    for (unsigned lane = 0; lane < LLVMGetVectorSize(LLVMTypeOf(sources)); lane++) {
-        LLVMValueRef source = LLVMBuildExtractElement(e->builder, sources, sl_i32(e->job, lane), "");
-        result = LLVMBuildInsertElement(e->builder, result, LLVMBuildExtractElement(e->builder, data, source, ""),
-                                        sl_i32(e->job, lane), "");
-    }
-    return result;
+/* SSE2 has no shuffle by a variable. */
+static LLVMValueRef pick_from_memory(sl_emitter *e, LLVMValueRef data, LLVMValueRef sources) {
+    LLVMBuilderRef b = e->builder;
+    LLVMTypeRef type = LLVMTypeOf(data), word = LLVMGetElementType(type);
+    LLVMValueRef values = sl_build_slot(e->job, type), picks = sl_build_slot(e->job, type);
+    LLVMBuildStore(b, data, values);
+    LLVMBuildStore(b, sources, picks);
+    sl_counted_loop loop = sl_begin_loop(e->job, sl_i64(e->job, 0), sl_i64(e->job, e->lanes), 1);
+    LLVMValueRef place = LLVMBuildGEP2(b, word, picks, &loop.counter, 1, "");
+    LLVMValueRef source = LLVMBuildLoad2(b, word, place, "");
+    LLVMBuildStore(b, LLVMBuildLoad2(b, word, LLVMBuildGEP2(b, word, values, &source, 1, ""), ""), place);
+    sl_end_loop(e->job, loop);
+    return LLVMBuildLoad2(b, type, picks, "");
 }
 
 /* One register of `sources` picks from `count` lanes of the data, from `first` on. */
@@ -64,7 +68,7 @@ static LLVMValueRef permute(sl_emitter *e, LLVMValueRef data, LLVMValueRef sourc
     if (LLVMIsConstant(sources))
         return LLVMBuildShuffleVector(e->builder, data, LLVMGetPoison(LLVMTypeOf(data)), sources, "");
     if (e->job->request->target.isa == SL_ISA_SSE2)
-        return pick_singly(e, data, sources);
+        return pick_from_memory(e, data, sources);
     unsigned per = sl_register_bytes(e->job) / 4, count = (unsigned)sl_div_up(e->lanes, per);
     unsigned span = SL_MAX(e->graph->sub_group, per);
     LLVMValueRef pieces[SL_MAX_LANES];

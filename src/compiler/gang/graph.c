@@ -37,7 +37,9 @@ static bool has_effects(const sl_value *value) {
     case LLVMAtomicRMW:
     case LLVMAtomicCmpXchg: return true;
     case LLVMLoad: return LLVMGetVolatile(value->ref) || LLVMIsAtomic(value->ref);
-    case LLVMCall: return value->op == SL_OP_BARRIER || value->op == SL_OP_SUB_GROUP_BARRIER || (!value->op && !value->elementwise);
+    case LLVMCall:
+        return value->op == SL_OP_BARRIER || value->op == SL_OP_SUB_GROUP_BARRIER ||
+               (!value->op && !value->elementwise);
     default: return false;
     }
 }

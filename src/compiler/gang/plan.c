@@ -33,7 +33,8 @@ static uint64_t power_of_two_above(uint64_t value) {
 
 unsigned sl_lanes_together(sl_job *job) {
     const uint32_t *size = job->request->variant.group_size;
-    if (!sl_any_call(job, SL_OP_SHUFFLE) && !sl_any_call(job, SL_OP_BALLOT) && !sl_any_call(job, SL_OP_SUB_GROUP_BARRIER))
+    if (!sl_any_call(job, SL_OP_SHUFFLE) && !sl_any_call(job, SL_OP_BALLOT) &&
+        !sl_any_call(job, SL_OP_SUB_GROUP_BARRIER))
         return 1;
     return (unsigned)SL_MIN(sl_sub_group_width(job->request->kernel, job->request->target),
                             power_of_two_above((uint64_t)size[0] * size[1] * size[2]));
@@ -167,7 +168,8 @@ static void try_dimension(sl_planner *p, unsigned dimension) {
     for (unsigned lanes = narrowest; lanes > 1 && lanes <= widest; lanes *= 2)
         for (unsigned rows = 1; rows <= (is_used(p, across) ? most_rows(p, across) : 1); rows *= 2) {
             sl_layout layout = make_layout(p, lanes, dimension, rows, across);
-            if (lanes > SL_MAX(WIDEST_GANG * register_lanes(job), narrowest) && !(p->graph->has_barriers && sl_spans_group(job, &layout)))
+            if (lanes > SL_MAX(WIDEST_GANG * register_lanes(job), narrowest) &&
+                !(p->graph->has_barriers && sl_spans_group(job, &layout)))
                 continue;
             if (!consider(p, layout, lanes == narrowest && rows == 1))
                 break;
@@ -177,7 +179,8 @@ static void try_dimension(sl_planner *p, unsigned dimension) {
 static sl_layout requested_layout(const sl_planner *p) {
     unsigned dimension = most_lanes(p, 0) > 1 ? 0 : most_lanes(p, 1) > 1 ? 1 : most_lanes(p, 2) > 1 ? 2 : 0;
     unsigned across = row_dimension_for(p, dimension);
-    unsigned lanes = SL_MIN(power_of_two_above(SL_MAX(p->variant->lanes, p->graph->sub_group)), most_lanes(p, dimension));
+    unsigned lanes =
+        SL_MIN(power_of_two_above(SL_MAX(p->variant->lanes, p->graph->sub_group)), most_lanes(p, dimension));
     unsigned rows = lanes > 1 ? SL_MIN(power_of_two_above(p->variant->rows), most_rows(p, across)) : 1;
     return p->graph->private_bytes * lanes * rows <= SL_COMPACT_BYTES ? make_layout(p, lanes, dimension, rows, across)
                                                                       : p->best;

@@ -56,6 +56,6 @@ void sl_define_group_functions(sl_job *job) {
                             sl_sub_group_width(job->request->kernel, job->request->target)};
         LLVMPositionBuilderAtEnd(job->builder, LLVMAppendBasicBlockInContext(job->context, function, ""));
         LLVMBuildRet(job->builder,
- build_body(&folder, collective, LLVMGetParam(function, 0), LLVMGetParam(function, 1)));
+                     build_body(&folder, collective, LLVMGetParam(function, 0), LLVMGetParam(function, 1)));
     }
 }

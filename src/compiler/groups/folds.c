@@ -67,7 +67,8 @@ LLVMValueRef sl_fold_sub_group(const sl_folder *f, sl_group_function function, L
         return value;
     if (function == SL_GROUP_EXCLUSIVE_SCAN)
         return from_lane_on(f, 1, from_lane(f, value, LLVMSub, 1), sl_fold_identity(f, LLVMTypeOf(value)));
-    LLVMValueRef last = LLVMBuildSub(job->builder, sl_build_sub_group_query(job, SL_SUB_GROUP_SIZE), sl_i32(job, 1), "");
+    LLVMValueRef last =
+        LLVMBuildSub(job->builder, sl_build_sub_group_query(job, SL_SUB_GROUP_SIZE), sl_i32(job, 1), "");
     return sl_build_from_lane(job, SL_ACROSS_SUB_GROUP, value, last);
 }
 

@@ -33,7 +33,9 @@ static const char *const signatures[] = {
 static bool fits(const sl_job *job, char letter, LLVMTypeRef type, LLVMTypeRef *value_type) {
     bool integral = sl_integer_bits(type) && sl_integer_bits(type) <= 64;
     switch (letter) {
-    case 'v': *value_type = *value_type ? *value_type : type; return type == *value_type && (integral || sl_real_bits(type));
+    case 'v':
+        *value_type = *value_type ? *value_type : type;
+        return type == *value_type && (integral || sl_real_bits(type));
     case 'i': return integral && !sl_is_vector(type);
     case 'n': return integral && sl_component_count(type) <= 3;
     case 'm': return type == LLVMVectorType(sl_int(job, 32), 4);
@@ -147,7 +149,8 @@ static LLVMValueRef source_lane(sl_job *job, const sl_group_call *call) {
 
 static LLVMValueRef all_equal(sl_job *job, const sl_group_call *call) {
     LLVMBuilderRef b = job->builder;
-    LLVMValueRef value = call->args[0], first = sl_build_from_lane(job, call->across, value, first_lane(job, call->across));
+    LLVMValueRef value = call->args[0],
+                 first = sl_build_from_lane(job, call->across, value, first_lane(job, call->across));
     LLVMValueRef differ = sl_real_bits(LLVMTypeOf(value)) ? LLVMBuildFCmp(b, LLVMRealUNE, value, first, "")
                                                           : LLVMBuildICmp(b, LLVMIntNE, value, first, "");
     LLVMValueRef any = sl_get_component(job, differ, 0);

@@ -89,5 +89,6 @@ bool sl_is_work_group_function(LLVMValueRef inst);
 /* The local memory that such functions take on a GPU, for sub-groups of at least this width. */
 uint64_t sl_work_group_function_bytes(uint32_t width);
 
-/* Defines the functions whose code depends on the sizes of the group and of its sub-groups, which job->request tells. */
+/* Defines the functions whose code depends on the sizes of the group and of its sub-groups, which job->request tells.
+ */
 void sl_define_group_functions(sl_job *job);

@@ -22,14 +22,14 @@ typedef enum {
     SL_OP_GLOBAL_SIZE,
     SL_OP_GLOBAL_OFFSET,
 
-    SL_OP_WORK_DIM,     /* i32 () */
+    SL_OP_WORK_DIM,        /* i32 () */
     SL_OP_SUB_GROUP_WIDTH, /* i32 () */
-    SL_OP_PRINT_BUFFER, /* global ptr (): the launch's sl_print_buffer. */
-    SL_OP_VARIABLES,    /* global ptr (): the module's block of program-scope variables. */
-    SL_OP_BARRIER,      /* void (): all work-items of the group meet, and see each other's earlier accesses. */
-    SL_OP_EXIT,         /* void (): the work-item ends here, in whatever function it is. `unreachable` follows. */
-    SL_OP_IS_LOCAL,     /* i1 (ptr) */
-    SL_OP_IS_PRIVATE,   /* i1 (ptr) */
+    SL_OP_PRINT_BUFFER,    /* global ptr (): the launch's sl_print_buffer. */
+    SL_OP_VARIABLES,       /* global ptr (): the module's block of program-scope variables. */
+    SL_OP_BARRIER,         /* void (): all work-items of the group meet, and see each other's earlier accesses. */
+    SL_OP_EXIT,            /* void (): the work-item ends here, in whatever function it is. `unreachable` follows. */
+    SL_OP_IS_LOCAL,        /* i1 (ptr) */
+    SL_OP_IS_PRIVATE,      /* i1 (ptr) */
 
     /* Among the work-items of a sub-group that get here together. The constant `all` promises that all of them do. */
     SL_OP_SHUFFLE,           /* i32 (i32 value, i32 lane, i1 all): the value in that lane, modulo the width. */

@@ -45,7 +45,8 @@ static void add_instruction(sl_call_walk *walk, sl_summary *summary, LLVMValueRe
     if (LLVMIsAAllocaInst(inst))
         add(&summary->private_bytes, sl_size_of(walk->job, LLVMGetAllocatedType(inst)));
     summary->uses_group_functions |= sl_is_work_group_function(inst);
-    summary->uses_barriers |= sl_op_of(inst) == SL_OP_BARRIER || sl_op_of(inst) == SL_OP_SUB_GROUP_BARRIER || summary->uses_group_functions;
+    summary->uses_barriers |=
+        sl_op_of(inst) == SL_OP_BARRIER || sl_op_of(inst) == SL_OP_SUB_GROUP_BARRIER || summary->uses_group_functions;
     summary->prints |= sl_op_of(inst) == SL_OP_PRINT_BUFFER;
     find_locals(walk, summary, inst);
 }

@@ -13,10 +13,10 @@ static sl_fold fold_of(const sl_import_call *call) {
     static const struct {
         const char *suffix;
         sl_fold fold;
-    } folds[] = {{"_add", SL_FOLD_ADD}, {"_mul", SL_FOLD_MUL},         {"_min", SL_FOLD_MIN},
-                 {"_max", SL_FOLD_MAX}, {"logical_and", SL_FOLD_ALL},  {"logical_or", SL_FOLD_ANY},
-                 {"_all", SL_FOLD_ALL}, {"logical_xor", SL_FOLD_ODD},  {"_any", SL_FOLD_ANY},
-                 {"_and", SL_FOLD_AND}, {"_or", SL_FOLD_OR},           {"_xor", SL_FOLD_XOR}};
+    } folds[] = {{"_add", SL_FOLD_ADD}, {"_mul", SL_FOLD_MUL},        {"_min", SL_FOLD_MIN},
+                 {"_max", SL_FOLD_MAX}, {"logical_and", SL_FOLD_ALL}, {"logical_or", SL_FOLD_ANY},
+                 {"_all", SL_FOLD_ALL}, {"logical_xor", SL_FOLD_ODD}, {"_any", SL_FOLD_ANY},
+                 {"_and", SL_FOLD_AND}, {"_or", SL_FOLD_OR},          {"_xor", SL_FOLD_XOR}};
     sl_fold fold = SL_FOLD_ADD;
     for (size_t i = SL_COUNT(folds); i-- > 0;)
         fold = strstr(call->name, folds[i].suffix) ? folds[i].fold : fold;
@@ -41,8 +41,9 @@ static sl_status by_active(sl_import_call *call) {
 #define FOR_ANY_GROUP(prefix, builder)                                                                                 \
     {prefix "_@(all|any|reduce" FOLDS ")", builder, SL_GROUP_REDUCE},                                                  \
         {prefix "_scan_inclusive" FOLDS, builder, SL_GROUP_INCLUSIVE_SCAN},                                            \
-        {prefix "_scan_exclusive" FOLDS, builder, SL_GROUP_EXCLUSIVE_SCAN},                                            \
-        {prefix "_broadcast", builder, SL_GROUP_BROADCAST}
+        {prefix "_scan_exclusive" FOLDS, builder, SL_GROUP_EXCLUSIVE_SCAN}, {                                          \
+        prefix "_broadcast", builder, SL_GROUP_BROADCAST                                                               \
+    }
 
 const sl_import sl_group_imports[] = {
     {"get_max_sub_group_size", query, SL_SUB_GROUP_WIDTH},

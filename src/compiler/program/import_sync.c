@@ -43,7 +43,8 @@ static sl_status fence(sl_import_call *call) {
 }
 
 static sl_status barrier(sl_import_call *call) {
-    sl_build_barrier(call->job, (sl_op)call->variant, (sl_memory_order){scope_at(call, 1, SL_SCOPE_GROUP), LLVMAtomicOrderingAcquireRelease});
+    sl_build_barrier(call->job, (sl_op)call->variant,
+                     (sl_memory_order){scope_at(call, 1, SL_SCOPE_GROUP), LLVMAtomicOrderingAcquireRelease});
     return SL_OK;
 }
 
@@ -58,8 +59,8 @@ static sl_status async_copy(sl_import_call *call) {
         return sl_wrong_import_type();
     /* Vectors of three are copied as vectors of four. */
     bool padded = sl_component_count(call->first) == 3;
-    sl_build_group_copy(call->job, false, padded ? LLVMVectorType(sl_component_type(call->first), 4) : call->first, args[0],
-                        args[1], args[2], stride);
+    sl_build_group_copy(call->job, false, padded ? LLVMVectorType(sl_component_type(call->first), 4) : call->first,
+                        args[0], args[1], args[2], stride);
     call->result = args[call->count - 1];
     return SL_OK;
 }

@@ -55,8 +55,8 @@ sl_status sl_build_atomic(sl_job *job, const sl_atomic *atomic, LLVMValueRef *ou
 
 /* Makes the work-items of a group share the copying of `count` elements. `stride` counts elements on the side that is
  * not local. Both are i64. The builder ends up in a new block. */
-void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from, LLVMValueRef count,
-                         LLVMValueRef stride);
+void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from,
+                         LLVMValueRef count, LLVMValueRef stride);
 
 /* `args` start with the format. `*out` is an i32, and the builder ends up in a new block. */
 sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMValueRef *out);

@@ -73,8 +73,8 @@ static LLVMValueRef element_at(sl_job *job, LLVMTypeRef element, LLVMValueRef ba
     return LLVMBuildGEP2(job->builder, element, base, &index, 1, "");
 }
 
-void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from, LLVMValueRef count,
-                         LLVMValueRef stride) {
+void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from,
+                         LLVMValueRef count, LLVMValueRef stride) {
     LLVMBuilderRef builder = job->builder;
     LLVMValueRef first = sl_build_local_linear_id(job);
     LLVMValueRef items = sl_i64(job, 1);

@@ -16,7 +16,8 @@ static LLVMValueRef first_lane(sl_job *job) {
 
 /* Lanes that have ended, or that the group does not have, are not waited for. */
 static LLVMValueRef members(sl_job *job, bool all_take_part) {
-    LLVMValueRef own = LLVMBuildShl(job->builder, sl_i32(job, UINT32_MAX >> (WARP - width_of(job))), first_lane(job), "");
+    LLVMValueRef own =
+        LLVMBuildShl(job->builder, sl_i32(job, UINT32_MAX >> (WARP - width_of(job))), first_lane(job), "");
     if (all_take_part)
         return own;
     return LLVMBuildAnd(job->builder, own, sl_build_intrinsic(job, "llvm.nvvm.activemask", NULL, 0, NULL), "");
@@ -32,7 +33,8 @@ LLVMValueRef sl_ptx_build_shuffle(sl_job *job, LLVMValueRef call) {
 LLVMValueRef sl_ptx_build_ballot(sl_job *job, LLVMValueRef call) {
     LLVMBuilderRef b = job->builder;
     LLVMValueRef args[] = {members(job, !LLVMIsNull(LLVMGetOperand(call, 1))), LLVMGetOperand(call, 0)};
-    LLVMValueRef votes = LLVMBuildAnd(b, sl_build_intrinsic(job, "llvm.nvvm.vote.ballot.sync", NULL, 0, args), args[0], "");
+    LLVMValueRef votes =
+        LLVMBuildAnd(b, sl_build_intrinsic(job, "llvm.nvvm.vote.ballot.sync", NULL, 0, args), args[0], "");
     return LLVMBuildZExt(b, LLVMBuildLShr(b, votes, first_lane(job), ""), sl_int(job, 64), "");
 }
 

@@ -195,8 +195,8 @@ struct sl_rule {
 
 /* Each table ends with a rule that has no signature. */
 extern const sl_rule sl_preamble_rules[], sl_type_rules[], sl_constant_rules[], sl_memory_rules[],
-    sl_arithmetic_rules[], sl_conversion_rules[], sl_composite_rules[], sl_sync_rules[], sl_group_rules[], sl_call_rules[],
-    sl_flow_rules[];
+    sl_arithmetic_rules[], sl_conversion_rules[], sl_composite_rules[], sl_sync_rules[], sl_group_rules[],
+    sl_call_rules[], sl_flow_rules[];
 
 /* binary.c */
 sl_status sl_spirv_split(sl_reader *reader);

@@ -70,7 +70,8 @@ static sl_status find_barrier(sl_reader *reader, const sl_step *step, sl_op *out
     SL_TRY(sl_spirv_number(reader, step->words[0], &scope));
     *out = scope == SpvScopeSubgroup ? SL_OP_SUB_GROUP_BARRIER : SL_OP_BARRIER;
     /* LLVM's back end gives a work-group barrier its memory scope as the execution scope too. */
-    return scope <= SpvScopeSubgroup ? SL_OK : sl_refuse("its execution scope must be Workgroup or Subgroup, not %zu", scope);
+    return scope <= SpvScopeSubgroup ? SL_OK
+                                     : sl_refuse("its execution scope must be Workgroup or Subgroup, not %zu", scope);
 }
 
 static sl_status control_barrier(sl_reader *reader, sl_step *step) {
