@@ -10,5 +10,5 @@ if(SL_HAVE_CURRENT_LOADER)
   target_link_libraries(bench-ze PRIVATE bench_runner ${SL_ZE_LOADER})
 endif()
 
-file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cl)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cl tuning/*.cl held-out/*.cl)
 sl_add_spirv_modules(bench_modules increment.cl ${kernels})
