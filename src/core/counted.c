@@ -1,6 +1,7 @@
 #include "core/counted.h"
 
 #include "base/memory.h"
+#include "core/shared_events.h"
 
 sl_status sl_counted_create(bool timed, sl_event *first, sl_event **out) {
     SL_TRY(sl_event_create(timed, out));
@@ -56,7 +57,7 @@ sl_event *sl_use_begin_run(sl_event *use, sl_event *fresh) {
 
 typedef struct {
     sl_mirror mirror;
-    const sl_device *device;
+    const sl_device *device; /* Null for one that other processes read. */
     _Atomic bool taken;
 } sl_counter;
 
@@ -64,6 +65,8 @@ enum { PAGE_COUNTERS = 512 };
 
 typedef struct sl_counter_page {
     struct sl_counter_page *older;
+    sl_event_file *shared;
+    uint32_t fork_depth;
     sl_counter counters[PAGE_COUNTERS];
 } sl_counter_page;
 
@@ -73,18 +76,24 @@ static void give_back(sl_mirror *mirror) {
     ((sl_counter *)mirror)->taken = false;
 }
 
+static sl_status make_words(sl_counter_page *page, sl_device *device, _Atomic uint64_t **words) {
+    sl_memory memory = {device, SL_MEMORY_HOST, PAGE_COUNTERS * sizeof(uint64_t), .alignment = SL_MAX_ALIGNMENT};
+    SL_TRY(device ? device->ops->alloc(&memory)
+                  : sl_event_file_create(SL_FILE_COUNTERS, PAGE_COUNTERS, 0, &page->shared));
+    *words = device ? memory.address : page->shared->bytes;
+    return SL_OK;
+}
+
 static sl_status add_page(sl_device *device) {
     sl_counter_page *page = sl_calloc(1, sizeof *page);
-    sl_memory memory = {.device = device,
-                        .kind = SL_MEMORY_HOST,
-                        .size = PAGE_COUNTERS * sizeof(uint64_t),
-                        .alignment = SL_MAX_ALIGNMENT};
-    sl_status status = page ? device->ops->alloc(&memory) : sl_fail(SL_NO_HOST_MEMORY, "out of memory for a counter");
+    _Atomic uint64_t *words;
+    sl_status status =
+        page ? make_words(page, device, &words) : sl_fail(SL_NO_HOST_MEMORY, "out of memory for a counter");
     if (status != SL_OK) {
         sl_free(page);
         return status;
     }
-    _Atomic uint64_t *words = memory.address;
+    page->fork_depth = sl_fork_depth();
     for (uint32_t i = 0; i < PAGE_COUNTERS; i++) {
         words[i] = 0;
         page->counters[i] = (sl_counter){{.word = &words[i], .done = give_back}, device, false};
@@ -94,8 +103,9 @@ static sl_status add_page(sl_device *device) {
     return SL_OK;
 }
 
+/* A child process leaves its parent's counters alone, since both may see the same words. */
 static sl_counter *take_counter(const sl_device *device) {
-    for (sl_counter_page *page = pages; page; page = page->older)
+    for (sl_counter_page *page = pages; page && page->fork_depth == sl_fork_depth(); page = page->older)
         for (sl_counter *counter = page->counters; counter < page->counters + PAGE_COUNTERS; counter++)
             if (counter->device == device && !counter->taken && !atomic_exchange(&counter->taken, true))
                 return counter;
@@ -137,4 +147,18 @@ sl_status sl_event_counter(sl_event *event, sl_device *device, _Atomic uint64_t 
     }
     sl_event_release(latest);
     return status;
+}
+
+sl_status sl_event_shared_counter(sl_event *event, int *file, uint32_t *index, uint64_t *value) {
+    _Atomic uint64_t *word;
+    SL_TRY(sl_event_counter(event, NULL, &word, value));
+    for (const sl_counter_page *page = pages; page; page = page->older) {
+        uintptr_t place = ((uintptr_t)word - (uintptr_t)page->counters->mirror.word) / sizeof *word;
+        if (page->shared && place < PAGE_COUNTERS) {
+            *file = page->shared->file;
+            *index = (uint32_t)place;
+            return SL_OK;
+        }
+    }
+    return sl_fail(SL_INVALID, "an event whose counter lies in other memory cannot be shared");
 }

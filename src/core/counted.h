@@ -23,3 +23,5 @@ sl_event *sl_use_begin_run(sl_event *use, sl_event *fresh);
 /* A word that the host and the device can read. It is at least *value from when the latest use is set, for as long as
  * the process lives. */
 sl_status sl_event_counter(sl_event *event, sl_device *device, _Atomic uint64_t **word, uint64_t *value);
+/* The same for other processes: the word is the one at an index of a file of counters, as in core/shared_events.h. */
+sl_status sl_event_shared_counter(sl_event *event, int *file, uint32_t *index, uint64_t *value);

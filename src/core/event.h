@@ -27,6 +27,7 @@ typedef struct sl_waiter {
     /* What lets it go on: the event's status, or SL_OK and a point to follow. */
     sl_status status;
     sl_point point;
+    _Atomic bool parked; /* Until an event lets it go on, which is a moment before it does. */
 } sl_waiter;
 
 /* The state of a stored event, in memory that kernels, the application or other processes may change too. */

@@ -15,10 +15,10 @@ typedef struct sl_physical {
     sl_memory_kind kind;
     uint64_t size;
     /* The operations `create` and `import` set the rest. */
-    int file;        /* That holds the host's pages, or -1. */
-    uint64_t offset; /* Of the first byte in that file. */
-    uint64_t handle; /* For a device's own use. */
-    int lent;        /* The descriptor that the application was given for `file`, or -1. */
+    int file;         /* That holds the host's pages, or -1. */
+    uint64_t offset;  /* Of the first byte in that file. */
+    uint64_t handle;  /* For a device's own use. */
+    _Atomic int lent; /* The descriptor that the application was given for `file`, or -1. */
 } sl_physical;
 
 typedef struct sl_paging_ops {

@@ -9,34 +9,35 @@ static bool is_in(const sl_queue *queue, const sl_context *context) {
 /* Steps that wait for an event do not count: the caller itself may be the one to set it. */
 static bool is_running(sl_queue *queue, uint64_t *submitted) {
     pthread_mutex_lock(&queue->lock);
-    bool running = queue->oldest != queue->unsent && !queue->jammed;
+    bool released = queue->state == SL_HELD && !queue->waiter.parked;
+    bool running = (queue->oldest != queue->unsent || released) && !queue->jammed;
     *submitted = queue->submitted;
     pthread_mutex_unlock(&queue->lock);
     return running;
 }
 
-/* Gives whether it had to wait. Work that is submitted meanwhile is not waited for. */
-static bool settle(sl_queue *queue) {
+/* Gives how far the queue has come. Work that is submitted meanwhile is not waited for. */
+static uint64_t settle(sl_queue *queue) {
     uint64_t goal;
-    if (!is_running(queue, &goal))
-        return false;
+    (void)is_running(queue, &goal);
     for (;;) {
         uint32_t ticket = sl_bell_listen(&queue->bell);
         if (queue->reached >= goal || !is_running(queue, &(uint64_t){0}))
-            return true;
+            return queue->reached;
         sl_bell_sleep(&queue->bell, ticket, SL_FOREVER);
     }
 }
 
 void sl_queues_settle(const sl_context *context, const sl_allocation *allocation) {
-    /* The end of one queue's work can start another's, just after it is reported. */
-    for (bool again = true; again;) {
-        again = false;
+    /* The end of one queue's work can start another's, so it takes a round in which none has moved. */
+    uint64_t before, progress = 0;
+    do {
+        before = progress;
+        progress = 0;
         for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
             if (is_in(queue, context) && queue->stream->device == allocation->memory.device)
-                again = settle(queue) || again;
-        again = again && allocation->uses > 1;
-    }
+                progress += settle(queue);
+    } while (progress != before && allocation->uses > 1);
 }
 
 static sl_status hold_behind(sl_queue *queue, sl_allocation *allocation) {

@@ -192,7 +192,10 @@ sl_status sl_physical_ticket(const sl_physical *physical, sl_ticket *out) {
     if (physical->file < 0)
         return sl_fail(SL_UNSUPPORTED, "on %s, this memory is shared by file descriptor and has no IPC handle",
                        physical->device->caps.name);
-    return sl_ticket_of(physical->file, out);
+    SL_TRY(sl_ticket_of(physical->file, out));
+    if (sl_ticket_names(out, physical->lent))
+        out->descriptor = physical->lent; /* The application knows the memory by this one. */
+    return SL_OK;
 }
 
 sl_status sl_context_ticket(sl_context *context, const void *address, sl_ticket *out) {

@@ -1,6 +1,7 @@
 /* A mock of NVIDIA's driver with two cards, which allocate and run nothing. Each has 64 MiB, of which the first has
  * 48 MiB free and the second 16 MiB. Like the real one, it grants any amount of managed memory. */
 #include "device/cuda/driver.h"
+#include "mock_machine.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@ static struct cu_context {
     size_t free_bytes;
 } cards[] = {{(size_t)48 * MIB}, {(size_t)16 * MIB}};
 static _Thread_local cu_context current;
+mock_machine machine;
 
 cu_result cuDriverGetVersion(int *version) {
     *version = 12000;
@@ -34,8 +36,27 @@ cu_result cuDeviceGetName(char *name, int size, cu_device device) {
     return CU_SUCCESS;
 }
 
-cu_result cuDeviceGetAttribute(int *value, cu_device_attribute attribute, [[maybe_unused]] cu_device device) {
-    *value = attribute == CU_CAPABILITY_MAJOR ? 8 : attribute == CU_CAPABILITY_MINOR ? 0 : 32;
+cu_result cuDeviceGetAttribute(int *value, cu_device_attribute attribute, cu_device device) {
+    switch (attribute) {
+    case CU_CAPABILITY_MAJOR: *value = 8; break;
+    case CU_PCI_BUS: *value = device; break;
+    case CU_CAPABILITY_MINOR:
+    case CU_PCI_DOMAIN:
+    case CU_PCI_DEVICE: *value = 0; break;
+    case CU_MEMORY_CLOCK_KHZ: *value = 2619000; break;
+    case CU_MEMORY_BUS_BITS: *value = 5120; break;
+    default: *value = 32;
+    }
+    return CU_SUCCESS;
+}
+
+cu_result cuDeviceGetUuid(uint8_t *uuid, cu_device device) {
+    *uuid = (uint8_t)device;
+    return CU_SUCCESS;
+}
+
+cu_result cuDeviceCanAccessPeer(int *can, cu_device device, cu_device peer) {
+    *can = machine.peers && device != peer;
     return CU_SUCCESS;
 }
 
@@ -66,6 +87,14 @@ cu_result cuMemAlloc(void **address, size_t size) {
 
 cu_result cuMemAllocManaged(void **address, size_t size, [[maybe_unused]] unsigned flags) {
     return cuMemAlloc(address, size);
+}
+
+cu_result cuMemHostAlloc(void **address, size_t size, [[maybe_unused]] unsigned flags) {
+    return cuMemAlloc(address, size);
+}
+
+cu_result cuMemFreeHost(const void *address) {
+    return cuMemFree(address);
 }
 
 cu_result cuMemFree(const void *address) {

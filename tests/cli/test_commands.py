@@ -1,5 +1,6 @@
 """Help, `devices`, `exec` and `env`."""
 
+import re
 import shutil
 import sys
 import unittest
@@ -41,6 +42,15 @@ class Devices(UserTest):
         self.assertRegex(listing, r"compute units +3,")
         self.assertIn("CPU, vendor 0x1234", listing)
         self.assertIn("SPIR-V 1.6", listing)
+
+    def test_measures_bandwidth_once_and_only_when_asked(self) -> None:
+        self.env["SEALEVEL_LOG"] = "info"
+        self.assertNotIn("measured", self.sealevel("exec", EXAMPLE, MATMUL).stderr)
+        first, second = self.sealevel("devices"), self.sealevel("devices", "--measure")
+        self.assertIn("measured", first.stderr)
+        self.assertNotIn("measured", second.stderr)
+        (reported,) = re.findall(r"copies +[1-9]\d* GB/s", first.stdout)
+        self.assertRegex(second.stdout, reported + r" \([\d.]+ GB/s measured now\)")
 
     @unittest.skipIf(Path("/dev/nvidiactl").exists(), "there is an NVIDIA GPU")
     def test_says_when_a_filter_leaves_none(self) -> None:

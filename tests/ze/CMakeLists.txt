@@ -22,10 +22,15 @@ foreach(threads 1 64)
 endforeach()
 
 # These call entry points that old loaders lack.
-foreach(subject counted launches lists)
+foreach(subject counted launches lists virtual external ipc hardware)
   sl_device_program(ze-${subject} ${subject}.c)
   target_link_libraries(ze-${subject} PRIVATE ze_objects)
   foreach(device cpu cuda)
     sl_device_run(ze-${subject}.${device} ze-${subject} ENV SEALEVEL_DEVICES=${device})
   endforeach()
 endforeach()
+
+sl_device_program(ze-cards cards.c)
+target_link_libraries(ze-cards PRIVATE ze_objects)
+add_dependencies(ze-cards cl_mock_cuda cl_mock_nvml)
+sl_device_run(ze-cards ze-cards ENV SEALEVEL_DEVICES=cpu,cuda)

@@ -130,3 +130,13 @@ void assert_all(const uint32_t *data, size_t count, uint32_t value) {
         if (data[i] != value)
             fail_msg("element %zu is %u, not %u", i, data[i], value);
 }
+
+void fill_words(sl_test *test, void *memory, size_t size, uint32_t value) {
+    ZE_OK(zeCommandListAppendMemoryFill(test->list, memory, &value, sizeof value, size, NULL, 0, NULL));
+}
+
+void expect_words(sl_test *test, const void *memory, size_t size, uint32_t value) {
+    uint32_t *copy = sl_test_alloc(test, size);
+    ZE_OK(zeCommandListAppendMemoryCopy(test->list, copy, memory, size, NULL, 0, NULL));
+    assert_all(copy, size / sizeof value, value);
+}

@@ -33,4 +33,7 @@ ze_kernel_handle_t new_kernel(sl_test *test, const char *source, const char *nam
 ze_kernel_handle_t new_increment(sl_test *test, uint32_t *data);
 void append_increment(ze_command_list_handle_t list, ze_kernel_handle_t kernel, uint32_t items,
                       ze_event_handle_t signal, ze_event_handle_t wait);
+/* Through the device, so that they work on any memory. Sizes are in bytes. */
+void fill_words(sl_test *test, void *memory, size_t size, uint32_t value);
+void expect_words(sl_test *test, const void *memory, size_t size, uint32_t value);
 void assert_all(const uint32_t *data, size_t count, uint32_t value);

@@ -21,10 +21,16 @@ ze_result_t sl_zeEventPoolCreate(ze_context_handle_t context, const ze_event_poo
     (*out)->flags = desc->flags;
     (*out)->count = desc->count;
     (*out)->counter_flags = counter_flags_of(desc);
-    return ZE_RESULT_SUCCESS;
+    if (!(desc->flags & ZE_EVENT_POOL_FLAG_IPC) || (*out)->counter_flags)
+        return ZE_RESULT_SUCCESS;
+    sl_status status = sl_event_file_create(SL_FILE_EVENT_POOL, desc->count, desc->flags, &(*out)->shared);
+    if (status != SL_OK)
+        sl_free(*out);
+    return sl_to_ze(status);
 }
 
 ze_result_t sl_zeEventPoolDestroy(ze_event_pool_handle_t pool) {
+    sl_event_file_release(pool->shared);
     sl_free(pool);
     return ZE_RESULT_SUCCESS;
 }
@@ -60,7 +66,8 @@ ze_result_t sl_zeEventCreate(ze_event_pool_handle_t pool, const ze_event_desc_t 
     struct _ze_event_handle_t model = {
         .pool = pool, .counter_flags = pool->counter_flags, .signal_scope = desc->signal, .wait_scope = desc->wait};
     SL_ZE_TRY(sl_to_ze(pool->counter_flags ? sl_counted_create(timed, NULL, &model.core)
-                                           : sl_event_create(timed, &model.core)));
+                       : pool->shared ? sl_event_in_pool(pool->shared, desc->index, timed, !pool->opened, &model.core)
+                                      : sl_event_create(timed, &model.core)));
     return sl_ze_new_event(&model, out);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/ze/objects.h"
+#include "core/shared_events.h"
 
 struct _ze_event_pool_handle_t {
     ze_handle_t tables;
@@ -9,6 +10,8 @@ struct _ze_event_pool_handle_t {
     ze_event_pool_flags_t flags;
     uint32_t count;
     ze_event_counter_based_flags_t counter_flags; /* As in its events. */
+    sl_event_file *shared;                        /* Of a pool that other processes may open. */
+    bool opened;                                  /* From an IPC handle. */
 };
 
 /* Makes a handle like `model`, whose reference to a core event it takes over, also if it fails. */

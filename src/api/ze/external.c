@@ -79,7 +79,7 @@ ze_result_t sl_ze_export_request(void *next, ze_external_memory_export_fd_t **ou
 /* IPC handles */
 
 ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t, ze_driver_ipc_properties_t *out) {
-    out->flags = ZE_IPC_PROPERTY_FLAG_MEMORY;
+    out->flags = ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL;
     return ZE_RESULT_SUCCESS;
 }
 
@@ -92,11 +92,9 @@ ze_result_t sl_zeMemGetIpcHandle(ze_context_handle_t context, const void *addres
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_zeMemGetIpcHandleWithProperties(ze_context_handle_t context, const void *address, void *next,
+/* There is one type of handle. It serves every device of the fabric, which ends at this machine. */
+ze_result_t sl_zeMemGetIpcHandleWithProperties(ze_context_handle_t context, const void *address, void *,
                                                ze_ipc_mem_handle_t *out) {
-    const ze_ipc_mem_handle_type_ext_desc_t *type = sl_ze_chained(next, ZE_STRUCTURE_TYPE_IPC_MEM_HANDLE_TYPE_EXT_DESC);
-    if (type && (type->typeFlags & ZE_IPC_MEM_HANDLE_TYPE_FLAG_FABRIC_ACCESSIBLE))
-        return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "IPC handles do not reach other machines");
     return sl_zeMemGetIpcHandle(context, address, out);
 }
 

@@ -43,6 +43,7 @@ WAIVED = {
     "size % pattern_size != 0",  # It could divide by zero.
     "0xf < desc->flags",  # Event pools: newer clients use more.
     "zeVirtualMemQueryPageSize: 0 == size",  # Programs ask for the smallest page in this way.
+    "zePhysicalMemCreate: nullptr == hDevice",  # The same header says that host memory needs none.
 }
 
 

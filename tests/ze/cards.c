@@ -1,0 +1,138 @@
+/* Bandwidth and the fabric, on the mock cards of tests/cl. */
+#include "cl/mock_machine.h"
+#include "ze/objects.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+
+enum { FIRST, SECOND, CPU, DEVICES };
+static ze_device_handle_t devices[DEVICES];
+static mock_machine *plugs;
+
+static int plug_in(void **state) {
+    *plugs = (mock_machine){.pcie_generation = {5, 4}, .pcie_lanes = {16, 8}};
+    sl_test_setup(state);
+    ZE_OK(zeDeviceGet(((sl_test *)*state)->driver, &(uint32_t){DEVICES}, devices));
+    return 0;
+}
+
+static ze_device_p2p_bandwidth_exp_properties_t route_between(int a, int b) {
+    ze_device_p2p_bandwidth_exp_properties_t route = {.stype = ZE_STRUCTURE_TYPE_DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES};
+    ZE_OK(zeDeviceGetP2PProperties(devices[a], devices[b], &(ze_device_p2p_properties_t){.pNext = &route}));
+    assert_true(route.bandwidthUnit == ZE_BANDWIDTH_UNIT_BYTES_PER_NANOSEC && route.latencyUnit == ZE_LATENCY_UNIT_HOP);
+    return route;
+}
+
+static void expect_edge(int a, int b, const char *model, uint32_t bandwidth) {
+    ze_fabric_vertex_handle_t from, to, ends[2];
+    ZE_OK(zeDeviceGetFabricVertexExp(devices[a], &from));
+    ZE_OK(zeDeviceGetFabricVertexExp(devices[b], &to));
+    ze_fabric_edge_handle_t edge;
+    uint32_t count = 1;
+    ZE_OK(zeFabricEdgeGetExp(from, to, &count, &edge));
+    assert_int_equal(count, model != NULL);
+    if (!model)
+        return;
+    ZE_OK(zeFabricEdgeGetVerticesExp(edge, &ends[a > b], &ends[a < b]));
+    assert_true(ends[0] == from && ends[1] == to);
+    ze_fabric_edge_exp_properties_t properties = {0};
+    ZE_OK(zeFabricEdgeGetPropertiesExp(edge, &properties));
+    assert_string_equal(properties.model, model);
+    assert_int_equal(properties.bandwidth, bandwidth);
+}
+
+/* Without a direct link, the route has two hops. */
+static void expect_route(int one, int other, uint32_t bandwidth, const char *direct_link) {
+    for (int turn = 0; turn < 2; turn++) {
+        int a = turn ? other : one, b = turn ? one : other;
+        ze_device_p2p_bandwidth_exp_properties_t route = route_between(a, b);
+        assert_int_equal(route.logicalBandwidth, bandwidth);
+        assert_int_equal(route.physicalBandwidth, direct_link ? bandwidth : 0);
+        assert_int_equal(route.logicalLatency, direct_link ? 1 : 2);
+        assert_int_equal(route.physicalLatency, direct_link ? 1 : 0);
+        expect_edge(a, b, direct_link, bandwidth);
+    }
+}
+
+/* The card has the memory of an H100, for which NVIDIA gives 3.35 TB/s. */
+static void a_copy_has_half_of_the_memory_bandwidth([[maybe_unused]] void **state) {
+    ze_device_memory_ext_properties_t modules = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES};
+    ZE_OK(zeDeviceGetMemoryProperties(devices[FIRST], &(uint32_t){1},
+                                      &(ze_device_memory_properties_t){.pNext = &modules}));
+    assert_true(modules.readBandwidth == 3352 && modules.type == ZE_DEVICE_MEMORY_EXT_TYPE_HBM);
+    ze_copy_bandwidth_exp_properties_t copy = {.stype = ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES};
+    ZE_OK(zeDeviceGetCommandQueueGroupProperties(devices[FIRST], &(uint32_t){1},
+                                                 &(ze_command_queue_group_properties_t){.pNext = &copy}));
+    assert_int_equal(copy.copyBandwidth, 1676);
+}
+
+static void a_route_over_pcie_is_as_fast_as_its_slowest_link([[maybe_unused]] void **state) {
+    expect_route(FIRST, CPU, 63, "PCIe");
+    expect_route(SECOND, CPU, 16, "PCIe");
+    expect_route(FIRST, SECOND, 16, NULL);
+    ze_pci_ext_properties_t pci = {0};
+    ZE_OK(zeDevicePciGetPropertiesExt(devices[SECOND], &pci));
+    assert_true(pci.maxSpeed.genVersion == 4 && pci.maxSpeed.width == 8 && pci.maxSpeed.maxBandwidth == 15753846153);
+}
+
+static void nvlinks_add_up_where_cards_are_peers([[maybe_unused]] void **state) {
+    plugs->nvlinks[FIRST] = plugs->nvlinks[SECOND] = 12;
+    expect_route(FIRST, SECOND, 16, NULL);
+    plugs->peers = true;
+    expect_route(FIRST, SECOND, 300, "NVLink");
+    plugs->switched = true;
+    plugs->nvlinks[FIRST] = 18;
+    expect_route(FIRST, SECOND, 300, NULL);
+    expect_route(FIRST, CPU, 63, "PCIe");
+}
+
+static void a_link_that_tells_nothing_is_measured_once([[maybe_unused]] void **state) {
+    plugs->pcie_generation[FIRST] = 0;
+    ze_pci_ext_properties_t pci = {0};
+    ZE_OK(zeDevicePciGetPropertiesExt(devices[FIRST], &pci));
+    assert_true(pci.maxSpeed.genVersion == -1 && pci.maxSpeed.maxBandwidth == -1);
+    expect_route(FIRST, CPU, route_between(CPU, FIRST).logicalBandwidth, "PCIe");
+    expect_route(FIRST, SECOND, route_between(SECOND, FIRST).logicalBandwidth, NULL);
+}
+
+static void a_kernel_reaches_another_card_only_if_it_is_a_peer(void **state) {
+    sl_test *test = *state;
+    void *memory;
+    ZE_OK(zeMemAllocDevice(test->context, &(ze_device_mem_alloc_desc_t){0}, 4, 0, devices[SECOND], &memory));
+    ze_kernel_handle_t kernel = new_kernel(test, "kernel void k(global int *p) { *p = 1; }", "k");
+    SL_TEST_ARGS(kernel, SL_ARG(memory));
+    for (int peers = 0; peers < 2; peers++) {
+        plugs->peers = peers;
+        ze_bool_t can;
+        ZE_OK(zeDeviceCanAccessPeer(devices[FIRST], devices[SECOND], &can));
+        assert_int_equal(can, peers);
+        ZE_OK(zeDeviceCanAccessPeer(devices[FIRST], devices[CPU], &can));
+        assert_false(can);
+        ze_result_t result =
+            zeCommandListAppendLaunchKernel(new_list(test), kernel, &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL);
+        assert_int_equal(result == ZE_RESULT_ERROR_INVALID_ARGUMENT, !peers);
+    }
+}
+
+/* The mocks have the sonames of NVIDIA's libraries, which are then never looked for. */
+static void *load_mock(const char *name) {
+    char path[PATH_MAX];
+    sl_test_path(path, name);
+    void *mock = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    assert_non_null(mock);
+    return mock;
+}
+
+int main(void) {
+#define TEST(function) cmocka_unit_test_setup_teardown(function, plug_in, sl_test_teardown)
+    const struct CMUnitTest tests[] = {
+        TEST(a_copy_has_half_of_the_memory_bandwidth),
+        TEST(a_route_over_pcie_is_as_fast_as_its_slowest_link),
+        TEST(nvlinks_add_up_where_cards_are_peers),
+        TEST(a_link_that_tells_nothing_is_measured_once),
+        TEST(a_kernel_reaches_another_card_only_if_it_is_a_peer),
+    };
+    plugs = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");
+    load_mock("lib/libcl_mock_nvml.so");
+    return SL_TEST_MAIN(tests);
+}

@@ -1,0 +1,326 @@
+/* Memory and events between processes. The other process is this program again, which is told its part and reads a
+ * handle from its standard input. */
+#include "ze/objects.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define REFUSED(call) ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, call)
+enum { NOBODY = 65534 };
+
+typedef union {
+    ze_ipc_mem_handle_t memory;
+    ze_ipc_event_pool_handle_t pool;
+    ze_ipc_event_counter_based_handle_t counter;
+} any_handle;
+
+typedef struct {
+    pid_t id;
+    int output;
+} other_process;
+
+static other_process start(const char *part, const any_handle *handle) {
+    int in[2], out[2];
+    assert_true(pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0);
+    assert_int_equal(write(in[1], handle, sizeof *handle), sizeof *handle);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, in[0], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, out[1], STDOUT_FILENO);
+    other_process other = {.output = out[0]};
+    assert_int_equal(
+        posix_spawn(&other.id, "/proc/self/exe", &actions, NULL, (char *[]){"ipc", (char *)part, NULL}, environ), 0);
+    posix_spawn_file_actions_destroy(&actions);
+    close(in[0]);
+    close(in[1]);
+    close(out[1]);
+    return other;
+}
+
+static void say_ready(void) {
+    assert_int_equal(write(STDOUT_FILENO, "", 1), 1);
+}
+
+static void await_ready(other_process other) {
+    assert_int_equal(read(other.output, &(char){0}, 1), 1);
+}
+
+static void finish(other_process other) {
+    int status;
+    assert_int_equal(waitpid(other.id, &status, 0), other.id);
+    close(other.output);
+    assert_int_equal(status, 0);
+}
+
+static any_handle handle_of(sl_test *test, const void *memory) {
+    any_handle handle;
+    ZE_OK(zeMemGetIpcHandle(test->context, memory, &handle.memory));
+    return handle;
+}
+
+static void *open_memory(sl_test *test, const any_handle *handle) {
+    void *memory;
+    ZE_OK(zeMemOpenIpcHandle(test->context, test->device, handle->memory, 0, &memory));
+    return memory;
+}
+
+static size_t count_descriptors(void) {
+    glob_t found;
+    assert_int_equal(glob("/proc/self/fd/*", 0, NULL, &found), 0);
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+/* Memory */
+
+static void turn_ones_into_twos(sl_test *test, const any_handle *handle) {
+    void *memory = open_memory(test, handle);
+    size_t size;
+    ZE_OK(zeMemGetAddressRange(test->context, memory, NULL, &size));
+    expect_words(test, memory, size, 1);
+    fill_words(test, memory, size, 2);
+    ZE_OK(zeMemCloseIpcHandle(test->context, memory));
+}
+
+static void another_process_reads_and_writes_an_allocation(void **state) {
+    sl_test *test = *state;
+    const size_t sizes[] = {4, 5000, (5 << 20) + 4};
+    for (size_t i = 0; i < SL_COUNT(sizes); i++) {
+        void *memory = new_memory(test, i == 1 && test->is_cpu ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE, sizes[i]);
+        fill_words(test, memory, sizes[i], 1);
+        any_handle handle = handle_of(test, memory);
+        finish(start("turn_ones_into_twos", &handle));
+        ZE_OK(zeMemPutIpcHandle(test->context, handle.memory));
+        expect_words(test, memory, sizes[i], 2);
+    }
+}
+
+static void be_refused_as_nobody(sl_test *test, const any_handle *handle) {
+    assert_int_equal(setuid(NOBODY), 0);
+    REFUSED(zeMemOpenIpcHandle(test->context, test->device, handle->memory, 0, &(void *){0}));
+}
+
+static void another_user_cannot_open_even_the_right_handle(void **state) {
+    sl_test *test = *state;
+    if (geteuid() != 0)
+        skip(); /* Only root can become someone else. */
+    any_handle handle = handle_of(test, new_memory(test, ZE_MEMORY_TYPE_DEVICE, 64));
+    finish(start("be_refused_as_nobody", &handle));
+}
+
+static void stale_and_foreign_handles_are_refused(void **state) {
+    sl_test *test = *state;
+    void *memory;
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 64, 0, &memory));
+    any_handle stale = handle_of(test, memory), blank = {0};
+    REFUSED(zeMemCloseIpcHandle(test->context, memory));
+    REFUSED(zeEventPoolOpenIpcHandle(test->context, stale.pool, &(ze_event_pool_handle_t){0}));
+    ZE_OK(zeMemFree(test->context, memory));
+    handle_of(test, new_memory(test, ZE_MEMORY_TYPE_DEVICE, 64)); /* This one takes the descriptor's number. */
+    REFUSED(zeMemOpenIpcHandle(test->context, test->device, stale.memory, 0, &memory));
+    REFUSED(zeMemOpenIpcHandle(test->context, test->device, blank.memory, 0, &memory));
+    REFUSED(zeMemPutIpcHandle(test->context, blank.memory));
+    REFUSED(zeMemGetIpcHandle(test->context, &blank, &blank.memory));
+    REFUSED(zeMemGetIpcHandle(test->context, new_memory(test, ZE_MEMORY_TYPE_SHARED, 64), &blank.memory));
+}
+
+static sl_test *on_cpu(void **state) {
+    if (!((sl_test *)*state)->is_cpu)
+        skip(); /* The host cannot look at a GPU's memory, and its driver opens no handle of the same process. */
+    return *state;
+}
+
+static void a_handle_shows_nothing_but_its_allocation(void **state) {
+    sl_test *test = on_cpu(state);
+    enum { SIZE = 100, PAGE = 4096 };
+    uint8_t *neighbours[8];
+    for (size_t i = 0; i < SL_COUNT(neighbours); i++)
+        neighbours[i] = memset(new_memory(test, ZE_MEMORY_TYPE_DEVICE, SIZE), 0xff, SIZE);
+    any_handle handle = handle_of(test, neighbours[4]);
+    uint8_t *opened = open_memory(test, &handle), *page = opened - (uintptr_t)opened % PAGE;
+    for (uint8_t *byte = page; byte < page + PAGE; byte++)
+        assert_int_equal(*byte, byte >= opened && byte < opened + SIZE ? 0xff : 0);
+    memset(page, 1, PAGE);
+    for (size_t i = 0; i < SL_COUNT(neighbours); i++)
+        assert_int_equal(neighbours[i][0], i == 4 ? 1 : 0xff);
+}
+
+static void freed_memory_is_private_again(void **state) {
+    sl_test *test = on_cpu(state);
+    size_t descriptors = count_descriptors();
+    for (size_t size = 1024; size <= 4 << 20; size *= 64) {
+        void *memory;
+        ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, size, 0, &memory));
+        any_handle handle = handle_of(test, memory);
+        uint32_t *opened = open_memory(test, &handle);
+        ZE_OK(zeMemFree(test->context, memory));
+        fill_words(test, opened, size, 0x5ec2e7);
+        uint32_t *fresh = new_memory(test, ZE_MEMORY_TYPE_DEVICE, size);
+        assert_null(memmem(fresh, size, opened, 8));
+        fill_words(test, fresh, size, 1);
+        assert_all(opened, size / 4, 0x5ec2e7);
+        ZE_OK(zeMemCloseIpcHandle(test->context, opened));
+    }
+    assert_int_equal(count_descriptors(), descriptors);
+}
+
+static void a_fork_shares_only_what_was_exported(void **state) {
+    sl_test *test = on_cpu(state);
+    char *memory[] = {new_memory(test, ZE_MEMORY_TYPE_HOST, 8), new_memory(test, ZE_MEMORY_TYPE_HOST, 8),
+                      new_memory(test, ZE_MEMORY_TYPE_DEVICE, 4 << 20)};
+    for (size_t i = 0; i < SL_COUNT(memory); i++)
+        *memory[i] = 1;
+    handle_of(test, memory[0]);
+    pid_t child = fork();
+    if (child == 0) {
+        *memory[0] = *memory[1] = *memory[2] = 2;
+        _exit(0);
+    }
+    finish((other_process){child, -1});
+    assert_true(*memory[0] == 2 && *memory[1] == 1 && *memory[2] == 1);
+}
+
+static void sharing_loses_nothing_that_kernels_write_meanwhile(void **state) {
+    sl_test *test = *state;
+    enum { ITEMS = 1 << 20, ROUNDS = 40 };
+    uint32_t *data = new_memory(test, ZE_MEMORY_TYPE_DEVICE, (size_t)4 * ITEMS);
+    fill_words(test, data, (size_t)4 * ITEMS, 0);
+    ze_kernel_handle_t kernel = new_increment(test, data);
+    ze_command_list_handle_t lists[] = {new_immediate_list(test), new_immediate_list(test)};
+    ze_event_handle_t before = NULL, gate = new_event(test, 0);
+    for (int i = 0; i < ROUNDS; i++) {
+        ze_event_handle_t done = new_event(test, 0);
+        append_increment(lists[i % 2], kernel, ITEMS, done, before);
+        before = done;
+    }
+    append_increment(lists[1], kernel, ITEMS, NULL, gate);
+    handle_of(test, data);
+    ZE_OK(zeEventHostSignal(gate));
+    ZE_OK(zeCommandListHostSynchronize(lists[1], FOREVER));
+    expect_words(test, data, (size_t)4 * ITEMS, ROUNDS + 1);
+}
+
+/* Events */
+
+static ze_event_handle_t event_at(ze_event_pool_handle_t pool, uint32_t index) {
+    ze_event_handle_t event;
+    ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){.index = index}, &event));
+    return event;
+}
+
+static void answer_an_event(sl_test *test, const any_handle *handle) {
+    ze_event_pool_handle_t pool;
+    ZE_OK(zeEventPoolOpenIpcHandle(test->context, handle->pool, &pool));
+    ze_event_handle_t question = event_at(pool, 0), answer = event_at(pool, 999);
+    REFUSED(zeEventCreate(pool, &(ze_event_desc_t){.index = 1000}, &(ze_event_handle_t){0}));
+    ze_command_list_handle_t list = new_immediate_list(test);
+    ZE_OK(zeCommandListAppendWaitOnEvents(list, 1, &question));
+    ZE_OK(zeCommandListAppendEventReset(list, question));
+    ZE_OK(zeCommandListAppendBarrier(list, answer, 0, NULL));
+    say_ready();
+    ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
+    ZE_OK(zeEventDestroy(question));
+    ZE_OK(zeEventDestroy(answer));
+    ZE_OK(zeEventPoolCloseIpcHandle(pool));
+}
+
+static void queues_and_hosts_wait_for_another_process(void **state) {
+    sl_test *test = *state;
+    ze_event_pool_desc_t desc = {.flags = ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP, .count = 1000};
+    ze_event_pool_handle_t pool;
+    ZE_OK(zeEventPoolCreate(test->context, &desc, 0, NULL, &pool));
+    ze_event_handle_t question = event_at(pool, 0), answer = event_at(pool, 999);
+    any_handle handle;
+    ZE_OK(zeEventPoolGetIpcHandle(pool, &handle.pool));
+    other_process other = start("answer_an_event", &handle);
+    await_ready(other);
+    ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventQueryStatus(answer));
+    uint64_t asked;
+    ZE_OK(zeDeviceGetGlobalTimestamps(test->device, &(uint64_t){0}, &asked));
+    ZE_OK(zeEventHostSignal(question));
+    ZE_OK(zeEventHostSynchronize(answer, FOREVER));
+    ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventQueryStatus(question));
+    ze_kernel_timestamp_result_t times;
+    ZE_OK(zeEventQueryKernelTimestamp(answer, &times));
+    assert_true(times.global.kernelEnd + MILLISECOND > asked);
+    finish(other);
+
+    ZE_OK(zeEventDestroy(answer));
+    answer = event_at(pool, 999);
+    ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventQueryStatus(answer));
+    ZE_OK(zeEventPoolPutIpcHandle(test->context, handle.pool));
+    REFUSED(zeEventPoolCloseIpcHandle(pool));
+    ZE_OK(zeEventDestroy(question));
+    ZE_OK(zeEventDestroy(answer));
+    ZE_OK(zeEventPoolDestroy(pool));
+}
+
+static void await_a_counter(sl_test *test, const any_handle *handle) {
+    ze_event_handle_t event;
+    ZE_OK(zeEventCounterBasedOpenIpcHandle(test->context, handle->counter, &event));
+    ZE_EXPECT(ZE_RESULT_NOT_READY, zeEventQueryStatus(event));
+    say_ready();
+    ZE_OK(zeCommandListAppendWaitOnEvents(test->list, 1, &event));
+    ZE_OK(zeEventCounterBasedCloseIpcHandle(event));
+}
+
+static void a_counter_handle_names_one_use(void **state) {
+    sl_test *test = *state;
+    ze_event_handle_t event = new_counted_event(test, ZE_EVENT_COUNTER_BASED_FLAG_IPC, NULL), gate = new_event(test, 0);
+    ZE_OK(zeCommandListAppendBarrier(new_immediate_list(test), event, 1, &gate));
+    any_handle handle;
+    ZE_OK(zeEventCounterBasedGetIpcHandle(event, &handle.counter));
+    ZE_OK(zeCommandListAppendBarrier(test->list, event, 0, NULL));
+    other_process other = start("await_a_counter", &handle);
+    await_ready(other);
+    ZE_OK(zeEventHostSignal(gate));
+    finish(other);
+
+    ze_event_pool_handle_t plain;
+    ZE_OK(zeEventGetEventPool(gate, &plain));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, zeEventPoolGetIpcHandle(plain, &handle.pool));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, zeEventCounterBasedGetIpcHandle(gate, &handle.counter));
+}
+
+static int play(const char *part) {
+#define PART(function)                                                                                                 \
+    {                                                                                                                  \
+        #function, function                                                                                            \
+    }
+    static const struct {
+        const char *name;
+        void (*run)(sl_test *test, const any_handle *handle);
+    } parts[] = {PART(turn_ones_into_twos), PART(be_refused_as_nobody), PART(answer_an_event), PART(await_a_counter)};
+    setenv("CMOCKA_TEST_ABORT", "1", true);
+    alarm(120);
+    any_handle handle;
+    void *test;
+    if (read(STDIN_FILENO, &handle, sizeof handle) != sizeof handle || !sl_test_start() || sl_test_setup(&test))
+        return 1;
+    for (size_t i = 0; i < SL_COUNT(parts); i++)
+        if (strcmp(part, parts[i].name) == 0) {
+            parts[i].run(test, &handle);
+            _exit(0); /* A leak checker cannot run once the user has changed. */
+        }
+    return 1;
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        SL_TEST(another_process_reads_and_writes_an_allocation),
+        SL_TEST(another_user_cannot_open_even_the_right_handle),
+        SL_TEST(stale_and_foreign_handles_are_refused),
+        SL_TEST(a_handle_shows_nothing_but_its_allocation),
+        SL_TEST(freed_memory_is_private_again),
+        SL_TEST(a_fork_shares_only_what_was_exported),
+        SL_TEST(sharing_loses_nothing_that_kernels_write_meanwhile),
+        SL_TEST(queues_and_hosts_wait_for_another_process),
+        SL_TEST(a_counter_handle_names_one_use),
+    };
+    return argc > 1 ? play(argv[1]) : SL_TEST_MAIN(tests);
+}
