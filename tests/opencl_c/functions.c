@@ -215,6 +215,32 @@ static void group_copies(void **state) {
         assert_memory_equal(data[100 + i], data[2 * i], sizeof *data);
     assert_int_equal(data[150][0], 0);
 }
+
+/* The host and the device run the same text. Clang works out the last three in 65 or 33 bits. */
+#define OVERFLOWS(a, b, r, i) (__builtin_add_overflow(a, b, r) | __builtin_sub_overflow(a, b, r) << 1 | \
+    __builtin_mul_overflow(a, b, r) << 2 | __builtin_mul_overflow((int)(a), (int)(b), i) << 3 | \
+    __builtin_sub_overflow((unsigned long)(a), b, r) << 4 | __builtin_mul_overflow(a, b, (unsigned long *)(r)) << 5 | \
+    __builtin_add_overflow((unsigned)(a), (int)(b), i) << 6)
+#define EXPANDED(...) CL(__VA_ARGS__)
+
+static void checked_arithmetic_side_by_side(void **state) {
+    enum { VALUES = 8, ITEMS = VALUES * VALUES };
+    static const long edges[VALUES] = {0, 1, -1, 3, INT32_MIN, UINT32_MAX, INT64_MIN, INT64_MAX};
+    sl_test *test = *state;
+    const char *source = EXPANDED(
+        kernel void k(global int *out, global long *in) {
+            int id = get_global_id(0), narrow;
+            long wide;
+            out[id] = OVERFLOWS(in[id / 8], in[id % 8], &wide, &narrow);
+        }
+    );
+    ze_kernel_handle_t kernel = sl_test_kernel(test, sl_test_build(test, source, &(sl_producer_options){SL_BITCODE, 0}), "k");
+    int *out = sl_test_alloc(test, ITEMS * sizeof *out), narrow;
+    long *in = sl_test_copy(test, edges, sizeof edges), wide;
+    RUN(test, kernel, ITEMS, ITEMS, SL_ARG(out), SL_ARG(in));
+    for (int i = 0; i < ITEMS; i++)
+        assert_int_equal(out[i], OVERFLOWS(edges[i / VALUES], edges[i % VALUES], &wide, &narrow));
+}
 // clang-format on
 
 /* LLVM's SPIR-V back end leaves this call as it is. */
@@ -241,6 +267,7 @@ int main(void) {
                                        SL_TEST(mangled_import_in_spirv),
                                        SL_TEST(bit_fields_and_integer_dot_products),
                                        SL_TEST(checked_arithmetic),
+                                       SL_TEST(checked_arithmetic_side_by_side),
                                        SL_TEST(float_atomics_and_those_of_c)};
     return SL_TEST_MAIN(tests);
 }

@@ -48,6 +48,14 @@ static void target_follows_card_and_driver(void **state) {
     assert_int_equal(sealevel_compiler.compile(&request, &arena, &(sl_code){0}), SL_UNSUPPORTED);
 }
 
+static void denormals_are_flushed_on_request(void **state) {
+    (void)state;
+    sl_request request = request_from("kernel void k(global float *p) { p[0] = p[1] * p[2] / p[3]; }");
+    forbid(ptx_of(request), ".ftz");
+    request.options.flush_denormals = true;
+    expect(expect(ptx_of(request), ".ftz.f32"), "div.full.ftz.f32");
+}
+
 static void entry_has_a_plain_name_and_no_bounds(void **state) {
     (void)state;
     sl_request request = request_from("kernel void k(global int *p) { *p = 1; }");
@@ -119,6 +127,7 @@ static void constant_vectors_of_three_are_padded(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(target_follows_card_and_driver),
+        cmocka_unit_test(denormals_are_flushed_on_request),
         cmocka_unit_test(entry_has_a_plain_name_and_no_bounds),
         cmocka_unit_test(division_is_exact_only_on_request),
         cmocka_unit_test(unfused_arithmetic_stays_so),
