@@ -1,8 +1,11 @@
 # The runner is linked once for each API, so that neither pays for the other's loader.
-add_library(bench_runner OBJECT runner.c launch.c)
+add_library(bench_runner OBJECT runner.c launch.c system.c)
 
 add_executable(bench-cl opencl.c)
 target_link_libraries(bench-cl PRIVATE bench_runner OpenCL)
+
+add_executable(bench-builtins builtins.c opencl.c system.c)
+target_link_libraries(bench-builtins PRIVATE OpenCL m)
 
 # Debian 12's loader cannot wait on an immediate command list.
 if(SL_HAVE_CURRENT_LOADER)

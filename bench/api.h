@@ -30,3 +30,5 @@ void api_finish(void);
 
 /* The runner's monotonic clock. */
 double now_ms(void);
+/* The whole of a file and a NUL, for the caller to free. */
+char *read_file(const char *path, size_t *size);

@@ -1,11 +1,13 @@
 /* The runner's API on OpenCL, with kernels as OpenCL C. */
-#include "api.h"
+#include "opencl.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CHECK(call) check((call), #call)
 static void check(cl_int status, const char *what) {
@@ -16,6 +18,7 @@ static void check(cl_int status, const char *what) {
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
+static cl_program program;
 static cl_kernel kernel;
 static api_range sizes;
 
@@ -39,6 +42,24 @@ const char *api_device_name(void) {
     return name;
 }
 
+static void build_program(const char *options) {
+    if (clBuildProgram(program, 1, &device, options, NULL, NULL) == CL_SUCCESS)
+        return;
+    static char log[1 << 20];
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
+    errx(1, "build failed:\n%s", log);
+}
+
+bool api_choose_kernel(const char *name) {
+    if (kernel)
+        CHECK(clReleaseKernel(kernel));
+    cl_int status;
+    kernel = clCreateKernel(program, name, &status);
+    if (status != CL_INVALID_KERNEL_NAME)
+        check(status, "clCreateKernel");
+    return kernel;
+}
+
 /* A constant with the time in it keeps every driver's disk cache cold. */
 void api_build(const char *code, size_t size) {
     char salt[96];
@@ -46,15 +67,36 @@ void api_build(const char *code, size_t size) {
     const char *parts[] = {code, salt};
     const size_t lengths[] = {size, strlen(salt)};
     cl_int status;
-    cl_program program = clCreateProgramWithSource(context, 2, parts, lengths, &status);
+    program = clCreateProgramWithSource(context, 2, parts, lengths, &status);
     check(status, "clCreateProgramWithSource");
-    if (clBuildProgram(program, 1, &device, "", NULL, NULL) != CL_SUCCESS) {
-        static char log[1 << 16];
-        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
-        errx(1, "build failed:\n%s", log);
-    }
-    kernel = clCreateKernel(program, "k", &status);
-    check(status, "clCreateKernel");
+    build_program("");
+    if (!api_choose_kernel("k"))
+        errx(1, "there is no kernel named k");
+}
+
+static void save_binary(const char *path) {
+    size_t size;
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    char *binary = malloc(size);
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL));
+    FILE *file = fopen(path, "wb");
+    if (!binary || !file || fwrite(binary, 1, size, file) != size || fclose(file))
+        err(1, "%s", path);
+    free(binary);
+}
+
+void api_build_kept(const char *source_path, const char *binary_path) {
+    const bool is_kept = access(binary_path, F_OK) == 0;
+    size_t size;
+    const char *code = read_file(is_kept ? binary_path : source_path, &size);
+    cl_int status;
+    program = is_kept ? clCreateProgramWithBinary(context, 1, &device, &size, (const cl_uchar **)&code, NULL, &status)
+                      : clCreateProgramWithSource(context, 1, &code, &size, &status);
+    check(status, "creating a program");
+    free((void *)code);
+    build_program("-cl-std=CL3.0 -w");
+    if (!is_kept)
+        save_binary(binary_path);
 }
 
 void api_set_arg(unsigned index, const void *value, size_t size) {

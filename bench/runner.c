@@ -10,18 +10,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { MIN_RUNS = 5, MAX_RUNS = 200, WARM_UPS = 3, WARM_UP_MS = 100, TIMED_MS = 150, ROUNDS = 9 };
 
-static char code[1 << 20];
+static const char *code;
 static size_t code_size;
-
-double now_ms(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec * 1e3 + (double)t.tv_nsec * 1e-6;
-}
 
 static int by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -30,16 +23,6 @@ static int by_value(const void *a, const void *b) {
 static double median(double *values, int count) {
     qsort(values, count, sizeof *values, by_value);
     return values[count / 2];
-}
-
-static void read_code(const char *path) {
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        err(1, "%s", path);
-    code_size = fread(code, 1, sizeof code - 1, file);
-    if (!feof(file))
-        errx(1, "%s is unreadable, or larger than %zu bytes", path, sizeof code - 1);
-    fclose(file);
 }
 
 static void *new_buffer(const void *contents, size_t bytes) {
@@ -168,7 +151,7 @@ int main(int argc, char **argv) {
     const bool overheads = argc == 4 && !strcmp(argv[3], "--overheads");
     if (!overheads && argc != 5)
         errx(2, "usage: cpu|gpu CODE (FILE.cl OUT | --overheads)");
-    read_code(argv[2]);
+    code = read_file(argv[2], &code_size);
     if (overheads)
         time_overheads(argv[1]);
     else
