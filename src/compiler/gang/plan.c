@@ -191,6 +191,8 @@ static const char *choose(sl_planner *p) {
         p->best = requested_layout(p);
         return "it was asked for, and cut down to what the kernel and the group size allow";
     }
+    if (p->graph->job->whole_vectors)
+        return "the work-item's own vectors are all that can fill the registers";
     say(p, "Layouts tried:");
     try_dimension(p, 0);
     for (unsigned dimension = 1; dimension < 3; dimension++)

@@ -1,7 +1,8 @@
 /* flatten: splits every vector, struct and array value into its scalars, so that the vectorizer can put the same
  * component of many work-items side by side. LLVM's scalarizer leaves aggregates and some bit casts behind.
  * Keeps: the CFG. Leaves: scalar values only, but for the struct results of calls and of cmpxchg, which extractvalue
- * takes apart at once; loads and stores of 1, 2, 4 or 8 bytes only. */
+ * takes apart at once; loads and stores of 1, 2, 4 or 8 bytes only. With job->whole_vectors, plain operations on
+ * vectors stay as they are. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/cfg.h"
 #include "compiler/ir/elementwise.h"
@@ -206,10 +207,31 @@ static sl_status split(sl_flattener *f, LLVMValueRef inst, sl_values *out) {
     return SL_OK;
 }
 
+static bool is_aggregate(LLVMValueRef value) {
+    return sl_is_kind(value, LLVMStructTypeKind) || sl_is_kind(value, LLVMArrayTypeKind);
+}
+
+static bool stays_whole(const sl_flattener *f, LLVMValueRef inst) {
+    bool has_vectors = sl_is_kind(inst, LLVMVectorTypeKind), plain = !is_aggregate(inst);
+    for (int i = 0; i < LLVMGetNumOperands(inst); i++) {
+        has_vectors |= sl_is_kind(LLVMGetOperand(inst, i), LLVMVectorTypeKind);
+        plain &= !is_aggregate(LLVMGetOperand(inst, i));
+    }
+    return f->job->whole_vectors && has_vectors && plain && !LLVMIsAGetElementPtrInst(inst) &&
+           (!LLVMIsACallInst(inst) || sl_is_elementwise(inst));
+}
+
+static LLVMValueRef join_vector(sl_flattener *f, LLVMTypeRef type, sl_values leaves) {
+    LLVMValueRef vector = LLVMGetPoison(type);
+    for (uint32_t i = 0; i < leaves.count; i++)
+        vector = LLVMBuildInsertElement(f->job->builder, vector, leaves.items[i], sl_i32(f->job, i), "");
+    return vector;
+}
+
 static sl_status visit(sl_flattener *f, LLVMValueRef inst) {
     LLVMTypeRef type = LLVMTypeOf(inst);
     bool takes = takes_compound(inst);
-    if (!takes && !sl_is_compound(type) && !sl_is_odd_access(inst))
+    if ((!takes && !sl_is_compound(type) && !sl_is_odd_access(inst)) || stays_whole(f, inst))
         return SL_OK;
     if (sl_leaf_count(LLVMIsAStoreInst(inst) ? LLVMTypeOf(LLVMGetOperand(inst, 0)) : type) > MOST_LEAVES)
         return sl_fail(SL_NO_RESOURCES, "the kernel handles a value of more than %d elements as a whole", MOST_LEAVES);
@@ -221,6 +243,8 @@ static sl_status visit(sl_flattener *f, LLVMValueRef inst) {
         sl_before(f->job, inst);
         SL_TRY(split(f, inst, out));
         push(f, &f->dead, inst);
+        if (f->job->whole_vectors && sl_is_kind(inst, LLVMVectorTypeKind))
+            LLVMReplaceAllUsesWith(inst, join_vector(f, type, *out));
     }
     if (sl_is_compound(type))
         sl_map_put(&f->leaves, inst, out);
