@@ -22,23 +22,22 @@ static uint32_t lists_of(const sl_cl_command *command, sl_list *lists[SL_MAX_ORD
     return command->body ? 3 : 1;
 }
 
-/* The last step ahead of a command buffer gives the time of its start. */
-static sl_status time_opening(const sl_cl_command *command, cl_event event) {
-    if (!command->opening || !event || !event->core->timed)
-        return SL_OK;
-    SL_TRY(sl_event_create(true, &event->opening));
-    return sl_list_add(command->opening, &(sl_action){0}, event->opening);
+/* `done` may be null. */
+static sl_status add_action(const sl_cl_command *command, sl_event *done) {
+    if (!command->body)
+        return sl_list_add(command->list, &command->action, done);
+    SL_TRY(sl_list_open_span(command->opening, done));
+    return sl_list_close_span(command->list, done);
 }
 
-static sl_status submit_in_order(const sl_cl_command *command, cl_event event) {
+static sl_status submit_in_order(const sl_cl_command *command, sl_event *done) {
     sl_queue *queue = command->queue->core;
     sl_list *lists[SL_MAX_ORDERED_LISTS];
     uint32_t count = lists_of(command, lists);
     for (cl_uint i = 0; i < command->wait_count; i++)
         if (command->waits[i]->core->status != SL_OK)
             SL_TRY(sl_list_wait(lists[0], command->waits[i]->core));
-    SL_TRY(time_opening(command, event));
-    SL_TRY(sl_list_add(command->list, &command->action, event ? event->core : NULL));
+    SL_TRY(add_action(command, done));
     /* A failed event ends the commands that were behind it in the queue, and spares those that come later. */
     sl_status status;
     while ((status = sl_queue_submit(queue, lists, count)) == SL_ABORTED) {
@@ -49,15 +48,14 @@ static sl_status submit_in_order(const sl_cl_command *command, cl_event event) {
     return status;
 }
 
-static sl_status submit_out_of_order(const sl_cl_command *command, cl_event event) {
-    sl_event **waits, *done = event->core;
+static sl_status submit_out_of_order(const sl_cl_command *command, sl_event *done) {
+    sl_event **waits;
     SL_TRY(sl_list_alloc(command->list, command->wait_count * sizeof *waits, (void **)&waits));
     for (cl_uint i = 0; i < command->wait_count; i++)
         waits[i] = command->waits[i]->core;
     bool is_barrier = command->type == CL_COMMAND_BARRIER;
     bool after_all = !command->wait_count && (is_barrier || command->type == CL_COMMAND_MARKER);
-    SL_TRY(time_opening(command, event));
-    SL_TRY(sl_list_add(command->list, &command->action, done));
+    SL_TRY(add_action(command, done));
     sl_list *lists[SL_MAX_ORDERED_LISTS];
     uint32_t count = lists_of(command, lists);
     return sl_unordered_submit(&command->queue->unordered, command->queue->core, lists, count,
@@ -72,8 +70,9 @@ static cl_int commit(const sl_cl_command *command, cl_event *event) {
     SL_CL_TRY(sl_cl_event_create(queue->context, queue, command->type, event));
     if (!in_order)
         SL_CL_TRY(sl_cl_hold(command->list, queue));
-    SL_CL_TRY(sl_to_cl(in_order ? submit_in_order(command, *event) : submit_out_of_order(command, *event)));
-    return sl_to_cl(command->blocking ? sl_event_wait((*event)->core, SL_FOREVER) : SL_OK);
+    sl_event *done = (*event)->core;
+    SL_CL_TRY(sl_to_cl(in_order ? submit_in_order(command, done) : submit_out_of_order(command, done)));
+    return sl_to_cl(command->blocking ? sl_event_wait(done, SL_FOREVER) : SL_OK);
 }
 
 cl_int sl_cl_finish(sl_cl_command *command, cl_int recorded) {

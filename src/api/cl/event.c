@@ -5,7 +5,6 @@
 static void destroy_event(void *object) {
     cl_event event = object;
     sl_event_release(event->core);
-    sl_event_release(event->opening);
     sl_cl_drop(event->queue);
     sl_cl_drop(event->context);
 }
@@ -93,8 +92,6 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t si
                   "the event is not complete, or is not from a queue with profiling");
     /* A GPU's times are converted to the host's clock, which can put them a little early. */
     sl_interval times = sl_event_times(event->core);
-    if (event->opening)
-        times.start = sl_event_times(event->opening).start;
     uint64_t start = SL_MAX(times.start, event->queued), end = SL_MAX(times.end, start);
     const sl_cl_row rows[] = {
         SL_CL_VALUE(CL_PROFILING_COMMAND_QUEUED, cl_ulong, event->queued),

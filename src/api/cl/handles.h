@@ -90,7 +90,6 @@ struct _cl_event {
     cl_command_queue queue; /* Null for a user event. */
     cl_command_type type;
     sl_event *core;
-    sl_event *opening; /* Has the start time, if the command is a command buffer on a queue with profiling. */
     uint64_t queued;
     _Atomic cl_int verdict; /* Of a user event: CL_SUBMITTED until the client sets it. */
 };
