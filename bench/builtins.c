@@ -67,7 +67,8 @@ int main(int argc, char **argv) {
             load(buffers[1], memcpy(loaded, input, sizeof input));
         for (unsigned i = 0; i < 3; i++)
             api_set_arg(i, (const void *)&buffers[i], sizeof buffers[i]);
-        api_set_range(&(api_range){.dims = 1, .global = {strtoul(items, NULL, 10)}, .local = {strtoul(group, NULL, 10)}});
+        api_set_range(
+            &(api_range){.dims = 1, .global = {strtoul(items, NULL, 10)}, .local = {strtoul(group, NULL, 10)}});
         save_sample(buffers[0], samples);
         printf("%s %f\n", name, best_time_us(strtod(argv[5], NULL)));
     }

@@ -125,6 +125,37 @@ static void exchange_loses_nothing(void **state) {
         assert_int_equal(counts[i], i != *slot);
 }
 
+static void local_exchange_loses_nothing(void **state) {
+    sl_test *test = *state;
+    const char *source = CL(kernel void k(global uint * sum) {
+        local uint slot;
+        slot = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_add(sum, atomic_xchg(&slot, (uint)get_local_id(0) + 1));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_add(sum, get_local_id(0) ? 0 : slot);
+    });
+    ze_kernel_handle_t kernel = build_kernel(test, source);
+    uint32_t *sum = sl_test_alloc(test, sizeof *sum);
+    RUN(test, kernel, ITEMS, GROUP, SL_ARG(sum));
+    assert_int_equal(*sum, GROUPS * GROUP * (GROUP + 1) / 2);
+}
+
+/* The steps by which items raise a maximum add up to its last value. */
+static void maximum_gives_what_it_replaced(void **state) {
+    sl_test *test = *state;
+    const char *source = CL(kernel void k(global uint * peaks, global uint * sum) {
+        uint id = get_global_id(0), height = id * 7919 % get_global_size(0);
+        atomic_add(sum, sub_sat(height, atomic_max(&peaks[height % 2], height)));
+    });
+    ze_kernel_handle_t kernel = build_kernel(test, source);
+    uint32_t *peaks = sl_test_alloc(test, 2 * sizeof *peaks), *sum = sl_test_alloc(test, sizeof *sum);
+    RUN(test, kernel, ITEMS, GROUP, SL_ARG(peaks), SL_ARG(sum));
+    assert_int_equal(peaks[0], ITEMS - 2);
+    assert_int_equal(peaks[1], ITEMS - 1);
+    assert_int_equal(*sum, peaks[0] + peaks[1]);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(global_add),
@@ -137,6 +168,8 @@ int main(void) {
         SL_TEST(lock_holds_its_owner),
         SL_TEST(ticket_lock),
         SL_TEST(exchange_loses_nothing),
+        SL_TEST(local_exchange_loses_nothing),
+        SL_TEST(maximum_gives_what_it_replaced),
     };
     return KERNEL_TESTS_MAIN(tests);
 }

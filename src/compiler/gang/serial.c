@@ -33,17 +33,53 @@ static const sl_update *update_of(const sl_value *value) {
     return NULL;
 }
 
-/* One work-item's operation. A group runs on one thread, so its local memory needs no lock. */
+static LLVMValueRef updated(sl_emitter *e, const sl_update *update, LLVMValueRef old, LLVMValueRef operand) {
+    return update->opcode ? LLVMBuildBinOp(e->builder, update->opcode, old, operand, "")
+                          : SL_CALL(e->job, update->intrinsic, old, operand);
+}
+
+/* A group runs on one thread, so its local memory needs no lock. */
+static LLVMValueRef emit_unlocked(sl_emitter *e, const sl_value *value, LLVMValueRef *operands) {
+    LLVMBuilderRef b = e->builder;
+    LLVMValueRef old = LLVMBuildLoad2(b, LLVMTypeOf(operands[1]), operands[0], "");
+    if (value->opcode == LLVMAtomicRMW) {
+        LLVMBuildStore(b, update_of(value) ? updated(e, update_of(value), old, operands[1]) : operands[1], operands[0]);
+        return old;
+    }
+    LLVMValueRef matches = LLVMBuildICmp(b, LLVMIntEQ, old, operands[1], "");
+    LLVMBuildStore(b, LLVMBuildSelect(b, matches, operands[2], old, ""), operands[0]);
+    return LLVMBuildInsertValue(b, LLVMBuildInsertValue(b, LLVMGetPoison(LLVMTypeOf(value->ref)), old, 0, ""), matches,
+                                1, "");
+}
+
+/* A minimum or a maximum soon stops changing. One that is relaxed and changes nothing is the same as a load. */
+static LLVMValueRef emit_if_changing(sl_emitter *e, const sl_value *value, LLVMValueRef *operands) {
+    LLVMBuilderRef b = e->builder;
+    LLVMValueRef results[2] = {LLVMBuildLoad2(b, LLVMTypeOf(value->ref), operands[0], "")};
+    LLVMSetOrdering(results[0], LLVMAtomicOrderingMonotonic);
+    LLVMBasicBlockRef done = sl_new_block(e->job, "settled");
+    LLVMBasicBlockRef from[] = {LLVMGetInsertBlock(b), sl_new_block(e->job, "changes")};
+    LLVMValueRef next = updated(e, update_of(value), results[0], operands[1]);
+    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntEQ, next, results[0], ""), done, from[1]);
+    LLVMPositionBuilderAtEnd(b, from[1]);
+    results[1] = sl_emit_copy(e, value, operands);
+    LLVMBuildBr(b, done);
+    LLVMPositionBuilderAtEnd(b, done);
+    LLVMValueRef phi = LLVMBuildPhi(b, LLVMTypeOf(value->ref), "");
+    LLVMAddIncoming(phi, results, from, 2);
+    return phi;
+}
+
+/* One work-item's operation. */
 static LLVMValueRef emit_one(sl_emitter *e, const sl_value *value, LLVMValueRef *operands) {
     const sl_update *update = update_of(value);
-    if (!update || sl_space_of(value->operands[0]->ref) != SL_SPACE_LOCAL)
-        return sl_emit_copy(e, value, operands);
-    LLVMValueRef old = LLVMBuildLoad2(e->builder, LLVMTypeOf(value->ref), operands[0], "");
-    LLVMBuildStore(e->builder,
-                   update->opcode ? LLVMBuildBinOp(e->builder, update->opcode, old, operands[1], "")
-                                  : SL_CALL(e->job, update->intrinsic, old, operands[1]),
-                   operands[0]);
-    return old;
+    bool exchanges = value->opcode == LLVMAtomicCmpXchg ||
+                     (value->opcode == LLVMAtomicRMW && LLVMGetAtomicRMWBinOp(value->ref) == LLVMAtomicRMWBinOpXchg);
+    if ((update || exchanges) && sl_space_of(value->operands[0]->ref) == SL_SPACE_LOCAL)
+        return emit_unlocked(e, value, operands);
+    if (update && update->intrinsic && update->reduction && LLVMGetOrdering(value->ref) == LLVMAtomicOrderingMonotonic)
+        return emit_if_changing(e, value, operands);
+    return sl_emit_copy(e, value, operands);
 }
 
 static LLVMValueRef neutral_of(const sl_update *update, LLVMTypeRef type, unsigned bits) {
@@ -142,7 +178,7 @@ static void end_lanes(sl_emitter *e, sl_lane_loop loop, LLVMValueRef mask) {
     LLVMValueRef one = sl_constant(LLVMTypeOf(loop.bits), 1);
     LLVMValueRef next = mask ? LLVMBuildAnd(b, loop.bits, LLVMBuildSub(b, loop.bits, one, ""), "")
                              : LLVMBuildAdd(b, loop.bits, one, "");
-    LLVMAddIncoming(loop.bits, &next, &loop.body, 1);
+    LLVMAddIncoming(loop.bits, &next, (LLVMBasicBlockRef[]){LLVMGetInsertBlock(b)}, 1);
     LLVMBasicBlockRef done = sl_new_block(e->job, "lanes_done");
     LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntNE, next, sl_constant(LLVMTypeOf(next), mask ? 0 : e->lanes), ""),
                     loop.body, done);

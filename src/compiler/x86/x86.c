@@ -50,6 +50,7 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
         SL_TRY(sl_job_passes(job, after_flattening));
         SL_TRY(make_flat(job));
     }
+    sl_expand_for_lanes(job);
     uint64_t local_bytes = sl_lower_for_cpu(job);
     SL_TRY(make_entry(job, local_bytes, out));
     out->flush_denormals = job->request->options.flush_denormals;

@@ -10,6 +10,9 @@ uint64_t sl_lower_for_cpu(sl_job *job);
 /* line.c: may give the job a request of its own, whose groups have the same number of work-items in another shape. */
 sl_status sl_line_up(sl_job *job);
 
+/* expand.c: rewrites what x86 can do in vectors only in another form. */
+void sl_expand_for_lanes(sl_job *job);
+
 /* entry.c: builds the sl_cpu_entry that runs the gangs over a range, and fills in all of `code` but its image. */
 void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl_code *code);
 

@@ -1,0 +1,11 @@
+// LLVM would do these lane by lane.
+// RUN: -t avx512 -s gang
+// CHECK-NOT: mul {{.*}}i128
+// CHECK: @llvm.maxnum.v{{[0-9]+}}f32
+// CHECK-NOT: mul {{.*}}i128
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+kernel void k(global long *longs, global half *halves, half least) {
+    size_t i = get_global_id(0);
+    longs[i] = mul_hi(longs[i], longs[i] + 5);
+    halves[i] = fmax(halves[i], least);
+}
