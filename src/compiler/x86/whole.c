@@ -42,6 +42,8 @@ static void count(sl_job *job, LLVMValueRef inst, sl_tally *tally) {
 bool sl_prefers_whole_vectors(sl_job *job) {
     const sl_variant *variant = &job->request->variant;
     uint64_t items = (uint64_t)variant->group_size[0] * variant->group_size[1] * variant->group_size[2];
+    if (sl_lanes_together(job) > 1)
+        return false;
     if (variant->lanes)
         return variant->lanes == 1;
     if (items == 1 && !variant->merge[0] && !variant->merge[1])
