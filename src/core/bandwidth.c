@@ -129,10 +129,11 @@ static uint64_t measured_speed(sl_device *a, sl_device *b) {
     for (found = known; found && (found->device != wanted.device || found->peer != wanted.peer);)
         found = found->next;
     wanted.speed = found ? found->speed : load_or_measure(wanted.device, wanted.peer);
-    if (!found && wanted.speed && (found = sl_calloc(1, sizeof *found))) {
+    struct sl_measurement *fresh = !found && wanted.speed ? sl_calloc(1, sizeof *fresh) : NULL;
+    if (fresh) {
         wanted.next = known;
-        *found = wanted;
-        known = found;
+        *fresh = wanted;
+        known = fresh;
     }
     pthread_mutex_unlock(&lock);
     return wanted.speed;

@@ -60,8 +60,7 @@ static sl_status import(sl_physical *physical, int descriptor) {
  * own, and is ours to reuse or close only while it still names the same file. */
 static bool is_still_lent(const sl_physical *physical) {
     sl_ticket ticket;
-    return physical->lent >= 0 && sl_ticket_of(physical->file, &ticket) == SL_OK &&
-           sl_ticket_names(&ticket, physical->lent);
+    return sl_ticket_of(physical->file, &ticket) == SL_OK && sl_ticket_names(&ticket, physical->lent);
 }
 
 static sl_status export(sl_physical *physical, int *descriptor) {

@@ -70,7 +70,7 @@ static bool is_same_file(const sl_ticket *ticket, const struct stat *info) {
 
 bool sl_ticket_names(const sl_ticket *ticket, int descriptor) {
     struct stat info;
-    return fstat(descriptor, &info) == 0 && is_same_file(ticket, &info);
+    return descriptor >= 0 && fstat(descriptor, &info) == 0 && is_same_file(ticket, &info);
 }
 
 /* The number may name something else by now, which even opening could disturb, so we look first. */

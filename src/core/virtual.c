@@ -28,6 +28,7 @@ static sl_stretch *next_in(sl_address_space *space, sl_span range, const sl_stre
     return (uintptr_t)address - (uintptr_t)range.data < range.size ? stretch_at(space, address) : NULL;
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name. */
 #define EACH_STRETCH(name, space, range) for (sl_stretch *name = NULL; ((name) = next_in(space, range, name));)
 
 static sl_status add(sl_address_space *space, sl_stretch model) {
@@ -86,9 +87,10 @@ static sl_span mapped_run(sl_address_space *space, sl_span range, const sl_stret
 static sl_status unmap(sl_address_space *space, sl_span range) {
     SL_TRY(isolate(space, range));
     EACH_STRETCH (first, space, range) {
-        first->access = first->physical ? first->access : SL_ACCESS_NONE;
-        if (!first->physical)
+        if (!first->physical) {
+            first->access = SL_ACCESS_NONE;
             continue;
+        }
         sl_span run = mapped_run(space, range, first);
         SL_TRY(first->physical->paging->unmap(first->physical->device, run));
         EACH_STRETCH (stretch, space, run) {

@@ -8,6 +8,7 @@ typedef struct {
     unsigned pcie_generation[2], pcie_lanes[2]; /* With a zero, the question fails. */
     unsigned nvlinks[2];
     bool switched; /* The NVLinks lead to a switch, and not to the other card. */
+    int objects;   /* The reservations, physical memory, mappings and opened handles that the driver holds. */
 } mock_machine;
 
 extern mock_machine machine;

@@ -1,4 +1,4 @@
-/* Bandwidth and the fabric, on the mock cards of tests/cl. */
+/* Bandwidth, the fabric and shared memory, on the mock cards of tests/cl. */
 #include "cl/mock_machine.h"
 #include "ze/objects.h"
 
@@ -114,6 +114,49 @@ static void a_kernel_reaches_another_card_only_if_it_is_a_peer(void **state) {
     }
 }
 
+static void a_card_gets_its_mappings_back_whole(void **state) {
+    sl_test *test = *state;
+    size_t page;
+    char *range;
+    ze_physical_mem_handle_t on_card, on_cpu;
+    ZE_OK(zeVirtualMemQueryPageSize(test->context, devices[FIRST], 1, &page));
+    ZE_OK(zeVirtualMemReserve(test->context, NULL, 2 * page + 4096, (void **)&range));
+    ZE_OK(zePhysicalMemCreate(test->context, devices[FIRST], &(ze_physical_mem_desc_t){.size = 2 * page}, &on_card));
+    ZE_OK(zePhysicalMemCreate(test->context, devices[CPU], &(ze_physical_mem_desc_t){.size = 4096}, &on_cpu));
+    ZE_OK(zeVirtualMemMap(test->context, range, 2 * page, on_card, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    ZE_OK(zeVirtualMemMap(test->context, range + 2 * page, 4096, on_cpu, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    ZE_OK(zeVirtualMemSetAccessAttribute(test->context, range + page, page, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY));
+    ZE_OK(zePhysicalMemDestroy(test->context, on_card));
+    ZE_OK(zePhysicalMemDestroy(test->context, on_cpu));
+
+    ze_command_list_handle_t list;
+    ZE_OK(zeCommandListCreateImmediate(test->context, devices[CPU],
+                                       &(ze_command_queue_desc_t){.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS}, &list));
+    own_list(test, list);
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandListAppendMemoryFill(list, range, "x", 1, 1, NULL, 0, NULL));
+    ZE_OK(zeCommandListAppendMemoryFill(list, range + 2 * page, "x", 1, 1, NULL, 0, NULL));
+    assert_true(range[2 * page] == 'x' && plugs->objects == 3);
+    ZE_OK(zeVirtualMemFree(test->context, range, 2 * page + 4096));
+    assert_int_equal(plugs->objects, 0);
+}
+
+static void a_handle_carries_the_key_of_a_card(void **state) {
+    sl_test *test = *state;
+    void *memory, *opened, *other;
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 100, 1 << 20, &memory));
+    ze_ipc_mem_handle_t handle;
+    ZE_OK(zeMemGetIpcHandle(test->context, memory, &handle));
+    sl_test_setup(&other);
+    ze_context_handle_t context = ((sl_test *)other)->context;
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeMemOpenIpcHandle(context, devices[CPU], handle, 0, &opened));
+    ZE_OK(zeMemOpenIpcHandle(context, devices[FIRST], handle, 0, &opened));
+    assert_true(opened == memory && plugs->objects == 1);
+    sl_test_teardown(&other);
+    assert_int_equal(plugs->objects, 0);
+    ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+              zeMemGetIpcHandle(test->context, new_memory(test, ZE_MEMORY_TYPE_HOST, 1), &handle));
+}
+
 /* The mocks have the sonames of NVIDIA's libraries, which are then never looked for. */
 static void *load_mock(const char *name) {
     char path[PATH_MAX];
@@ -131,6 +174,8 @@ int main(void) {
         TEST(nvlinks_add_up_where_cards_are_peers),
         TEST(a_link_that_tells_nothing_is_measured_once),
         TEST(a_kernel_reaches_another_card_only_if_it_is_a_peer),
+        TEST(a_card_gets_its_mappings_back_whole),
+        TEST(a_handle_carries_the_key_of_a_card),
     };
     plugs = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");
     load_mock("lib/libcl_mock_nvml.so");

@@ -25,7 +25,8 @@ typedef struct {
 
 static other_process start(const char *part, const any_handle *handle) {
     int in[2], out[2];
-    assert_true(pipe2(in, O_CLOEXEC) == 0 && pipe2(out, O_CLOEXEC) == 0);
+    assert_int_equal(pipe2(in, O_CLOEXEC), 0);
+    assert_int_equal(pipe2(out, O_CLOEXEC), 0);
     assert_int_equal(write(in[1], handle, sizeof *handle), sizeof *handle);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -187,7 +188,7 @@ static void a_fork_shares_only_what_was_exported(void **state) {
 
 static void sharing_loses_nothing_that_kernels_write_meanwhile(void **state) {
     sl_test *test = *state;
-    enum { ITEMS = 1 << 20, ROUNDS = 40 };
+    enum { ITEMS = 1 << 20, ROUNDS = 400 };
     uint32_t *data = new_memory(test, ZE_MEMORY_TYPE_DEVICE, (size_t)4 * ITEMS);
     fill_words(test, data, (size_t)4 * ITEMS, 0);
     ze_kernel_handle_t kernel = new_increment(test, data);

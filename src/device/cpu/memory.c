@@ -1,5 +1,5 @@
-/* Small allocations come from the heap. Large ones are mappings on huge pages, which are kept for a while once
- * freed, because faulting pages in costs more than most kernels do. */
+/* Small allocations come from the heap, or take one page if they must have it to themselves. Large ones are mappings on
+ * huge pages, which are kept for a while once freed, because faulting pages in costs more than most kernels do. */
 #include "base/memory.h"
 #include "base/thread.h"
 #include "device/cpu/cpu.h"
@@ -29,6 +29,8 @@ static struct {
     sl_span items[MAX_SPARES]; /* Oldest first. */
     uint32_t count;
     uint64_t bytes;
+    void *pages;    /* Single pages that have been freed, each of which points to the next. */
+    sl_span unused; /* The rest of the mapping that new single pages come from. */
 } spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void lock_spares(void) {
@@ -40,8 +42,13 @@ static void unlock_spares(void) {
 }
 
 /* A worker may free memory at any moment, also while another thread forks. */
-static void guard_forks(void) {
+static void watch_forks(void) {
     pthread_atfork(lock_spares, unlock_spares, unlock_spares);
+}
+
+static void guard_forks(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
 }
 
 static sl_span remove_spare(uint32_t index) {
@@ -88,8 +95,7 @@ static sl_span map_on_huge_pages(uint64_t size) {
 }
 
 static sl_span get_mapping(uint64_t size) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, guard_forks);
+    guard_forks();
     sl_span mapping = take_spare(size);
     if (mapping.data)
         return mapping;
@@ -98,6 +104,37 @@ static sl_span get_mapping(uint64_t size) {
     trim_spares(MAX_SPARES, spares.bytes - SL_MIN(spares.bytes, size));
     unlock_spares();
     return map_on_huge_pages(size);
+}
+
+/* Needs the lock. The first mapping is too small for a huge page, which a small program should not pay for. */
+static void *cut_page(void) {
+    if (!spares.unused.size)
+        spares.unused = map_on_huge_pages(spares.unused.data ? HUGE_PAGE_BYTES : HUGE_PAGE_BYTES / 2);
+    char *page = (char *)spares.unused.data;
+    if (page)
+        spares.unused = (sl_span){page + SL_PAGE_BYTES, spares.unused.size - SL_PAGE_BYTES};
+    return page;
+}
+
+static sl_span get_page(uint64_t start, uint64_t size) {
+    guard_forks();
+    lock_spares();
+    char *page = spares.pages;
+    if (page)
+        spares.pages = *(void **)page;
+    else
+        page = cut_page();
+    unlock_spares();
+    if (page)
+        memset(page + start, 0, size);
+    return (sl_span){page, size};
+}
+
+static void put_page(void *page) {
+    lock_spares();
+    *(void **)page = spares.pages;
+    spares.pages = page;
+    unlock_spares();
 }
 
 /* A page on either side keeps the heap's other data out of the allocation's pages. They are not touched. */
@@ -114,6 +151,9 @@ sl_status sl_cpu_alloc(sl_memory *memory) {
     if (__builtin_add_overflow(memory->size, memory->alignment + -memory->size % GRANULE_BYTES, &size) ||
         size > PTRDIFF_MAX) {
         memory->backing = (sl_span){0};
+    } else if (size <= SL_PAGE_BYTES && memory->own_pages) {
+        stagger = turn++ % STAGGER_STEPS * STAGGER_STEP % (SL_PAGE_BYTES - size + 1);
+        memory->backing = get_page(stagger, size);
     } else if (size < LARGE_BYTES && memory->own_pages) {
         stagger = SL_PAGE_BYTES;
         memory->backing = get_padded_block(size);
@@ -130,7 +170,7 @@ sl_status sl_cpu_alloc(sl_memory *memory) {
     return SL_OK;
 }
 
-/* The heap must not get pages that other processes still see. */
+/* No later allocation may get pages that other processes still see. */
 static bool make_private(const sl_memory *memory) {
     uint64_t offset = (uintptr_t)memory->address % SL_PAGE_BYTES;
     return mmap((char *)memory->address - offset, offset + memory->size, PROT_READ | PROT_WRITE,
@@ -142,7 +182,7 @@ void sl_cpu_free(const sl_memory *memory) {
     uint64_t limit = memory->device->caps.memory_bytes / SPARE_SHARE;
     if (backing.size < LARGE_BYTES) {
         if (!memory->remapped || make_private(memory))
-            sl_free((void *)backing.data);
+            (backing.size <= SL_PAGE_BYTES && memory->own_pages ? put_page : sl_free)((void *)backing.data);
     } else if (backing.size > limit || memory->remapped) {
         munmap((void *)backing.data, backing.size);
     } else {
