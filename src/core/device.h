@@ -53,6 +53,7 @@ typedef struct sl_device {
 typedef struct {
     sl_device *device; /* The core sets both, once `open` has returned. */
     struct sl_queue *queue;
+    _Atomic int priority; /* A hint, from -1 to 1, that the queue's user may set. */
 } sl_stream;
 
 typedef struct {

@@ -129,23 +129,34 @@ bool sl_event_pass(sl_event *event, sl_waiter *waiter) {
     pthread_mutex_lock(&event->lock);
     bool passes = lets_pass(event, waiter);
     if (!passes) {
-        waiter->next = event->waiters;
-        event->waiters = waiter;
+        sl_waiter **link = &event->waiters; /* They are woken from the last to the first. */
+        while (waiter->urgent && *link)
+            link = &(*link)->next;
+        waiter->next = *link;
+        *link = waiter;
     }
     pthread_mutex_unlock(&event->lock);
     return passes;
 }
 
-bool sl_event_withdraw(sl_event *event, const sl_waiter *waiter) {
+static bool find_waiter(sl_event *event, const sl_waiter *waiter, bool removes) {
     pthread_mutex_lock(&event->lock);
     sl_waiter **link = &event->waiters;
     while (*link && *link != waiter)
         link = &(*link)->next;
     bool found = *link != NULL;
-    if (found)
+    if (found && removes)
         *link = waiter->next;
     pthread_mutex_unlock(&event->lock);
     return found;
+}
+
+bool sl_event_keeps(sl_event *event, const sl_waiter *waiter) {
+    return find_waiter(event, waiter, false);
+}
+
+bool sl_event_withdraw(sl_event *event, const sl_waiter *waiter) {
+    return find_waiter(event, waiter, true);
 }
 
 /* The verdict is given here, under the lock, so that a reset that follows at once cannot strand a waiter. */

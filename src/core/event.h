@@ -24,6 +24,7 @@ typedef struct sl_waiter {
     void (*heard)(struct sl_waiter *waiter);
     struct sl_queue *queue;
     const sl_device *follows; /* The device whose points it can follow, or null. */
+    bool urgent;              /* It goes on before the others that the event releases. */
     /* What lets it go on: the event's status, or SL_OK and a point to follow. */
     sl_status status;
     sl_point point;
@@ -91,7 +92,8 @@ sl_point sl_event_point(sl_event *event);
 
 /* Gives true and fills in the waiter if it can go on now. Otherwise the event keeps it. */
 bool sl_event_pass(sl_event *event, sl_waiter *waiter);
-/* Takes a waiter back. Gives false if it has been woken already. */
+/* Both give false if the waiter has been woken already. The second takes it back. */
+bool sl_event_keeps(sl_event *event, const sl_waiter *waiter);
 bool sl_event_withdraw(sl_event *event, const sl_waiter *waiter);
 /* These three move the waiters that can go on to the front of *woken. */
 void sl_event_look_again(sl_event *event, sl_waiter **woken);

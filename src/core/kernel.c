@@ -179,8 +179,7 @@ static bool can_reach(sl_device *device, const sl_memory *memory) {
                      (device->ops->join && device->ops->join(device, memory->device) == SL_OK);
 }
 
-/* Null for any other kind of argument. */
-static const void *pointer_of(const sl_kernel *kernel, uint32_t index) {
+const void *sl_kernel_pointer(const sl_kernel *kernel, uint32_t index) {
     const sl_arg_info *arg = &kernel->info->args[index];
     bool is_pointer = arg->kind == SL_ARG_GLOBAL || arg->kind == SL_ARG_CONSTANT;
     return is_pointer ? (const void *)word_at(kernel->block, arg) : NULL;
@@ -196,7 +195,7 @@ static sl_status check_reach(const sl_kernel *kernel, uint32_t index, const sl_a
 
 sl_status sl_kernel_check_pointers(const sl_kernel *kernel, sl_context *context) {
     for (uint32_t i = 0; i < kernel->info->arg_count; i++)
-        SL_TRY(check_reach(kernel, i, sl_context_find(context, pointer_of(kernel, i))));
+        SL_TRY(check_reach(kernel, i, sl_context_find(context, sl_kernel_pointer(kernel, i))));
     return SL_OK;
 }
 
@@ -204,7 +203,7 @@ sl_status sl_kernel_check_pointers(const sl_kernel *kernel, sl_context *context)
 static sl_status hold_pointers(sl_list *list, const sl_kernel *kernel, bool *compact) {
     *compact = true;
     for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
-        const void *address = pointer_of(kernel, i);
+        const void *address = sl_kernel_pointer(kernel, i);
         if (!address)
             continue;
         sl_allocation *allocation = sl_context_find(list->context, address);

@@ -42,6 +42,8 @@ sl_status sl_kernel_check_group_size(const sl_kernel *kernel, const uint32_t siz
 /* A group size that divides the global size, in which no dimension is zero. */
 void sl_kernel_suggest_group_size(const sl_kernel *kernel, const uint64_t global[3], uint32_t out[3]);
 
+/* Null for any other kind of argument than a pointer to global or constant memory. */
+const void *sl_kernel_pointer(const sl_kernel *kernel, uint32_t index);
 /* Whether the device can reach what the arguments point to. A launch checks this itself. */
 sl_status sl_kernel_check_pointers(const sl_kernel *kernel, sl_context *context);
 

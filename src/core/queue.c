@@ -54,6 +54,7 @@ static void come_to_wait(sl_queue *queue, sl_event *event) {
         record_fault(queue, sl_watch_start());
     if (queue->fault != SL_OK)
         return;
+    queue->waiter.urgent = queue->stream->priority > 0;
     queue->state = sl_event_pass(event, &queue->waiter) ? SL_RELEASED : SL_HELD;
     if (event->storage && queue->state == SL_HELD) {
         queue->watched = true;
@@ -283,7 +284,7 @@ void sl_event_signal(sl_event *event) {
 
 bool sl_queue_is_stalled(sl_queue *queue) {
     pthread_mutex_lock(&queue->lock);
-    bool stalled = queue->state == SL_HELD;
+    bool stalled = queue->state == SL_HELD && sl_event_keeps(queue->unsent->event, &queue->waiter);
     for (const sl_entry *entry = queue->oldest; stalled && entry != queue->unsent; entry = entry->next)
         stalled = !entry->on_device || (!entry->batch.observed && queue->stream->device->ops->poll);
     pthread_mutex_unlock(&queue->lock);

@@ -58,6 +58,7 @@ sl_status sl_queue_create(const sl_context *context, sl_device *device, sl_queue
     if (!queue)
         SL_TRY(make_queue(device, &queue));
     queue->context = context;
+    queue->stream->priority = 0;
     *out = queue;
     return SL_OK;
 }

@@ -108,7 +108,6 @@ sl_status sl_script_copy(sl_script *script, const sl_script *from) {
         SL_TRY(sl_script_add(script, source->owner, &source->action, source->wait_count,
                              source->kernel.module ? &source->kernel : NULL, &source->range));
         sl_line *line = &script->lines[script->count - 1];
-        line->stale = source->stale;
         replace(&line->signal, source->signal);
         replace(&line->counted, source->counted);
         for (uint32_t w = 0; w < line->wait_count; w++)
@@ -117,7 +116,28 @@ sl_status sl_script_copy(sl_script *script, const sl_script *from) {
     return SL_OK;
 }
 
+static bool holds_address(const sl_list *list, const void *address) {
+    for (const sl_hold *hold = list->allocations; hold; hold = hold->next) {
+        const sl_memory *memory = &((const sl_allocation *)hold->object)->memory;
+        if ((uintptr_t)address - (uintptr_t)memory->address < memory->size)
+            return true;
+    }
+    return false;
+}
+
+/* Recorded afresh, a pointer to freed memory would pass for one to the application's own. */
+static sl_status check_old_args(const sl_line *line) {
+    for (uint32_t i = 0; i < line->kernel.info->arg_count; i++) {
+        const void *address = line->new_args >> i % 64 & 1 ? NULL : sl_kernel_pointer(&line->kernel, i);
+        if (address && holds_address(line->owner, address) && !sl_context_find(line->owner->context, address))
+            return sl_fail(SL_INVALID, "argument %u of %s still points to memory that has been freed", i,
+                           line->kernel.info->name);
+    }
+    return SL_OK;
+}
+
 static sl_status record_afresh(sl_line *line) {
+    SL_TRY(check_old_args(line));
     sl_list *owner;
     sl_action action = {0};
     SL_TRY(sl_list_create(line->owner->context, line->owner->device, false, &owner));
@@ -127,6 +147,7 @@ static sl_status record_afresh(sl_line *line) {
     line->owner = owner;
     line->action = action;
     line->stale = false;
+    line->new_args = 0;
     return SL_OK;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     sl_kernel kernel;
     sl_range range;
     bool stale;
+    uint64_t new_args; /* Bit i % 64 tells that argument i has been set since the action was recorded. */
 } sl_line;
 
 /* A zeroed script is empty. */
@@ -29,7 +30,7 @@ sl_status sl_script_add(sl_script *script, sl_list *owner, const sl_action *acti
                         const sl_kernel *kernel, const sl_range *range);
 /* Drops all but the first lines. With a count of zero, that frees all of the script's memory. */
 void sl_script_cut(sl_script *script, uint32_t count);
-/* Adds copies of another script's lines. */
+/* Adds copies of another script's lines, none of which is stale. */
 sl_status sl_script_copy(sl_script *script, const sl_script *from);
 /* Adds all actions to a list, and first records stale launches afresh. */
 sl_status sl_script_write(sl_script *script, sl_list *list);

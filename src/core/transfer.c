@@ -72,6 +72,16 @@ sl_status sl_record_bytes(sl_list *list, void *to, const void *from, uint64_t si
                           action);
 }
 
+/* A pattern that is too long for a device is copied once, and then doubled. */
+static sl_status record_doubling(sl_list *list, const sl_fill *fill, sl_action *action) {
+    char *start = fill->address;
+    uint64_t done = SL_MIN(fill->pattern_bytes, fill->size);
+    SL_TRY(sl_record_bytes(list, start, fill->pattern, done, action));
+    for (; done < fill->size; done *= 2)
+        SL_TRY(sl_record_bytes(list, start + done, start, SL_MIN(done, fill->size - done), action));
+    return SL_OK;
+}
+
 sl_status sl_record_fill(sl_list *list, sl_fill fill, sl_action *action) {
     if (!fill.size)
         return SL_OK;
@@ -79,6 +89,8 @@ sl_status sl_record_fill(sl_list *list, sl_fill fill, sl_action *action) {
     void *pattern;
     SL_TRY(sl_list_alloc(list, fill.pattern_bytes, &pattern));
     fill.pattern = memcpy(pattern, fill.pattern, fill.pattern_bytes);
+    if (fill.pattern_bytes > SL_MAX_PATTERN_BYTES)
+        return record_doubling(list, &fill, action);
     return sl_list_command(list, &(sl_command){.kind = SL_COMMAND_FILL, .fill = fill}, action);
 }
 

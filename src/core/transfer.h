@@ -7,6 +7,6 @@
 /* `source` is the context that the bytes come from. */
 sl_status sl_record_copy(sl_list *list, sl_copy copy, sl_context *source, sl_action *action);
 sl_status sl_record_bytes(sl_list *list, void *to, const void *from, uint64_t size, sl_action *action);
-/* Takes a copy of the pattern. */
+/* Takes a copy of the pattern, which may be longer than SL_MAX_PATTERN_BYTES. */
 sl_status sl_record_fill(sl_list *list, sl_fill fill, sl_action *action);
 sl_status sl_record_prefetch(sl_list *list, sl_prefetch prefetch, sl_action *action);

@@ -64,10 +64,11 @@ static sl_status pursue(sl_goal goal, uint64_t timeout_ns) {
             return SL_NOT_READY;
         if (worked || !spin_end)
             spin_end = now + spin_time(&goal);
-        if (now < spin_end)
+        /* A sleep ends late, so the last stretch before a deadline is a spin again. */
+        if (now < spin_end || deadline - now <= SPIN_NS)
             _mm_pause();
         else
-            sleep_for(&goal, spin_end, deadline);
+            sleep_for(&goal, spin_end, deadline == SL_FOREVER ? SL_FOREVER : deadline - SPIN_NS);
     }
     return SL_OK;
 }
@@ -114,30 +115,41 @@ static bool belongs(const sl_queue *queue, const sl_context *context, const sl_d
            (context ? queue->context == context : queue->stream->device == device);
 }
 
-/* The event that holds a destroyed queue may never be set. Tells whether the queue has moved. */
-static sl_status drain_destroyed(sl_queue *queue, bool *moved) {
+/* The event that holds a destroyed queue may never be set, so this gives SL_NOT_READY for one that has stalled. */
+static sl_status drain_destroyed(sl_queue *queue) {
     sl_goal goal = {0};
-    uint64_t before = queue->reached;
     SL_TRY(sl_queue_mark(queue, &goal.point));
-    sl_status status = SL_OK;
-    while (!is_met(&goal) && (status == SL_OK || status == SL_NOT_READY) && !sl_queue_is_stalled(queue))
+    sl_status status = SL_NOT_READY;
+    while (status == SL_NOT_READY && !sl_queue_is_stalled(queue))
         status = pursue(goal, STALL_CHECK_NS);
-    *moved |= queue->reached != before && goal.point.number > before;
-    return status == SL_NOT_READY ? SL_OK : status;
+    return status;
+}
+
+/* One of them may release another, so this goes on until a whole round has brought no change. */
+static sl_status drain_all_destroyed(const sl_context *context, const sl_device *device) {
+    for (uint64_t before = UINT64_MAX;;) {
+        uint64_t steps = 0;
+        bool stalled = false;
+        for (sl_queue *queue = sl_queues(); queue; queue = queue->older) {
+            if (!belongs(queue, context, device) || queue->taken)
+                continue;
+            sl_status status = drain_destroyed(queue);
+            if (status != SL_OK && status != SL_NOT_READY)
+                return status;
+            stalled |= status == SL_NOT_READY;
+            steps += queue->reached;
+        }
+        if (!stalled || steps == before)
+            return SL_OK;
+        before = steps;
+    }
 }
 
 sl_status sl_queues_wait(const sl_context *context, const sl_device *device) {
     for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
         if (belongs(queue, context, device) && queue->taken)
             SL_TRY(drain(queue, SL_FOREVER));
-    /* Each of the others may be held by an event that one of these has set, or that another of them will set. */
-    for (bool moved = true; moved;) {
-        moved = false;
-        for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
-            if (belongs(queue, context, device) && !queue->taken)
-                SL_TRY(drain_destroyed(queue, &moved));
-    }
-    return SL_OK;
+    return drain_all_destroyed(context, device);
 }
 
 void sl_queues_abandon(const sl_context *context) {

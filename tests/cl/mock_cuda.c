@@ -39,7 +39,7 @@ cu_result cuDeviceGetName(char *name, int size, cu_device device) {
 cu_result cuDeviceGetAttribute(int *value, cu_device_attribute attribute, cu_device device) {
     switch (attribute) {
     case CU_CAPABILITY_MAJOR: *value = 8; break;
-    case CU_PCI_BUS: *value = device; break;
+    case CU_PCI_BUS: *value = 1 - device; break;
     case CU_CAPABILITY_MINOR:
     case CU_PCI_DOMAIN:
     case CU_PCI_DEVICE: *value = 0; break;

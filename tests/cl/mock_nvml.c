@@ -1,4 +1,4 @@
-/* A mock of NVIDIA's management library for the cards of mock_cuda.c, whose PCI bus is their index. */
+/* A mock of NVIDIA's management library for the cards of mock_cuda.c, which lie on the PCI bus in reverse order. */
 #include "device/cuda/nvml.h"
 #include "mock_machine.h"
 
@@ -17,7 +17,7 @@ nvml_result nvmlInit_v2(void) {
 }
 
 nvml_result nvmlDeviceGetHandleByPciBusId_v2(const char *name, nvml_device *device) {
-    *device = &cards[strtoul(strchr(name, ':') + 1, NULL, 16)];
+    *device = &cards[1 - strtoul(strchr(name, ':') + 1, NULL, 16)];
     return 0;
 }
 
@@ -44,7 +44,7 @@ nvml_result nvmlDeviceGetNvLinkRemoteDeviceType([[maybe_unused]] nvml_device dev
 
 nvml_result nvmlDeviceGetNvLinkRemotePciInfo_v2(nvml_device device, [[maybe_unused]] unsigned link,
                                                 nvml_pci_address *address) {
-    *address = (nvml_pci_address){.bus = 1 - device->index};
+    *address = (nvml_pci_address){.bus = device->index};
     return 0;
 }
 

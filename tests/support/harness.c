@@ -59,6 +59,7 @@ int sl_test_setup(void **state) {
     ZE_OK(zeContextCreate(driver, &(ze_context_desc_t){.stype = ZE_STRUCTURE_TYPE_CONTEXT_DESC}, &test->context));
     ze_command_queue_desc_t queue = {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS};
     ZE_OK(zeCommandListCreateImmediate(test->context, device, &queue, &test->list));
+    ZE_OK(zeCommandListReset(test->list)); /* Until this, the loader's handle checker takes the list for closed. */
     return 0;
 }
 

@@ -34,3 +34,7 @@ sl_device_program(ze-cards cards.c)
 target_link_libraries(ze-cards PRIVATE ze_objects)
 add_dependencies(ze-cards cl_mock_cuda cl_mock_nvml)
 sl_device_run(ze-cards ze-cards ENV SEALEVEL_DEVICES=cpu,cuda)
+
+sl_device_program(ze-visible visible.c)
+add_dependencies(ze-visible cl_mock_cuda)
+sl_device_run(ze-visible ze-visible ENV SEALEVEL_DEVICES=cpu,cuda)

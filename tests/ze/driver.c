@@ -73,8 +73,10 @@ static void device_properties_suit_clients(void **state) {
     ze_command_queue_group_properties_t groups[4] = {0};
     uint32_t count = 4;
     ZE_OK(zeDeviceGetCommandQueueGroupProperties(test->device, &count, groups));
-    assert_true(count == 1 && groups[0].numQueues && (groups[0].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE));
+    assert_true(count == 2 && groups[0].numQueues && (groups[0].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE));
+    assert_int_equal(groups[1].flags, ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY);
     ze_device_memory_properties_t memory = {0};
+    count = 1;
     ZE_OK(zeDeviceGetMemoryProperties(test->device, &count, &memory));
     assert_true(memory.totalSize >= device.maxMemAllocSize);
     ZE_OK(zeDeviceGetSubDevices(test->device, &count, NULL));

@@ -172,6 +172,19 @@ static void a_kernel_tells_its_largest_group_and_takes_hints(void **state) {
     assert_int_equal(largest.maxGroupSize, 24);
 }
 
+static void a_kernel_lists_the_allocations_of_its_arguments(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel = new_kernel(test, "kernel void k(long n, global char *p, global char *q) {}", "k");
+    char *memory = new_memory(test, ZE_MEMORY_TYPE_DEVICE, 1000), *inner = memory + 10, *none = NULL;
+    SL_TEST_ARGS(kernel, SL_ARG(memory), SL_ARG(none), SL_ARG(inner));
+    ze_kernel_allocation_exp_properties_t found[4] = {0};
+    uint32_t count = 4;
+    ZE_OK(zeKernelGetAllocationPropertiesExp(kernel, &count, found));
+    assert_int_equal(count, 1);
+    assert_int_equal(found->base, (uintptr_t)memory);
+    assert_true(found->size == 1000 && found->type == ZE_MEMORY_TYPE_DEVICE && found->argIndex == 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(a_launch_may_bring_its_arguments),
@@ -180,6 +193,7 @@ int main(void) {
         SL_TEST(cooperative_groups_run_at_the_same_time),
         SL_TEST(queued_launches_share_one_buffer_for_printf),
         SL_TEST(a_kernel_tells_its_largest_group_and_takes_hints),
+        SL_TEST(a_kernel_lists_the_allocations_of_its_arguments),
     };
     return SL_TEST_MAIN(tests);
 }

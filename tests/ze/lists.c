@@ -63,6 +63,8 @@ static void a_launch_takes_another_kernel_and_lets_go_of_freed_memory(void **sta
     append_increment(list, new_increment(test, sl_test_alloc(&maker, BYTES)), ITEMS, NULL, NULL);
     close_and_run(test, list);
     sl_test_clear(&maker);
+    ZE_OK(update_arg(list, id, 1, (sl_test_arg)SL_ARG(n)));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandListClose(list));
     ze_kernel_handle_t other = new_kernel(test, source, "set");
     ZE_OK(zeKernelSetGroupSize(other, 32, 1, 1));
     ZE_OK(zeCommandListUpdateMutableCommandKernelsExp(list, 1, &id, &other));
@@ -184,6 +186,29 @@ static void a_host_function_runs_in_its_place(void **state) {
     assert_all(data, ITEMS, 16);
 }
 
+/* The fills are brief, so each runs as soon as its list is released. */
+static void an_event_releases_an_urgent_list_first(void **state) {
+    sl_test *test = *state;
+    if (!test->is_cpu)
+        skip();
+    char *byte = sl_test_alloc(test, 1);
+    ze_event_handle_t gate = new_event(test, 0);
+    ze_command_list_handle_t usual = new_immediate_list(test);
+    ze_command_queue_desc_t desc = {.ordinal = 1, .priority = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH};
+    ze_command_list_handle_t urgent = new_immediate_list_as(test, desc);
+    ZE_OK(zeCommandListAppendMemoryFill(usual, byte, "1", 1, 1, NULL, 1, &gate));
+    ZE_OK(zeCommandListAppendMemoryFill(urgent, byte, "2", 1, 1, NULL, 1, &gate));
+    uint32_t *data = sl_test_alloc(test, BYTES), *more = sl_test_alloc(test, BYTES);
+    append_increment(usual, new_increment(test, data), ITEMS, NULL, NULL);
+    append_increment(urgent, new_increment(test, more), ITEMS, NULL, NULL);
+    ZE_OK(zeEventHostSignal(gate));
+    ZE_OK(zeCommandListHostSynchronize(usual, FOREVER - 1));
+    ZE_OK(zeDeviceSynchronize(test->device));
+    assert_int_equal(*byte, '1');
+    assert_all(data, ITEMS, 1);
+    assert_all(more, ITEMS, 1);
+}
+
 static void handles_tell_how_they_were_made(void **state) {
     sl_test *test = *state;
     ze_command_queue_desc_t desc = {.index = 3,
@@ -191,9 +216,8 @@ static void handles_tell_how_they_were_made(void **state) {
                                     .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
                                     .priority = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH},
                             told = {0};
-    ze_command_list_handle_t list;
-    ZE_OK(zeCommandListCreateImmediate(test->context, test->device, &desc, &list));
-    ZE_OK(zeCommandListImmediateGetIndex(own_list(test, list), &told.index));
+    ze_command_list_handle_t list = new_immediate_list_as(test, desc);
+    ZE_OK(zeCommandListImmediateGetIndex(list, &told.index));
     ZE_OK(DIRECT(test, zeCommandListImmediateGetFlags)(list, &told.flags));
     ZE_OK(DIRECT(test, zeCommandListImmediateGetMode)(list, &told.mode));
     ZE_OK(DIRECT(test, zeCommandListImmediateGetPriority)(list, &told.priority));
@@ -217,6 +241,7 @@ int main(void) {
         SL_TEST(a_clone_goes_its_own_way),
         SL_TEST(an_immediate_list_runs_regular_ones_between_its_events),
         SL_TEST(a_host_function_runs_in_its_place),
+        SL_TEST(an_event_releases_an_urgent_list_first),
         SL_TEST(handles_tell_how_they_were_made),
     };
     return SL_TEST_MAIN(tests);

@@ -80,8 +80,8 @@ static void copies_pass_through_every_kind_of_memory(void **state) {
 static void fills_repeat_patterns_and_stay_in_bounds(void **state) {
     sl_test *test = *state;
     enum { SIZE = 300003 };
-    uint8_t *memory = sl_test_alloc(test, SIZE + 2), *pattern = new_noise(test, 129) + 1;
-    for (size_t bytes = 1; bytes <= 128; bytes *= 2) {
+    uint8_t *memory = sl_test_alloc(test, SIZE + 2), *pattern = new_noise(test, (1 << 19) + 1) + 1;
+    for (size_t bytes = 1; bytes <= 1 << 19; bytes *= 2) {
         ZE_OK(zeCommandListAppendMemoryFill(test->list, memory + 1, pattern, bytes, SIZE, NULL, 0, NULL));
         size_t wrong = memory[0] + memory[SIZE + 1];
         for (size_t i = 0; i < SIZE; i++)

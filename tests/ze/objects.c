@@ -49,8 +49,13 @@ ze_command_list_handle_t new_mutable_list(sl_test *test) {
 }
 
 ze_command_list_handle_t new_immediate_list(sl_test *test) {
+    return new_immediate_list_as(test, asynchronous);
+}
+
+ze_command_list_handle_t new_immediate_list_as(sl_test *test, ze_command_queue_desc_t desc) {
     ze_command_list_handle_t list;
-    ZE_OK(zeCommandListCreateImmediate(test->context, test->device, &asynchronous, &list));
+    ZE_OK(zeCommandListCreateImmediate(test->context, test->device, &desc, &list));
+    ZE_OK(zeCommandListReset(list)); /* As in sl_test_setup. */
     return own_list(test, list);
 }
 

@@ -22,6 +22,7 @@ ze_command_list_handle_t own_list(sl_test *test, ze_command_list_handle_t list);
 void run_list(sl_test *test, ze_command_list_handle_t list);
 /* Asynchronous. */
 ze_command_list_handle_t new_immediate_list(sl_test *test);
+ze_command_list_handle_t new_immediate_list_as(sl_test *test, ze_command_queue_desc_t desc);
 ze_fence_handle_t new_fence(sl_test *test, ze_command_queue_handle_t queue);
 ze_event_handle_t new_event(sl_test *test, ze_event_pool_flags_t flags);
 ze_event_handle_t new_counted_event(sl_test *test, ze_event_counter_based_flags_t flags, const void *chain);

@@ -203,9 +203,10 @@ ze_result_t sl_zeCommandListAppendMemoryCopyRegion(ze_command_list_handle_t list
 ze_result_t sl_zeCommandListAppendMemoryFill(ze_command_list_handle_t list, void *address, const void *pattern,
                                              size_t pattern_size, size_t size, ze_event_handle_t signal,
                                              uint32_t wait_count, ze_event_handle_t *waits) {
-    if (!sl_is_power_of_two(pattern_size) || pattern_size > SL_MAX_PATTERN_BYTES)
-        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SIZE, "a pattern of %zu bytes is not a power of two up to %d",
-                          pattern_size, SL_MAX_PATTERN_BYTES);
+    /* Programs go past the limit that the queue groups report, since Intel's driver lets them. */
+    if (!sl_is_power_of_two(pattern_size) || pattern_size > UINT32_MAX)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_SIZE, "a pattern of %zu bytes is not a power of two below 2^32",
+                          pattern_size);
     sl_fill fill = {.address = address, .size = size, .pattern = pattern, .pattern_bytes = (uint32_t)pattern_size};
     sl_append append;
     SL_ZE_TRY(sl_ze_begin(&append, list, signal, wait_count, waits));

@@ -104,13 +104,15 @@ ze_result_t sl_zeDeviceGetModuleProperties(ze_device_handle_t device, ze_device_
 
 ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device, uint32_t *count,
                                                       ze_command_queue_group_properties_t *out) {
-    if (!sl_ze_clamp_count(count, 1, out))
-        return ZE_RESULT_SUCCESS;
-    SL_ZE_SET(out,
-              .flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
-                       ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
-              .maxMemoryFillPatternSize = SL_MAX_PATTERN_BYTES, .numQueues = SL_ZE_QUEUES);
-    sl_ze_describe_copies(device, out);
+    static const ze_command_queue_group_property_flags_t flags[SL_ZE_QUEUE_GROUPS] = {
+        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
+            ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
+        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY};
+    for (uint32_t i = 0, n = sl_ze_clamp_count(count, SL_ZE_QUEUE_GROUPS, out); i < n; i++) {
+        SL_ZE_SET(&out[i], .flags = flags[i], .maxMemoryFillPatternSize = SL_MAX_PATTERN_BYTES,
+                  .numQueues = SL_ZE_QUEUES);
+        sl_ze_describe_copies(device, &out[i]);
+    }
     return ZE_RESULT_SUCCESS;
 }
 

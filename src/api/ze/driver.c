@@ -82,6 +82,7 @@ ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *coun
         {ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZE_GET_KERNEL_ALLOCATION_PROPERTIES_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_KERNEL_SCHEDULING_HINTS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_MUTABLE_COMMAND_LIST_EXP_NAME, ZE_MAKE_VERSION(1, 1)},
@@ -152,9 +153,13 @@ ze_context_handle_t sl_zerGetDefaultContext(void) {
 }
 
 uint32_t sl_zerTranslateDeviceHandleToIdentifier(ze_device_handle_t device) {
+    if (!device)
+        sl_set_message("the device handle is null");
     return device ? device->index : UINT32_MAX;
 }
 
 ze_device_handle_t sl_zerTranslateIdentifierToDeviceHandle(uint32_t identifier) {
+    if (identifier >= device_count())
+        sl_set_message("there is no device %u", identifier);
     return identifier < device_count() ? &devices[identifier] : NULL;
 }

@@ -21,6 +21,7 @@ ze_result_t sl_zeKernelCreate(ze_module_handle_t module, const ze_kernel_desc_t 
     }
     for (int d = 0; d < 3; d++)
         kernel->group_size[d] = SL_MAX(info->required_group_size[d], 1);
+    kernel->context = module->context;
     *out = kernel;
     return ZE_RESULT_SUCCESS;
 }
@@ -130,6 +131,43 @@ ze_result_t sl_zeKernelGetProperties(ze_kernel_handle_t kernel, ze_kernel_proper
     uint32_t required = out->requiredGroupSizeX * out->requiredGroupSizeY * out->requiredGroupSizeZ;
     if (largest)
         largest->maxGroupSize = required ? required : kernel->core.module->device->caps.max_group_items;
+    return ZE_RESULT_SUCCESS;
+}
+
+/* Of the allocation that an argument points into. After the last argument come the module's variables. */
+static bool describe_allocation(ze_kernel_handle_t kernel, uint32_t index, ze_kernel_allocation_exp_properties_t *out) {
+    if (index == kernel->core.info->arg_count) {
+        const sl_memory *variables = &kernel->core.module->variables;
+        *out = (ze_kernel_allocation_exp_properties_t){.base = (uintptr_t)variables->address,
+                                                       .size = variables->size,
+                                                       .type = ZE_MEMORY_TYPE_DEVICE,
+                                                       .argIndex = UINT32_MAX};
+        return variables->address != NULL;
+    }
+    const void *address = sl_kernel_pointer(&kernel->core, index);
+    ze_memory_allocation_properties_t memory = {0};
+    void *base = NULL;
+    *out = (ze_kernel_allocation_exp_properties_t){.argIndex = index};
+    if (address && sl_zeMemGetAllocProperties(kernel->context, address, &memory, NULL) == ZE_RESULT_SUCCESS &&
+        memory.type != ZE_MEMORY_TYPE_UNKNOWN)
+        sl_zeMemGetAddressRange(kernel->context, address, &base, &out->size);
+    out->base = (uintptr_t)base;
+    out->type = memory.type;
+    return base != NULL;
+}
+
+ze_result_t sl_zeKernelGetAllocationPropertiesExp(ze_kernel_handle_t kernel, uint32_t *count,
+                                                  ze_kernel_allocation_exp_properties_t *out) {
+    uint32_t found = 0;
+    for (uint32_t i = 0; i <= kernel->core.info->arg_count; i++) {
+        ze_kernel_allocation_exp_properties_t one;
+        if (!describe_allocation(kernel, i, &one))
+            continue;
+        if (out && found < *count)
+            SL_ZE_SET(&out[found], .base = one.base, .size = one.size, .type = one.type, .argIndex = one.argIndex);
+        found++;
+    }
+    sl_ze_clamp_count(count, found, out);
     return ZE_RESULT_SUCCESS;
 }
 

@@ -56,12 +56,11 @@ static ze_result_t hand_over(ze_command_list_handle_t list, ze_result_t result, 
 /* Every list runs in order, whatever its flags: real clients rely on that without asking for it. */
 ze_result_t sl_zeCommandListCreate(ze_context_handle_t context, ze_device_handle_t device,
                                    const ze_command_list_desc_t *desc, ze_command_list_handle_t *out) {
-    if (desc->commandQueueGroupOrdinal != 0)
-        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no queue group %u",
-                          desc->commandQueueGroupOrdinal);
+    SL_ZE_TRY(sl_ze_check_group(desc->commandQueueGroupOrdinal));
     ze_command_list_handle_t list;
     SL_ZE_TRY(new_list(context, device, &list));
     list->flags = desc->flags;
+    list->ordinal = desc->commandQueueGroupOrdinal;
     list->is_mutable = sl_ze_chained(desc->pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC) != NULL;
     return hand_over(list, renew(list), out);
 }
@@ -72,6 +71,7 @@ ze_result_t sl_zeCommandListCreateImmediate(ze_context_handle_t context, ze_devi
     SL_ZE_TRY(new_list(context, device, &list));
     list->flags = (desc->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER ? ZE_COMMAND_LIST_FLAG_IN_ORDER : 0) |
                   (desc->flags & ZE_COMMAND_QUEUE_FLAG_COPY_OFFLOAD_HINT ? ZE_COMMAND_LIST_FLAG_COPY_OFFLOAD_HINT : 0);
+    list->ordinal = desc->ordinal;
     return hand_over(list, sl_zeCommandQueueCreate(context, device, desc, &list->queue), out);
 }
 
@@ -82,6 +82,7 @@ ze_result_t sl_zeCommandListCreateCloneExp(ze_command_list_handle_t source, ze_c
     ze_command_list_handle_t list;
     SL_ZE_TRY(new_list(source->context, source->device, &list));
     list->flags = source->flags;
+    list->ordinal = source->ordinal;
     list->is_mutable = source->is_mutable;
     list->closed = true;
     list->core = source->core;
@@ -150,8 +151,8 @@ ze_result_t sl_zeCommandListGetContextHandle(ze_command_list_handle_t list, ze_c
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_zeCommandListGetOrdinal(ze_command_list_handle_t, uint32_t *ordinal) {
-    *ordinal = 0;
+ze_result_t sl_zeCommandListGetOrdinal(ze_command_list_handle_t list, uint32_t *ordinal) {
+    *ordinal = list->ordinal;
     return ZE_RESULT_SUCCESS;
 }
 

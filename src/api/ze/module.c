@@ -121,7 +121,7 @@ static sl_status open_module(sl_device *device, sl_build *build, ze_module_handl
 }
 
 /* Programs read the log after any failure, also when their file of SPIR-V was missing or empty. */
-ze_result_t sl_zeModuleCreate(ze_context_handle_t, ze_device_handle_t device, const ze_module_desc_t *desc,
+ze_result_t sl_zeModuleCreate(ze_context_handle_t context, ze_device_handle_t device, const ze_module_desc_t *desc,
                               ze_module_handle_t *out, ze_module_build_log_handle_t *log) {
     FILE *text;
     SL_ZE_TRY(sl_to_ze(sl_ze_begin_log(log, &text)));
@@ -131,6 +131,8 @@ ze_result_t sl_zeModuleCreate(ze_context_handle_t, ze_device_handle_t device, co
         program ? build_program(desc->format, program, &build) : build_input(desc, SL_BUILD_EXECUTABLE, &build);
     if (result == ZE_RESULT_SUCCESS)
         result = sl_to_ze(open_module(device->core, build, out));
+    if (result == ZE_RESULT_SUCCESS)
+        (*out)->context = context;
     if (result != ZE_RESULT_SUCCESS)
         (void)fputs(sl_message(), text);
     else if (sl_check_complete(&build->program) != SL_OK)

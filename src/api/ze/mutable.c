@@ -57,6 +57,7 @@ static ze_result_t update_argument(ze_command_list_handle_t list, const ze_mutab
     sl_line *line;
     SL_ZE_TRY(find_launch(list, desc->commandId, &line));
     SL_ZE_TRY(sl_ze_set_arg(&line->kernel, desc->argIndex, desc->argSize, desc->pArgValue));
+    line->new_args |= UINT64_C(1) << desc->argIndex % 64;
     return relaunch(list, line);
 }
 
@@ -118,6 +119,7 @@ static ze_result_t update_kernel(ze_command_list_handle_t list, uint64_t id, ze_
     memcpy(range.group_count, line->range.group_count, sizeof range.group_count);
     range.cooperative = line->range.cooperative;
     line->range = range;
+    line->new_args = UINT64_MAX;
     return relaunch(list, line);
 }
 

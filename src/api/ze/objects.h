@@ -44,11 +44,13 @@ struct _ze_context_handle_t {
 struct _ze_module_handle_t {
     ze_handle_t tables;
     sl_linkable core;
+    ze_context_handle_t context;
 };
 
 struct _ze_kernel_handle_t {
     ze_handle_t tables;
     sl_kernel core;
+    ze_context_handle_t context;
     uint32_t group_size[3], offset[3];
     ze_kernel_indirect_access_flags_t indirect_access;
 };
@@ -77,11 +79,14 @@ struct _ze_command_list_handle_t {
     sl_list *core;                   /* Of a regular list. */
     sl_script script;                /* Of a mutable list, from which each close writes `core`. */
     ze_command_list_flags_t flags;
+    uint32_t ordinal;
     bool closed, is_mutable;
 };
 
-/* Queues are independent of each other whatever their index, so any number would do. */
-enum { SL_ZE_QUEUES = 16 };
+/* Queues are all alike and independent of each other, so any index will do. A second group, for copies only, is there
+ * because programs that overlap copies with kernels look for one. */
+enum { SL_ZE_QUEUE_GROUPS = 2, SL_ZE_QUEUES = 4 };
+ze_result_t sl_ze_check_group(uint32_t ordinal);
 
 /* The devices that the API shows. */
 const sl_device_list *sl_ze_devices(void);

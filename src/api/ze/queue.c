@@ -9,11 +9,15 @@ struct _ze_fence_handle_t {
     sl_list *signal; /* Goes last in a submission. */
 };
 
+ze_result_t sl_ze_check_group(uint32_t ordinal) {
+    return ordinal < SL_ZE_QUEUE_GROUPS
+               ? ZE_RESULT_SUCCESS
+               : sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no queue group %u", ordinal);
+}
+
 ze_result_t sl_zeCommandQueueCreate(ze_context_handle_t context, ze_device_handle_t device,
                                     const ze_command_queue_desc_t *desc, ze_command_queue_handle_t *out) {
-    if (desc->ordinal != 0 || desc->index >= SL_ZE_QUEUES)
-        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no queue %u in group %u", desc->index,
-                          desc->ordinal);
+    SL_ZE_TRY(sl_ze_check_group(desc->ordinal));
     ze_command_queue_handle_t queue;
     sl_status status = SL_ZE_NEW(queue);
     if (status == SL_OK)
@@ -22,6 +26,8 @@ ze_result_t sl_zeCommandQueueCreate(ze_context_handle_t context, ze_device_handl
         sl_free(queue);
         return sl_to_ze(status);
     }
+    queue->core->stream->priority = (desc->priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH) -
+                                    (desc->priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW);
     queue->device = device;
     queue->desc = *desc;
     queue->desc.pNext = NULL;
@@ -97,8 +103,8 @@ ze_result_t sl_zeCommandQueueSynchronize(ze_command_queue_handle_t queue, uint64
     return sl_to_ze(sl_queue_wait(queue->core, timeout));
 }
 
-ze_result_t sl_zeCommandQueueGetOrdinal(ze_command_queue_handle_t, uint32_t *ordinal) {
-    *ordinal = 0;
+ze_result_t sl_zeCommandQueueGetOrdinal(ze_command_queue_handle_t queue, uint32_t *ordinal) {
+    *ordinal = queue->desc.ordinal;
     return ZE_RESULT_SUCCESS;
 }
 

@@ -3,6 +3,7 @@
 #include "device/cpu/pool.h"
 
 #include <immintrin.h>
+#include <limits.h>
 #include <stdalign.h>
 #include <time.h>
 
@@ -23,6 +24,7 @@ static struct {
 static struct {
     sl_lane *_Atomic lanes;
     _Atomic uint32_t started;
+    _Atomic bool ranked; /* A lane with a priority has made an offer. */
     pthread_mutex_t starting;
     alignas(SL_CACHE_LINE_BYTES) _Atomic uint32_t spinning, sleeping; /* Neither counts the reserve. */
     _Atomic uint32_t alarm;
@@ -61,6 +63,8 @@ static void rouse(uint32_t wanted) {
 }
 
 void sl_pool_offer(sl_lane *lane, uint64_t rank, uint32_t chunks) {
+    if (*lane->priority && !pool.ranked)
+        pool.ranked = true;
     lane->offer = rank << SL_CHUNK_BITS | chunks;
     rouse(chunks);
 }
@@ -98,11 +102,20 @@ static bool has_offer(void) {
     return false;
 }
 
-/* Runs a chunk of each lane that has one, so that no queue keeps another waiting. */
+static int top_priority(void) {
+    int top = INT_MIN;
+    for (const sl_lane *lane = pool.ranked ? pool.lanes : NULL; lane; lane = lane->older)
+        if (lane->offer & CHUNK_MASK)
+            top = SL_MAX(top, *lane->priority);
+    return top;
+}
+
+/* Runs a chunk of each lane that has one, so that no queue keeps an equal one waiting. */
 static bool serve_lanes(void) {
     bool served = false;
+    int top = top_priority();
     for (sl_lane *lane = pool.lanes; lane; lane = lane->older) {
-        uint32_t chunk = take(lane, NULL);
+        uint32_t chunk = top == INT_MIN || *lane->priority >= top ? take(lane, NULL) : 0;
         if (!chunk)
             continue;
         /* Two offers may each have counted on this worker. */

@@ -14,6 +14,7 @@ typedef struct sl_lane {
     struct sl_lane *older;
     /* Runs a chunk. They are taken from the highest number down to 1. */
     void (*run)(struct sl_lane *lane, uint32_t chunk);
+    const _Atomic int *priority; /* Workers leave a lane alone while one of a higher priority has chunks. */
     char apart[SL_CACHE_LINE_BYTES];
     _Atomic uint64_t offer; /* The job's rank, above SL_CHUNK_BITS for the chunks that are left. */
     char beyond[SL_CACHE_LINE_BYTES];

@@ -138,7 +138,8 @@ sl_status sl_cpu_open(sl_device *device, sl_stream **out) {
     sl_cpu_stream *stream = sl_calloc(1, sizeof *stream);
     if (!stream)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a queue");
-    *stream = (sl_cpu_stream){.lane.run = run_chunk, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *stream = (sl_cpu_stream){.lane = {.run = run_chunk, .priority = &stream->base.priority},
+                              .lock = PTHREAD_MUTEX_INITIALIZER};
     sl_pool_add(&stream->lane);
     *out = &stream->base;
     return SL_OK;
