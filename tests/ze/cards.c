@@ -18,7 +18,9 @@ static int plug_in(void **state) {
 
 static ze_device_p2p_bandwidth_exp_properties_t route_between(int a, int b) {
     ze_device_p2p_bandwidth_exp_properties_t route = {.stype = ZE_STRUCTURE_TYPE_DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES};
-    ZE_OK(zeDeviceGetP2PProperties(devices[a], devices[b], &(ze_device_p2p_properties_t){.pNext = &route}));
+    ZE_OK(zeDeviceGetP2PProperties(
+        devices[a], devices[b],
+        &(ze_device_p2p_properties_t){ZE_STRUCTURE_TYPE_DEVICE_P2P_PROPERTIES, .pNext = &route}));
     assert_true(route.bandwidthUnit == ZE_BANDWIDTH_UNIT_BYTES_PER_NANOSEC && route.latencyUnit == ZE_LATENCY_UNIT_HOP);
     return route;
 }
@@ -35,7 +37,7 @@ static void expect_edge(int a, int b, const char *model, uint32_t bandwidth) {
         return;
     ZE_OK(zeFabricEdgeGetVerticesExp(edge, &ends[a > b], &ends[a < b]));
     assert_true(ends[0] == from && ends[1] == to);
-    ze_fabric_edge_exp_properties_t properties = {0};
+    ze_fabric_edge_exp_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_FABRIC_EDGE_EXP_PROPERTIES};
     ZE_OK(zeFabricEdgeGetPropertiesExp(edge, &properties));
     assert_string_equal(properties.model, model);
     assert_int_equal(properties.bandwidth, bandwidth);
@@ -57,12 +59,14 @@ static void expect_route(int one, int other, uint32_t bandwidth, const char *dir
 /* The card has the memory of an H100, for which NVIDIA gives 3.35 TB/s. */
 static void a_copy_has_half_of_the_memory_bandwidth([[maybe_unused]] void **state) {
     ze_device_memory_ext_properties_t modules = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES};
-    ZE_OK(zeDeviceGetMemoryProperties(devices[FIRST], &(uint32_t){1},
-                                      &(ze_device_memory_properties_t){.pNext = &modules}));
+    ZE_OK(zeDeviceGetMemoryProperties(
+        devices[FIRST], &(uint32_t){1},
+        &(ze_device_memory_properties_t){ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES, .pNext = &modules}));
     assert_true(modules.readBandwidth == 3352 && modules.type == ZE_DEVICE_MEMORY_EXT_TYPE_HBM);
     ze_copy_bandwidth_exp_properties_t copy = {.stype = ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES};
-    ZE_OK(zeDeviceGetCommandQueueGroupProperties(devices[FIRST], &(uint32_t){1},
-                                                 &(ze_command_queue_group_properties_t){.pNext = &copy}));
+    ZE_OK(zeDeviceGetCommandQueueGroupProperties(
+        devices[FIRST], &(uint32_t){1},
+        &(ze_command_queue_group_properties_t){ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES, .pNext = &copy}));
     assert_int_equal(copy.copyBandwidth, 1676);
 }
 
@@ -70,7 +74,7 @@ static void a_route_over_pcie_is_as_fast_as_its_slowest_link([[maybe_unused]] vo
     expect_route(FIRST, CPU, 63, "PCIe");
     expect_route(SECOND, CPU, 16, "PCIe");
     expect_route(FIRST, SECOND, 16, NULL);
-    ze_pci_ext_properties_t pci = {0};
+    ze_pci_ext_properties_t pci = {.stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
     ZE_OK(zeDevicePciGetPropertiesExt(devices[SECOND], &pci));
     assert_true(pci.maxSpeed.genVersion == 4 && pci.maxSpeed.width == 8 && pci.maxSpeed.maxBandwidth == 15753846153);
 }
@@ -88,7 +92,7 @@ static void nvlinks_add_up_where_cards_are_peers([[maybe_unused]] void **state) 
 
 static void a_link_that_tells_nothing_is_measured_once([[maybe_unused]] void **state) {
     plugs->pcie_generation[FIRST] = 0;
-    ze_pci_ext_properties_t pci = {0};
+    ze_pci_ext_properties_t pci = {.stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
     ZE_OK(zeDevicePciGetPropertiesExt(devices[FIRST], &pci));
     assert_true(pci.maxSpeed.genVersion == -1 && pci.maxSpeed.maxBandwidth == -1);
     expect_route(FIRST, CPU, route_between(CPU, FIRST).logicalBandwidth, "PCIe");
@@ -98,7 +102,9 @@ static void a_link_that_tells_nothing_is_measured_once([[maybe_unused]] void **s
 static void a_kernel_reaches_another_card_only_if_it_is_a_peer(void **state) {
     sl_test *test = *state;
     void *memory;
-    ZE_OK(zeMemAllocDevice(test->context, &(ze_device_mem_alloc_desc_t){0}, 4, 0, devices[SECOND], &memory));
+    ZE_OK(zeMemAllocDevice(test->context,
+                           &(ze_device_mem_alloc_desc_t){.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC}, 4, 0,
+                           devices[SECOND], &memory));
     ze_kernel_handle_t kernel = new_kernel(test, "kernel void k(global int *p) { *p = 1; }", "k");
     SL_TEST_ARGS(kernel, SL_ARG(memory));
     for (int peers = 0; peers < 2; peers++) {
@@ -121,8 +127,11 @@ static void a_card_gets_its_mappings_back_whole(void **state) {
     ze_physical_mem_handle_t on_card, on_cpu;
     ZE_OK(zeVirtualMemQueryPageSize(test->context, devices[FIRST], 1, &page));
     ZE_OK(zeVirtualMemReserve(test->context, NULL, 2 * page + 4096, (void **)&range));
-    ZE_OK(zePhysicalMemCreate(test->context, devices[FIRST], &(ze_physical_mem_desc_t){.size = 2 * page}, &on_card));
-    ZE_OK(zePhysicalMemCreate(test->context, devices[CPU], &(ze_physical_mem_desc_t){.size = 4096}, &on_cpu));
+    ZE_OK(zePhysicalMemCreate(test->context, devices[FIRST],
+                              &(ze_physical_mem_desc_t){ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = 2 * page},
+                              &on_card));
+    ZE_OK(zePhysicalMemCreate(test->context, devices[CPU],
+                              &(ze_physical_mem_desc_t){ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = 4096}, &on_cpu));
     ZE_OK(zeVirtualMemMap(test->context, range, 2 * page, on_card, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
     ZE_OK(zeVirtualMemMap(test->context, range + 2 * page, 4096, on_cpu, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
     ZE_OK(zeVirtualMemSetAccessAttribute(test->context, range + page, page, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY));
@@ -130,8 +139,10 @@ static void a_card_gets_its_mappings_back_whole(void **state) {
     ZE_OK(zePhysicalMemDestroy(test->context, on_cpu));
 
     ze_command_list_handle_t list;
-    ZE_OK(zeCommandListCreateImmediate(test->context, devices[CPU],
-                                       &(ze_command_queue_desc_t){.mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS}, &list));
+    ZE_OK(zeCommandListCreateImmediate(
+        test->context, devices[CPU],
+        &(ze_command_queue_desc_t){ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .mode = ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS},
+        &list));
     own_list(test, list);
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandListAppendMemoryFill(list, range, "x", 1, 1, NULL, 0, NULL));
     ZE_OK(zeCommandListAppendMemoryFill(list, range + 2 * page, "x", 1, 1, NULL, 0, NULL));

@@ -40,8 +40,10 @@ static void so_does_one_from_a_pool(void **state) {
     ze_event_pool_counter_based_exp_desc_t counted = {.stype = ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC};
     ze_event_pool_handle_t pool;
     ze_event_handle_t event;
-    ZE_OK(zeEventPoolCreate(test->context, &(ze_event_pool_desc_t){.pNext = &counted, .count = 1}, 0, NULL, &pool));
-    ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){0}, &event));
+    ZE_OK(zeEventPoolCreate(test->context,
+                            &(ze_event_pool_desc_t){ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .pNext = &counted, .count = 1},
+                            0, NULL, &pool));
+    ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){.stype = ZE_STRUCTURE_TYPE_EVENT_DESC}, &event));
     waits_keep_the_use_that_they_were_appended_for(test, event);
     ZE_OK(zeEventDestroy(event));
     ZE_OK(zeEventPoolDestroy(pool));
@@ -106,7 +108,9 @@ static void each_use_has_its_own_timestamps(void **state) {
     ZE_OK(zeEventQueryTimestampsExp(event, test->device, &count, &second));
     assert_true(second.global.kernelStart >= first.global.kernelEnd);
     ze_synchronized_timestamp_result_ext_t on_host;
-    ze_event_query_kernel_timestamps_results_ext_properties_t results = {.pSynchronizedTimestampsBuffer = &on_host};
+    ze_event_query_kernel_timestamps_results_ext_properties_t results = {
+        ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_RESULTS_EXT_PROPERTIES,
+        .pSynchronizedTimestampsBuffer = &on_host};
     ZE_OK(zeEventQueryKernelTimestampsExt(event, test->device, &count, &results));
     assert_int_equal(on_host.global.kernelEnd, second.global.kernelEnd);
 }
@@ -187,7 +191,8 @@ static void only_commands_change_it(void **state) {
     ZE_EXPECT(ZE_RESULT_ERROR_OVERLAPPING_REGIONS,
               zeCommandListAppendMemoryCopy(test->list, bytes + 1, bytes, 4, event, 0, NULL));
     ZE_OK(zeEventQueryStatus(event));
-    ze_event_counter_based_desc_t both = {.flags = ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP |
+    ze_event_counter_based_desc_t both = {ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC,
+                                          .flags = ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP |
                                                    ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP};
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeEventCounterBasedCreate(test->context, test->device, &both, &event));
 }

@@ -31,11 +31,13 @@ static void starting_is_repeatable_and_filters_by_type(void **state) {
     ZE_OK(zeInit(ZE_INIT_FLAG_GPU_ONLY));
     ze_driver_handle_t drivers[4];
     uint32_t count = 4;
-    ZE_OK(DIRECT(test, zeInitDrivers)(&count, drivers, &(ze_init_driver_type_desc_t){.flags = UINT32_MAX}));
+    ZE_OK(DIRECT(test, zeInitDrivers)(
+        &count, drivers, &(ze_init_driver_type_desc_t){ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC, .flags = UINT32_MAX}));
     assert_int_equal(count, 1);
     assert_int_equal(((ze_handle_t *)drivers[0])->pCore->isValidFlag, 1);
-    ZE_OK(DIRECT(test, zeInitDrivers)(&count, drivers,
-                                      &(ze_init_driver_type_desc_t){.flags = ZE_INIT_DRIVER_TYPE_FLAG_NPU}));
+    ZE_OK(DIRECT(test, zeInitDrivers)(
+        &count, drivers,
+        &(ze_init_driver_type_desc_t){ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC, .flags = ZE_INIT_DRIVER_TYPE_FLAG_NPU}));
     assert_int_equal(count, 0);
 }
 
@@ -59,7 +61,7 @@ static void device_properties_suit_clients(void **state) {
     sl_test *test = *state;
     ze_device_ip_version_ext_t ip = {ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT, .ipVersion = 7};
     ze_base_desc_t unknown = {(ze_structure_type_t)0x3001b, &ip};
-    ze_device_properties_t device = {.pNext = &unknown};
+    ze_device_properties_t device = {ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &unknown};
     ZE_OK(zeDeviceGetProperties(test->device, &device));
     assert_int_equal(device.type, ZE_DEVICE_TYPE_GPU);
     assert_int_equal(device.deviceId + ip.ipVersion, 0);
@@ -75,16 +77,33 @@ static void device_properties_suit_clients(void **state) {
     ZE_OK(zeDeviceGetCommandQueueGroupProperties(test->device, &count, groups));
     assert_true(count == 2 && groups[0].numQueues && (groups[0].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE));
     assert_int_equal(groups[1].flags, ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY);
-    ze_device_memory_properties_t memory = {0};
+    ze_device_memory_properties_t memory = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
     count = 1;
     ZE_OK(zeDeviceGetMemoryProperties(test->device, &count, &memory));
     assert_true(memory.totalSize >= device.maxMemAllocSize);
     ZE_OK(zeDeviceGetSubDevices(test->device, &count, NULL));
     assert_int_equal(count, 0);
-    ze_pci_ext_properties_t pci = {.pNext = (void *)1};
-    ZE_OK(zeDevicePciGetPropertiesExt(test->device, &pci));
     ZE_OK(zeDeviceGetStatus(test->device));
     ZE_OK(zeContextGetStatus(test->context));
+}
+
+static void structs_may_be_as_careless_as_those_of_real_clients(void **state) {
+    sl_test *test = *state;
+    if (has_layers())
+        skip();
+    void *wild = (void *)1, *memory;
+    ZE_OK(zeDevicePciGetPropertiesExt(test->device, &(ze_pci_ext_properties_t){.pNext = wild}));
+    ZE_OK(zeMemAllocHost(test->context, &(ze_host_mem_alloc_desc_t){.pNext = wild}, 1, 0, &memory));
+    ZE_OK(zeMemFree(test->context, memory));
+    ZE_OK(zeMemAllocShared(test->context, &(ze_device_mem_alloc_desc_t){0}, &(ze_host_mem_alloc_desc_t){.pNext = wild},
+                           1, 0, test->device, &memory));
+    ZE_OK(zeMemFree(test->context, memory));
+    ze_command_list_handle_t list;
+    ZE_OK(zeCommandListCreate(test->context, test->device, &(ze_command_list_desc_t){0}, &list));
+    ZE_OK(zeCommandListDestroy(list));
+    ze_device_properties_t device = {0};
+    ZE_OK(zeDeviceGetProperties(test->device, &device));
+    assert_int_equal(device.timerResolution, 1);
 }
 
 static void bad_calls_get_their_codes_and_a_message(void **state) {
@@ -96,10 +115,13 @@ static void bad_calls_get_their_codes_and_a_message(void **state) {
               zeCommandListAppendBarrier(test->list, NULL, 1, &(ze_event_handle_t){0}));
     ze_command_queue_handle_t queue;
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ENUMERATION,
-              zeCommandQueueCreate(test->context, test->device, &(ze_command_queue_desc_t){.mode = 9}, &queue));
+              zeCommandQueueCreate(test->context, test->device,
+                                   &(ze_command_queue_desc_t){ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .mode = 9},
+                                   &queue));
     ze_sampler_handle_t sampler;
     ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-              zeSamplerCreate(test->context, test->device, &(ze_sampler_desc_t){0}, &sampler));
+              zeSamplerCreate(test->context, test->device,
+                              &(ze_sampler_desc_t){.stype = ZE_STRUCTURE_TYPE_SAMPLER_DESC}, &sampler));
     const char *message;
     ZE_OK(DIRECT(test, zeDriverGetLastErrorDescription)(test->driver, &message));
     assert_string_equal(message, "zeSamplerCreate is not supported");
@@ -111,6 +133,7 @@ int main(void) {
         SL_TEST(starting_is_repeatable_and_filters_by_type),
         SL_TEST(required_extensions_are_listed),
         SL_TEST(device_properties_suit_clients),
+        SL_TEST(structs_may_be_as_careless_as_those_of_real_clients),
         SL_TEST(bad_calls_get_their_codes_and_a_message),
     };
     return SL_TEST_MAIN(tests);

@@ -17,14 +17,19 @@ enum { PAGE = 4096, SIZE = 3 * PAGE };
 /* What the tests do not free goes with the context. */
 static ze_result_t allocate(sl_test *test, bool on_host, const void *chain, size_t size, void **out) {
     if (on_host)
-        return zeMemAllocHost(test->context, &(ze_host_mem_alloc_desc_t){.pNext = chain}, size, 0, out);
-    return zeMemAllocDevice(test->context, &(ze_device_mem_alloc_desc_t){.pNext = chain}, size, 0, test->device, out);
+        return zeMemAllocHost(test->context,
+                              &(ze_host_mem_alloc_desc_t){ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, .pNext = chain}, size,
+                              0, out);
+    return zeMemAllocDevice(test->context,
+                            &(ze_device_mem_alloc_desc_t){ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, .pNext = chain},
+                            size, 0, test->device, out);
 }
 
 static int descriptor_of(sl_test *test, void *memory) {
     ze_external_memory_export_fd_t request = {ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD, .flags = OPAQUE};
-    ZE_OK(
-        zeMemGetAllocProperties(test->context, memory, &(ze_memory_allocation_properties_t){.pNext = &request}, NULL));
+    ZE_OK(zeMemGetAllocProperties(
+        test->context, memory,
+        &(ze_memory_allocation_properties_t){ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES, .pNext = &request}, NULL));
     return request.fd;
 }
 
@@ -99,7 +104,7 @@ static void system_memory_becomes_an_allocation_in_place(void **state) {
     ZE_OK(allocate(test, true, SYSTEM(pages, SIZE), SIZE, &memory));
     assert_ptr_equal(memory, pages);
     assert_int_not_equal(allocate(test, true, SYSTEM(pages + PAGE, PAGE), PAGE, &(void *){0}), ZE_RESULT_SUCCESS);
-    ze_memory_allocation_properties_t properties = {0};
+    ze_memory_allocation_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
     ZE_OK(zeMemGetAllocProperties(test->context, pages + PAGE, &properties, NULL));
     assert_int_equal(properties.type, ZE_MEMORY_TYPE_HOST_IMPORTED);
     append_increment(test->list, new_increment(test, memory), SIZE / 4, NULL, NULL);
@@ -166,7 +171,8 @@ static void a_deferred_free_keeps_memory_for_earlier_work(void **state) {
     ze_event_handle_t gate = new_event(test, 0), done = new_event(test, 0);
     ZE_OK(zeCommandListAppendLaunchKernel(new_immediate_list(test), kernel, &(ze_group_count_t){1, 1, 1}, done, 1,
                                           &gate));
-    ze_memory_free_ext_desc_t deferred = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE};
+    ze_memory_free_ext_desc_t deferred = {ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC,
+                                          .freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE};
     ZE_OK(zeMemFreeExt(test->context, &deferred, memory));
     REFUSED(zeMemFreeExt(test->context, &deferred, memory));
     ZE_OK(allocate(test, false, NULL, LARGE, &memory));

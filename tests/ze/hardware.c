@@ -47,8 +47,8 @@ static void a_device_is_a_vertex_with_no_edge_to_itself(void **state) {
     ZE_OK(zeDeviceGetFabricVertexExp(test->device, &vertex));
     ZE_OK(zeFabricVertexGetDeviceExp(vertex, &device));
     assert_true(vertex == first && device == test->device);
-    ze_device_properties_t of_device = {0};
-    ze_fabric_vertex_exp_properties_t of_vertex = {0};
+    ze_device_properties_t of_device = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    ze_fabric_vertex_exp_properties_t of_vertex = {.stype = ZE_STRUCTURE_TYPE_FABRIC_VERTEX_EXP_PROPERTIES};
     ZE_OK(zeDeviceGetProperties(device, &of_device));
     ZE_OK(zeFabricVertexGetPropertiesExp(vertex, &of_vertex));
     assert_memory_equal(&of_device.uuid, &of_vertex.uuid, sizeof of_vertex.uuid);
@@ -64,7 +64,8 @@ static void every_queue_group_has_a_copy_bandwidth(void **state) {
     ze_command_queue_group_properties_t groups[MOST];
     for (int i = 0; i < MOST; i++) {
         copies[i] = (ze_copy_bandwidth_exp_properties_t){.stype = ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES};
-        groups[i] = (ze_command_queue_group_properties_t){.pNext = &copies[i]};
+        groups[i] = (ze_command_queue_group_properties_t){ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES,
+                                                          .pNext = &copies[i]};
     }
     uint32_t count = MOST;
     ZE_OK(zeDeviceGetCommandQueueGroupProperties(test->device, &count, groups));
@@ -73,7 +74,9 @@ static void every_queue_group_has_a_copy_bandwidth(void **state) {
         assert_int_equal(copies[i].copyBandwidthUnit, i < count ? ZE_BANDWIDTH_UNIT_BYTES_PER_NANOSEC : 0);
     }
     CHAINED(ze_device_p2p_bandwidth_exp_properties_t, route, DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES, NULL);
-    ZE_OK(zeDeviceGetP2PProperties(test->device, test->device, &(ze_device_p2p_properties_t){.pNext = &route}));
+    ZE_OK(zeDeviceGetP2PProperties(
+        test->device, test->device,
+        &(ze_device_p2p_properties_t){ZE_STRUCTURE_TYPE_DEVICE_P2P_PROPERTIES, .pNext = &route}));
     assert_true(route.logicalBandwidth == copies->copyBandwidth && route.physicalBandwidth == copies->copyBandwidth);
     assert_true(route.logicalLatency == 0 && route.latencyUnit == ZE_LATENCY_UNIT_HOP);
 }
@@ -109,7 +112,8 @@ static void check_float_atomics(sl_test *test, const char *type) {
 static void the_float_atomics_that_are_reported_work(void **state) {
     sl_test *test = *state;
     CHAINED(ze_float_atomic_ext_properties_t, atomics, FLOAT_ATOMIC_EXT_PROPERTIES, NULL);
-    ZE_OK(zeDeviceGetModuleProperties(test->device, &(ze_device_module_properties_t){.pNext = &atomics}));
+    ZE_OK(zeDeviceGetModuleProperties(
+        test->device, &(ze_device_module_properties_t){ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES, .pNext = &atomics}));
     const uint32_t all = 0x70007;
     assert_true(atomics.fp16Flags == all && atomics.fp32Flags == all && atomics.fp64Flags == all);
     check_float_atomics(test, "half");

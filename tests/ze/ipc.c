@@ -210,7 +210,7 @@ static void sharing_loses_nothing_that_kernels_write_meanwhile(void **state) {
 
 static ze_event_handle_t event_at(ze_event_pool_handle_t pool, uint32_t index) {
     ze_event_handle_t event;
-    ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){.index = index}, &event));
+    ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){ZE_STRUCTURE_TYPE_EVENT_DESC, .index = index}, &event));
     return event;
 }
 
@@ -218,7 +218,8 @@ static void answer_an_event(sl_test *test, const any_handle *handle) {
     ze_event_pool_handle_t pool;
     ZE_OK(zeEventPoolOpenIpcHandle(test->context, handle->pool, &pool));
     ze_event_handle_t question = event_at(pool, 0), answer = event_at(pool, 999);
-    REFUSED(zeEventCreate(pool, &(ze_event_desc_t){.index = 1000}, &(ze_event_handle_t){0}));
+    REFUSED(
+        zeEventCreate(pool, &(ze_event_desc_t){ZE_STRUCTURE_TYPE_EVENT_DESC, .index = 1000}, &(ze_event_handle_t){0}));
     ze_command_list_handle_t list = new_immediate_list(test);
     ZE_OK(zeCommandListAppendWaitOnEvents(list, 1, &question));
     ZE_OK(zeCommandListAppendEventReset(list, question));
@@ -232,7 +233,8 @@ static void answer_an_event(sl_test *test, const any_handle *handle) {
 
 static void queues_and_hosts_wait_for_another_process(void **state) {
     sl_test *test = *state;
-    ze_event_pool_desc_t desc = {.flags = ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP, .count = 1000};
+    ze_event_pool_desc_t desc = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+                                 .flags = ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP, .count = 1000};
     ze_event_pool_handle_t pool;
     ZE_OK(zeEventPoolCreate(test->context, &desc, 0, NULL, &pool));
     ze_event_handle_t question = event_at(pool, 0), answer = event_at(pool, 999);

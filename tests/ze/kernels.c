@@ -20,7 +20,7 @@ static void modules_describe_their_kernels(void **state) {
     assert_int_equal(count, 2);
     ze_kernel_handle_t kernel;
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_KERNEL_NAME,
-              zeKernelCreate(module, &(ze_kernel_desc_t){.pKernelName = "no"}, &kernel));
+              zeKernelCreate(module, &(ze_kernel_desc_t){ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "no"}, &kernel));
     kernel = sl_test_kernel(test, module, "mirror");
     char text[64], *pointer = text;
     ZE_OK(zeKernelGetName(kernel, &(size_t){4}, text));
@@ -29,7 +29,7 @@ static void modules_describe_their_kernels(void **state) {
     assert_string_equal(text, "reqd_work_group_size(8,1,1)");
     uint32_t *data = sl_test_copy(test, (uint32_t[]){0, 1, 2, 3, 4, 5, 6, 7}, 32);
     SL_TEST_ARGS(kernel, SL_ARG(data), SL_LOCAL(32));
-    ze_kernel_properties_t properties = {0};
+    ze_kernel_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
     ZE_OK(zeKernelGetProperties(kernel, &properties));
     assert_true(properties.numKernelArgs == 2 && properties.requiredGroupSizeX == 8 && properties.localMemSize == 32);
     sl_test_launch(test, kernel, (sl_dim){.x = 8}, (sl_dim){0});
@@ -40,8 +40,8 @@ static void bad_modules_and_launches_are_refused(void **state) {
     sl_test *test = *state;
     assert_true(strlen(sl_test_build_log(test, (sl_span){source, 64})) > 0);
     ze_module_handle_t module;
-    ze_module_desc_t native = {
-        .format = ZE_MODULE_FORMAT_NATIVE, .inputSize = 4, .pInputModule = (const uint8_t *)source};
+    ze_module_desc_t native = {ZE_STRUCTURE_TYPE_MODULE_DESC, .format = ZE_MODULE_FORMAT_NATIVE, .inputSize = 4,
+                               .pInputModule = (const uint8_t *)source};
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY,
               zeModuleCreate(test->context, test->device, &native, &module, NULL));
     ze_kernel_handle_t kernel = new_kernel(test, source, "mirror");
@@ -152,7 +152,8 @@ static void specialization_constants_reach_the_kernel(void **state) {
                                   "kernel void get(global int *out) { *out = __spirv_SpecConstant(3, 1); }",
                                   &(sl_producer_options){.producer = SL_LLVM_SPIRV_15});
     ze_module_constants_t constants = {1, &(uint32_t){3}, &(const void *){&(int){42}}};
-    ze_module_desc_t desc = {.inputSize = spirv.size, .pInputModule = spirv.data, .pConstants = &constants};
+    ze_module_desc_t desc = {ZE_STRUCTURE_TYPE_MODULE_DESC, .inputSize = spirv.size, .pInputModule = spirv.data,
+                             .pConstants = &constants};
     ze_module_handle_t module;
     ZE_OK(zeModuleCreate(test->context, test->device, &desc, &module, NULL));
     ze_kernel_handle_t kernel = sl_test_kernel(test, module, "get");
@@ -166,7 +167,8 @@ static void specialization_constants_reach_the_kernel(void **state) {
 static void an_empty_module_gets_a_log(void **state) {
     sl_test *test = *state;
     for (int is_null = 0; is_null < 2; is_null++) {
-        ze_module_desc_t desc = {.pInputModule = is_null ? NULL : (const uint8_t *)source};
+        ze_module_desc_t desc = {ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                 .pInputModule = is_null ? NULL : (const uint8_t *)source};
         ze_module_handle_t module;
         ze_module_build_log_handle_t log = NULL;
         ZE_EXPECT(is_null ? ZE_RESULT_ERROR_INVALID_NULL_POINTER : ZE_RESULT_ERROR_INVALID_SIZE,

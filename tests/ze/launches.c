@@ -166,7 +166,8 @@ static void a_kernel_tells_its_largest_group_and_takes_hints(void **state) {
               zeKernelSetGroupSize(kernel, largest.maxGroupSize + 1, 1, 1));
     ZE_OK(zeKernelSetCacheConfig(kernel, ZE_CACHE_CONFIG_FLAG_LARGE_SLM));
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ENUMERATION, zeKernelSetCacheConfig(kernel, 64));
-    ZE_OK(zeKernelSchedulingHintExp(kernel, &(ze_scheduling_hint_exp_desc_t){.flags = 1}));
+    ZE_OK(zeKernelSchedulingHintExp(
+        kernel, &(ze_scheduling_hint_exp_desc_t){ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_DESC, .flags = 1}));
     kernel = new_kernel(test, "__attribute__((reqd_work_group_size(4, 3, 2))) kernel void fixed() {}", "fixed");
     ZE_OK(zeKernelGetProperties(kernel, &properties));
     assert_int_equal(largest.maxGroupSize, 24);

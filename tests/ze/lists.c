@@ -8,12 +8,14 @@ static const char source[] = "kernel void add(global uint *p, uint n) { p[get_gl
 
 static uint64_t next_id(ze_command_list_handle_t list) {
     uint64_t id;
-    ZE_OK(zeCommandListGetNextCommandIdExp(list, &(ze_mutable_command_id_exp_desc_t){0}, &id));
+    ZE_OK(zeCommandListGetNextCommandIdExp(
+        list, &(ze_mutable_command_id_exp_desc_t){.stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC}, &id));
     return id;
 }
 
 static ze_result_t update(ze_command_list_handle_t list, const void *chain) {
-    return zeCommandListUpdateMutableCommandsExp(list, &(ze_mutable_commands_exp_desc_t){.pNext = chain});
+    return zeCommandListUpdateMutableCommandsExp(
+        list, &(ze_mutable_commands_exp_desc_t){ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC, .pNext = chain});
 }
 
 static ze_result_t update_arg(ze_command_list_handle_t list, uint64_t id, uint32_t index, sl_test_arg arg) {
@@ -194,7 +196,8 @@ static void an_event_releases_an_urgent_list_first(void **state) {
     char *byte = sl_test_alloc(test, 1);
     ze_event_handle_t gate = new_event(test, 0);
     ze_command_list_handle_t usual = new_immediate_list(test);
-    ze_command_queue_desc_t desc = {.ordinal = 1, .priority = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH};
+    ze_command_queue_desc_t desc = {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = 1,
+                                    .priority = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH};
     ze_command_list_handle_t urgent = new_immediate_list_as(test, desc);
     ZE_OK(zeCommandListAppendMemoryFill(usual, byte, "1", 1, 1, NULL, 1, &gate));
     ZE_OK(zeCommandListAppendMemoryFill(urgent, byte, "2", 1, 1, NULL, 1, &gate));
@@ -211,9 +214,8 @@ static void an_event_releases_an_urgent_list_first(void **state) {
 
 static void handles_tell_how_they_were_made(void **state) {
     sl_test *test = *state;
-    ze_command_queue_desc_t desc = {.index = 3,
-                                    .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER,
-                                    .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
+    ze_command_queue_desc_t desc = {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .index = 3,
+                                    .flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER, .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
                                     .priority = ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH},
                             told = {0};
     ze_command_list_handle_t list = new_immediate_list_as(test, desc);

@@ -18,7 +18,7 @@ static void check_allocation(sl_test *test, ze_memory_type_t type, size_t size, 
     char *memory;
     ZE_OK(try_memory(test, type, size, alignment, (void **)&memory));
     assert_int_equal((uintptr_t)memory % SL_MAX(alignment, 128), 0);
-    ze_memory_allocation_properties_t properties = {0};
+    ze_memory_allocation_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
     ze_device_handle_t device;
     ZE_OK(zeMemGetAllocProperties(test->context, memory + size - 1, &properties, &device));
     assert_int_equal(properties.type, type);
@@ -111,7 +111,7 @@ static void regions_copy_only_their_box(void **state) {
 static void buffers_reach_beyond_4_gib(void **state) {
     sl_test *test = *state;
     uint64_t far = (UINT64_C(1) << 30) + 64;
-    ze_device_properties_t device = {0};
+    ze_device_properties_t device = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
     ZE_OK(zeDeviceGetProperties(test->device, &device));
     if (device.maxMemAllocSize < 8 * far)
         skip();
@@ -140,7 +140,8 @@ static void freeing_is_safe_for_lists_that_use_the_memory(void **state) {
     ZE_OK(zeMemFree(test->context, memory));
     ZE_OK(zeEventHostSignal(gate));
     ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 1, 0, &memory));
-    ze_memory_free_ext_desc_t blocking = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE};
+    ze_memory_free_ext_desc_t blocking = {ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC,
+                                          .freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE};
     ZE_OK(zeMemFreeExt(test->context, &blocking, memory));
     assert_all(out, SIZE / 4, 9);
 

@@ -6,6 +6,10 @@ void *find_function(sl_test *test, const char *name) {
     return address;
 }
 
+bool has_layers(void) {
+    return getenv("ZE_ENABLE_VALIDATION_LAYER") != NULL;
+}
+
 #define DESTROYER(name, call)                                                                                          \
     static void name(sl_test *test, void *object) {                                                                    \
         (void)test;                                                                                                    \
@@ -18,7 +22,8 @@ DESTROYER(destroy_pool, zeEventPoolDestroy(object))
 DESTROYER(destroy_event, zeEventDestroy(object))
 DESTROYER(destroy_memory, zeMemFree(test->context, object))
 
-static const ze_command_queue_desc_t asynchronous = {.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+static const ze_command_queue_desc_t asynchronous = {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                                     .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
 
 ze_command_queue_handle_t new_queue(sl_test *test) {
     ze_command_queue_handle_t queue;
@@ -39,13 +44,13 @@ static ze_command_list_handle_t new_regular_list(sl_test *test, ze_command_list_
 }
 
 ze_command_list_handle_t new_list(sl_test *test) {
-    return new_regular_list(test, (ze_command_list_desc_t){0});
+    return new_regular_list(test, (ze_command_list_desc_t){.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC});
 }
 
 ze_command_list_handle_t new_mutable_list(sl_test *test) {
     ze_mutable_command_list_exp_desc_t chain = {.stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
-    return new_regular_list(test,
-                            (ze_command_list_desc_t){.pNext = &chain, .flags = ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE});
+    return new_regular_list(test, (ze_command_list_desc_t){ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC, .pNext = &chain,
+                                                           .flags = ZE_COMMAND_LIST_FLAG_EXP_CLONEABLE});
 }
 
 ze_command_list_handle_t new_immediate_list(sl_test *test) {
@@ -67,18 +72,19 @@ void run_list(sl_test *test, ze_command_list_handle_t list) {
 
 ze_fence_handle_t new_fence(sl_test *test, ze_command_queue_handle_t queue) {
     ze_fence_handle_t fence;
-    ZE_OK(zeFenceCreate(queue, &(ze_fence_desc_t){0}, &fence));
+    ZE_OK(zeFenceCreate(queue, &(ze_fence_desc_t){.stype = ZE_STRUCTURE_TYPE_FENCE_DESC}, &fence));
     sl_test_defer(test, destroy_fence, fence);
     return fence;
 }
 
 ze_event_handle_t new_event(sl_test *test, ze_event_pool_flags_t flags) {
     ze_event_pool_handle_t pool;
-    ze_event_pool_desc_t desc = {.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE | flags, .count = 1};
+    ze_event_pool_desc_t desc = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC, .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE | flags,
+                                 .count = 1};
     ZE_OK(zeEventPoolCreate(test->context, &desc, 0, NULL, &pool));
     sl_test_defer(test, destroy_pool, pool);
     ze_event_handle_t event;
-    ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){0}, &event));
+    ZE_OK(zeEventCreate(pool, &(ze_event_desc_t){.stype = ZE_STRUCTURE_TYPE_EVENT_DESC}, &event));
     sl_test_defer(test, destroy_event, event);
     return event;
 }
@@ -93,8 +99,8 @@ ze_event_handle_t new_counted_event(sl_test *test, ze_event_counter_based_flags_
 }
 
 ze_result_t try_memory(sl_test *test, ze_memory_type_t type, size_t size, size_t alignment, void **out) {
-    ze_device_mem_alloc_desc_t on_device = {0};
-    ze_host_mem_alloc_desc_t on_host = {.pNext = (void *)1}; /* A real client leaves this uninitialised. */
+    ze_device_mem_alloc_desc_t on_device = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    ze_host_mem_alloc_desc_t on_host = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
     if (type == ZE_MEMORY_TYPE_HOST)
         return zeMemAllocHost(test->context, &on_host, size, alignment, out);
     if (type == ZE_MEMORY_TYPE_DEVICE)

@@ -13,6 +13,9 @@ enum { MILLISECOND = 1000000 };
 #define DIRECT(test, name) ((typeof(&(name)))find_function(test, #name))
 void *find_function(sl_test *test, const char *name);
 
+/* Whether the loader's validation layer is on. It refuses some calls before the driver sees them. */
+bool has_layers(void);
+
 ze_command_queue_handle_t new_queue(sl_test *test);
 ze_command_list_handle_t new_list(sl_test *test);
 ze_command_list_handle_t new_mutable_list(sl_test *test);

@@ -125,7 +125,8 @@ static void a_destroyed_list_that_waits_for_ever_blocks_no_free(void **state) {
     sl_test_clear(&maker);
     void *memory;
     ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 1, 0, &memory));
-    ze_memory_free_ext_desc_t blocking = {.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE};
+    ze_memory_free_ext_desc_t blocking = {ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC,
+                                          .freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE};
     ZE_OK(DIRECT(test, zeMemFreeExt)(test->context, &blocking, memory));
     assert_all(data, (size_t)256 * ITEMS, 2);
 }

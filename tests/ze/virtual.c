@@ -28,8 +28,9 @@ static void destroy_physical(sl_test *test, void *physical) {
 
 static ze_physical_mem_handle_t new_physical(sl_test *test, size_t size, const void *chain) {
     ze_physical_mem_handle_t physical;
-    ZE_OK(zePhysicalMemCreate(test->context, test->device, &(ze_physical_mem_desc_t){.pNext = chain, .size = size},
-                              &physical));
+    ZE_OK(zePhysicalMemCreate(
+        test->context, test->device,
+        &(ze_physical_mem_desc_t){ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .pNext = chain, .size = size}, &physical));
     sl_test_defer(test, destroy_physical, physical);
     return physical;
 }
@@ -52,7 +53,7 @@ static void commands_run_across_mappings(void **state) {
     append_increment(test->list, new_increment(test, (uint32_t *)range), 2 * page / 4, NULL, NULL);
     expect_words(test, range, 2 * page, 7);
 
-    ze_memory_allocation_properties_t properties = {0};
+    ze_memory_allocation_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
     ze_device_handle_t device;
     ZE_OK(zeMemGetAllocProperties(test->context, range + page + 5, &properties, &device));
     assert_true(properties.type == ZE_MEMORY_TYPE_DEVICE && device == test->device);
@@ -70,7 +71,8 @@ static void pages_keep_their_data_wherever_they_appear(void **state) {
     size_t page = page_of(test);
     char *first = reserve(test, NULL, page), *second = reserve(test, NULL, page);
     ze_physical_mem_handle_t physical;
-    ZE_OK(zePhysicalMemCreate(test->context, test->device, &(ze_physical_mem_desc_t){.size = page}, &physical));
+    ZE_OK(zePhysicalMemCreate(test->context, test->device,
+                              &(ze_physical_mem_desc_t){ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = page}, &physical));
     ZE_OK(zeVirtualMemMap(test->context, first, page, physical, 0, WRITE));
     fill_words(test, first, page, 3);
     ZE_OK(zeVirtualMemFree(test->context, first, page));
@@ -138,9 +140,12 @@ static void bad_ranges_are_refused_and_change_nothing(void **state) {
     ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, zeVirtualMemMap(context, range + 1, page, small, 0, WRITE));
     ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, zeVirtualMemUnmap(context, range + page, 1));
     ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
-              zePhysicalMemCreate(context, test->device, &(ze_physical_mem_desc_t){.size = 1}, &small));
+              zePhysicalMemCreate(context, test->device,
+                                  &(ze_physical_mem_desc_t){ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = 1}, &small));
     ZE_EXPECT(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-              zePhysicalMemCreate(context, test->device, &(ze_physical_mem_desc_t){.size = -page}, &small));
+              zePhysicalMemCreate(context, test->device,
+                                  &(ze_physical_mem_desc_t){ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = -page},
+                                  &small));
     assert_int_not_equal(zeVirtualMemReserve(context, NULL, -page, &(void *){0}), ZE_RESULT_SUCCESS);
     expect_access(test, range, 2 * page, NONE, page);
     expect_words(test, range + page, page, 5);
@@ -153,7 +158,7 @@ static void physical_memory_travels_as_a_descriptor(void **state) {
     ze_physical_mem_handle_t physical = new_physical(
         test, page, &(ze_external_memory_export_desc_t){ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC, .flags = type});
     ze_external_memory_export_fd_t exported = {ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD, .flags = type};
-    ze_physical_mem_properties_t properties = {.pNext = &exported};
+    ze_physical_mem_properties_t properties = {ZE_STRUCTURE_TYPE_PHYSICAL_MEM_PROPERTIES, .pNext = &exported};
     ZE_OK(zePhysicalMemGetProperties(test->context, physical, &properties));
     assert_int_equal(properties.size, page);
     ze_physical_mem_handle_t twin = new_physical(
@@ -170,7 +175,8 @@ static void physical_memory_travels_as_a_descriptor(void **state) {
 static void physical_host_memory_has_an_ipc_handle(void **state) {
     sl_test *test = *state;
     size_t page = getpagesize();
-    ze_physical_mem_desc_t desc = {.flags = ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST, .size = page};
+    ze_physical_mem_desc_t desc = {ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .flags = ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST,
+                                   .size = page};
     ze_physical_mem_handle_t physical;
     ZE_EXPECT(test->is_cpu ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
               zePhysicalMemCreate(test->context, NULL, &desc, &physical));

@@ -39,7 +39,7 @@ static int list_devices(void) {
         return BROKEN;
     int digits = 0;
     for (uint32_t i = 0; i < count; i++) {
-        ze_device_properties_t properties = {0};
+        ze_device_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
         if (zeDeviceGetProperties(devices[i], &properties))
             return BROKEN;
         digits = 4 * digits + (strncmp(properties.name, "Mock ", 5) ? 3 : properties.name[5] - '0' + 1);
