@@ -38,3 +38,19 @@ sl_device_run(ze-cards ze-cards ENV SEALEVEL_DEVICES=cpu,cuda)
 sl_device_program(ze-visible visible.c)
 add_dependencies(ze-visible cl_mock_cuda)
 sl_device_run(ze-visible ze-visible ENV SEALEVEL_DEVICES=cpu,cuda)
+
+# Every program above runs once more under the loader's layers. Their reports need the C++ library that they came with.
+set(layers ZE_ENABLE_VALIDATION_LAYER ZE_ENABLE_PARAMETER_VALIDATION ZE_ENABLE_TRACING_LAYER
+           ZEL_ENABLE_EVENTS_CHECKER ZEL_ENABLE_BASIC_LEAK_CHECKER ZEL_ENABLE_CERTIFICATION_CHECKER)
+list(TRANSFORM layers APPEND =1)
+get_directory_property(tests TESTS)
+foreach(test ${tests})
+  string(REGEX REPLACE "\\.cpu$" "" name ${test})
+  if(SL_HAVE_CURRENT_LOADER AND TARGET ${name})
+    get_test_property(${test} ENVIRONMENT settings)
+    if(NOT name MATCHES "virtual|cards") # The handle checker lets no physical memory be destroyed.
+      list(APPEND settings ZE_ENABLE_HANDLE_LIFETIME=1)
+    endif()
+    sl_device_run(${name}.layers ${name} ENV ${settings} ${layers} LD_LIBRARY_PATH=${SL_DEPS}/loader/lib)
+  endif()
+endforeach()

@@ -89,8 +89,7 @@ static void device_properties_suit_clients(void **state) {
 
 static void structs_may_be_as_careless_as_those_of_real_clients(void **state) {
     sl_test *test = *state;
-    if (has_layers())
-        skip();
+    skip_under_layers("structs must be in order");
     void *wild = (void *)1, *memory;
     ZE_OK(zeDevicePciGetPropertiesExt(test->device, &(ze_pci_ext_properties_t){.pNext = wild}));
     ZE_OK(zeMemAllocHost(test->context, &(ze_host_mem_alloc_desc_t){.pNext = wild}, 1, 0, &memory));
@@ -110,9 +109,9 @@ static void bad_calls_get_their_codes_and_a_message(void **state) {
     sl_test *test = *state;
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_NULL_HANDLE, DIRECT(test, zeEventHostSignal)(NULL));
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_NULL_POINTER, zeDeviceGetProperties(test->device, NULL));
-    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_SIZE, zeCommandListAppendBarrier(test->list, NULL, 1, NULL));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_SIZE, DIRECT(test, zeCommandListAppendBarrier)(test->list, NULL, 1, NULL));
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_NULL_HANDLE,
-              zeCommandListAppendBarrier(test->list, NULL, 1, &(ze_event_handle_t){0}));
+              DIRECT(test, zeCommandListAppendBarrier)(test->list, NULL, 1, &(ze_event_handle_t){0}));
     ze_command_queue_handle_t queue;
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ENUMERATION,
               zeCommandQueueCreate(test->context, test->device,

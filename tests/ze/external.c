@@ -114,6 +114,7 @@ static void system_memory_becomes_an_allocation_in_place(void **state) {
 }
 
 static void a_chain_that_leads_nowhere_is_ignored(void **state) {
+    skip_under_layers("structs must be in order");
     void *wall = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ze_base_desc_t loop = {ZE_STRUCTURE_TYPE_FENCE_DESC, &loop};
     ZE_OK(allocate(*state, true, wall, 1, &(void *){0}));

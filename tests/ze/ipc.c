@@ -232,6 +232,7 @@ static void answer_an_event(sl_test *test, const any_handle *handle) {
 }
 
 static void queues_and_hosts_wait_for_another_process(void **state) {
+    skip_under_layers("an opened event pool is an unknown handle");
     sl_test *test = *state;
     ze_event_pool_desc_t desc = {ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
                                  .flags = ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP, .count = 1000};
@@ -273,6 +274,7 @@ static void await_a_counter(sl_test *test, const any_handle *handle) {
 }
 
 static void a_counter_handle_names_one_use(void **state) {
+    skip_under_layers("an opened event is an unknown handle");
     sl_test *test = *state;
     ze_event_handle_t event = new_counted_event(test, ZE_EVENT_COUNTER_BASED_FLAG_IPC, NULL), gate = new_event(test, 0);
     ZE_OK(zeCommandListAppendBarrier(new_immediate_list(test), event, 1, &gate));

@@ -37,6 +37,7 @@ static void modules_describe_their_kernels(void **state) {
 }
 
 static void bad_modules_and_launches_are_refused(void **state) {
+    skip_under_layers("the log of a failed build is an unknown handle");
     sl_test *test = *state;
     assert_true(strlen(sl_test_build_log(test, (sl_span){source, 64})) > 0);
     ze_module_handle_t module;
@@ -146,6 +147,7 @@ static void variables_last_from_launch_to_launch(void **state) {
 }
 
 static void specialization_constants_reach_the_kernel(void **state) {
+    skip_under_layers("a module cannot go before its kernels");
     sl_test *test = *state;
     sl_span spirv = sl_test_spirv(test,
                                   "__attribute__((overloadable)) int __spirv_SpecConstant(int id, int fallback);"
@@ -165,6 +167,7 @@ static void specialization_constants_reach_the_kernel(void **state) {
 }
 
 static void an_empty_module_gets_a_log(void **state) {
+    skip_under_layers("an empty module does not reach the driver");
     sl_test *test = *state;
     for (int is_null = 0; is_null < 2; is_null++) {
         ze_module_desc_t desc = {ZE_STRUCTURE_TYPE_MODULE_DESC,

@@ -133,6 +133,8 @@ static void a_clone_goes_its_own_way(void **state) {
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeCommandListCreateCloneExp(list, &clone));
     ZE_OK(zeCommandListClose(list));
     ZE_OK(zeCommandListCreateCloneExp(list, &clone));
+    if (has_layers()) /* The handle checker takes a clone for open. */
+        ZE_OK(zeCommandListClose(clone));
     run_list(test, own_list(test, clone));
     ZE_OK(update_arg(clone, id, 1, (sl_test_arg)SL_ARG(n)));
     ZE_OK(zeCommandListClose(clone));

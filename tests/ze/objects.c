@@ -10,6 +10,13 @@ bool has_layers(void) {
     return getenv("ZE_ENABLE_VALIDATION_LAYER") != NULL;
 }
 
+void skip_under_layers(const char *reason) {
+    if (!has_layers())
+        return;
+    print_message("Under the validation layer, %s.\n", reason);
+    skip();
+}
+
 #define DESTROYER(name, call)                                                                                          \
     static void name(sl_test *test, void *object) {                                                                    \
         (void)test;                                                                                                    \

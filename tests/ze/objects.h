@@ -13,8 +13,10 @@ enum { MILLISECOND = 1000000 };
 #define DIRECT(test, name) ((typeof(&(name)))find_function(test, #name))
 void *find_function(sl_test *test, const char *name);
 
-/* Whether the loader's validation layer is on. It refuses some calls before the driver sees them. */
+/* Whether the loader's validation layer is on. It refuses some calls that the driver takes. docs/level-zero.md names
+ * its faults. */
 bool has_layers(void);
+void skip_under_layers(const char *reason);
 
 ze_command_queue_handle_t new_queue(sl_test *test);
 ze_command_list_handle_t new_list(sl_test *test);

@@ -177,6 +177,7 @@ static void churn(sl_test *test, int rounds) {
 }
 
 static void long_runs_stay_bounded(void **state) {
+    skip_under_layers("the events checker remembers every command");
     churn(*state, 10);
     size_t heap = mallinfo2().uordblks, files = count_paths("/proc/self/fd/*"),
            threads = count_paths("/proc/self/task/*");

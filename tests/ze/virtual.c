@@ -11,7 +11,7 @@
 
 static size_t page_of(sl_test *test) {
     size_t page;
-    ZE_OK(zeVirtualMemQueryPageSize(test->context, test->device, 0, &page));
+    ZE_OK(zeVirtualMemQueryPageSize(test->context, test->device, 1, &page));
     return page;
 }
 
@@ -173,6 +173,7 @@ static void physical_memory_travels_as_a_descriptor(void **state) {
 }
 
 static void physical_host_memory_has_an_ipc_handle(void **state) {
+    skip_under_layers("physical memory needs a device");
     sl_test *test = *state;
     size_t page = getpagesize();
     ze_physical_mem_desc_t desc = {ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .flags = ZE_PHYSICAL_MEM_FLAG_ALLOCATE_ON_HOST,
