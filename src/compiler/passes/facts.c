@@ -1,0 +1,178 @@
+/* Finds the fields of the launch block that a kernel reads, and puts what is known of them to use.
+ * Needs: sl_bind_launch's parameters, with everything inlined. Keeps: the CFG. */
+#include "compiler/ir/build.h"
+#include "compiler/ir/ops.h"
+#include "compiler/ir/pointer.h"
+#include "compiler/passes/passes.h"
+
+/* Adds the constant offset of `pointer` from its root, if it has one. */
+static bool add_offset(sl_job *job, LLVMValueRef pointer, uint64_t *offset) {
+    for (; LLVMIsAInstruction(pointer); pointer = LLVMGetOperand(pointer, 0)) {
+        for (int i = 1; i < LLVMGetNumOperands(pointer); i++)
+            if (!LLVMIsAConstantInt(LLVMGetOperand(pointer, i)))
+                return false;
+        if (LLVMIsAGetElementPtrInst(pointer))
+            *offset += LLVMConstIntGetZExtValue(sl_build_gep_offset(job, pointer));
+    }
+    return true;
+}
+
+/* Whether `value` loads a field. */
+static bool find_field(sl_job *job, LLVMValueRef value, sl_field *out) {
+    const sl_kernel_info *kernel = job->request->kernel;
+    if (!LLVMIsALoadInst(value) || LLVMGetVolatile(value))
+        return false;
+    LLVMValueRef root = sl_pointer_root(LLVMGetOperand(value, 0));
+    bool is_pointer = sl_is_kind(value, LLVMPointerTypeKind);
+    if (!LLVMIsAArgument(root) || (!is_pointer && !sl_is_kind(value, LLVMIntegerTypeKind)))
+        return false;
+    uint64_t offset = 0, bytes = sl_size_of(job, LLVMTypeOf(value));
+    for (uint32_t i = 0; i < kernel->arg_count; i++)
+        offset = root == LLVMGetParam(job->kernel, i + 1) ? kernel->args[i].offset : offset;
+    if (bytes > sizeof(uint64_t) || !add_offset(job, LLVMGetOperand(value, 0), &offset) ||
+        offset > kernel->launch_bytes - bytes)
+        return false;
+    *out = (sl_field){(uint16_t)offset, (uint8_t)bytes, is_pointer};
+    return true;
+}
+
+static bool is_address(LLVMValueRef load) {
+    SL_EACH_USE (use, load)
+        if (LLVMIsAIntToPtrInst(LLVMGetUser(use)))
+            return sl_is_kind(load, LLVMIntegerTypeKind) && LLVMGetIntTypeWidth(LLVMTypeOf(load)) == 64;
+    return false;
+}
+
+/* A copy of a struct turns its pointers into integers. */
+static void load_as_pointers(sl_job *job, LLVMValueRef load) {
+    for (LLVMUseRef use = LLVMGetFirstUse(load), next; use; use = next) {
+        LLVMValueRef cast = LLVMGetUser(use);
+        next = LLVMGetNextUse(use);
+        if (!LLVMIsAIntToPtrInst(cast))
+            continue;
+        sl_before(job, load);
+        LLVMValueRef pointer = LLVMBuildLoad2(job->builder, LLVMTypeOf(cast), LLVMGetOperand(load, 0), "");
+        LLVMSetAlignment(pointer, LLVMGetAlignment(load));
+        sl_mark_invariant(job, pointer);
+        sl_replace(cast, pointer);
+    }
+    if (!LLVMGetFirstUse(load))
+        sl_replace(load, NULL);
+}
+
+void sl_mark_fields(sl_job *job) {
+    sl_values insts = sl_instructions(job, job->kernel), addresses = {0};
+    for (uint32_t i = 0; i < insts.count; i++) {
+        LLVMValueRef inst = insts.items[i];
+        if (!LLVMIsALoadInst(inst) || !LLVMIsAArgument(sl_pointer_root(LLVMGetOperand(inst, 0))))
+            continue;
+        sl_mark_invariant(job, inst);
+        if (is_address(inst))
+            SL_PUSH(job->arena, &addresses, inst);
+    }
+    for (uint32_t i = 0; i < addresses.count; i++)
+        load_as_pointers(job, addresses.items[i]);
+}
+
+static void add_field(sl_fields *fields, sl_field field) {
+    for (uint32_t i = 0; i < fields->count; i++)
+        if (fields->items[i].offset == field.offset && fields->items[i].bytes == field.bytes &&
+            fields->items[i].is_pointer == field.is_pointer)
+            return;
+    if (fields->count < (field.is_pointer ? SL_MAX_POINTER_FIELDS : SL_MAX_FIELDS))
+        fields->items[fields->count++] = field;
+}
+
+static void add_fields(sl_job *job, sl_values insts, bool pointers, sl_fields *out) {
+    sl_field field;
+    for (uint32_t i = 0; i < insts.count; i++)
+        if (find_field(job, insts.items[i], &field) && field.is_pointer == pointers)
+            add_field(out, field);
+}
+
+void sl_list_fields(sl_job *job, sl_fields *out) {
+    sl_values insts = sl_instructions(job, job->kernel);
+    add_fields(job, insts, true, out);
+    out->pointer_count = out->count;
+    add_fields(job, insts, false, out);
+}
+
+enum { UNKNOWN_OBJECT = 0, NO_OBJECT_YET = UINT32_MAX };
+
+/* The SL_OBJECT_* facts of all that `pointer` may be derived from, if they agree. */
+static uint32_t object_of(sl_job *job, LLVMValueRef pointer, sl_map *seen) {
+    pointer = sl_pointer_root(pointer);
+    sl_field field;
+    uint64_t fact = UNKNOWN_OBJECT;
+    if (find_field(job, pointer, &field))
+        sl_find_fact(job->request->facts, field, &fact);
+    if (!LLVMIsAPHINode(pointer) && !LLVMIsASelectInst(pointer))
+        return (uint32_t)fact;
+    if (sl_map_get(seen, pointer))
+        return NO_OBJECT_YET;
+    sl_map_put(seen, pointer, pointer);
+    uint32_t common = NO_OBJECT_YET;
+    for (int i = LLVMIsASelectInst(pointer) ? 1 : 0; i < LLVMGetNumOperands(pointer); i++) {
+        uint32_t object = object_of(job, LLVMGetOperand(pointer, i), seen);
+        if (object != NO_OBJECT_YET && common != NO_OBJECT_YET && object != common)
+            return UNKNOWN_OBJECT;
+        common = object == NO_OBJECT_YET ? common : object;
+    }
+    return common;
+}
+
+static uint32_t accessed_object(sl_job *job, LLVMValueRef inst) {
+    uint32_t object = object_of(job, sl_accessed_pointer(inst), &(sl_map){.arena = job->arena});
+    return object == NO_OBJECT_YET ? UNKNOWN_OBJECT : object;
+}
+
+/* Whether the instruction may read memory of the application's. */
+static bool reads_buffers(LLVMValueRef inst) {
+    LLVMValueRef pointer = LLVMIsAStoreInst(inst) ? NULL : sl_accessed_pointer(inst);
+    LLVMValueRef root = pointer ? sl_pointer_root(pointer) : NULL;
+    return root && sl_space_of(pointer) != SL_SPACE_LOCAL && !LLVMIsAArgument(root) && !LLVMIsAAllocaInst(root) &&
+           !LLVMIsAGlobalVariable(root);
+}
+
+/* A store to a huge buffer that the kernel does not read need not fetch the line first, nor leave it in the cache. */
+static void mark_streaming_stores(sl_job *job, sl_values insts) {
+    uint32_t read = 0;
+    for (uint32_t i = 0; i < insts.count; i++)
+        if (reads_buffers(insts.items[i]))
+            read |= 1U << (accessed_object(job, insts.items[i]) & SL_OBJECT_NUMBER);
+    LLVMMetadataRef one = LLVMValueAsMetadata(sl_i32(job, 1));
+    LLVMValueRef mark = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, &one, 1));
+    for (uint32_t i = 0; i < insts.count; i++) {
+        uint32_t object = LLVMIsAStoreInst(insts.items[i]) ? accessed_object(job, insts.items[i]) : UNKNOWN_OBJECT;
+        if (object & SL_OBJECT_HUGE && !(read >> (object & SL_OBJECT_NUMBER) & 1))
+            LLVMSetMetadata(insts.items[i], sl_metadata_kind(job, SL_STREAMING_MARK), mark);
+    }
+}
+
+/* Streaming stores are not ordered with other stores, so a kernel that publishes its results cannot have them. */
+static bool synchronizes(sl_values insts) {
+    for (uint32_t i = 0; i < insts.count; i++) {
+        LLVMValueRef inst = insts.items[i];
+        bool is_access = sl_accessed_pointer(inst);
+        if ((is_access && sl_space_of(sl_accessed_pointer(inst)) != SL_SPACE_LOCAL &&
+             (LLVMIsAtomic(inst) || LLVMGetVolatile(inst))))
+            return true;
+    }
+    return false;
+}
+
+void sl_apply_facts(sl_job *job) {
+    sl_values insts = sl_instructions(job, job->kernel);
+    if (!synchronizes(insts))
+        mark_streaming_stores(job, insts);
+    for (uint32_t i = 0; i < insts.count; i++)
+        if (LLVMIsALoadInst(insts.items[i]) || LLVMIsAStoreInst(insts.items[i]))
+            sl_tag_object(job, insts.items[i], accessed_object(job, insts.items[i]) & SL_OBJECT_NUMBER);
+    for (uint32_t i = 0; i < insts.count; i++) {
+        sl_field field;
+        uint64_t value;
+        if (find_field(job, insts.items[i], &field) && !field.is_pointer &&
+            sl_find_fact(job->request->facts, field, &value))
+            sl_replace(insts.items[i], sl_constant(LLVMTypeOf(insts.items[i]), value));
+    }
+}

@@ -1,0 +1,11 @@
+/* Work that nobody waits for. It runs one piece at a time, so that it takes at most one core from the kernels. */
+#pragma once
+
+#include "base/common.h"
+
+typedef struct sl_chore {
+    void (*run)(struct sl_chore *chore); /* May free the chore. */
+} sl_chore;
+
+/* Gives false, and does nothing, if another is running or there is no thread for it. */
+bool sl_background_start(sl_chore *chore);
