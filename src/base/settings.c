@@ -82,6 +82,7 @@ static const sl_setting table[] = {
     {"SEALEVEL_THREADS", parse_number, &values.threads, "a number from 1 to 1024", SL_MAX_THREADS},
     {"SEALEVEL_CPU_ISA", parse_choice, &values.cpu_isa, "sse2|avx2|avx512", 1},
     {"SEALEVEL_GANG", parse_shape, values.gang, "LANESxROWS, powers of two up to 256, such as 64x4", 256},
+    {"SEALEVEL_TUNE", parse_choice, &values.tune, "on|off|eager", 0},
     {"SEALEVEL_CACHE", parse_number_or_off, &values.cache_mib, "off, or a size in MiB", 1 << 20},
     {"SEALEVEL_ZE_CPU_TYPE", parse_choice, &values.ze_as_cpu, "gpu|cpu", 0},
     {"SEALEVEL_VENDOR_ID", parse_number, &values.vendor_id, "a PCI vendor id, such as 0x8086", UINT16_MAX},

@@ -4,6 +4,7 @@
 #include "base/common.h"
 
 enum { SL_DEVICES_CPU = 1, SL_DEVICES_CUDA = 2 };
+enum { SL_TUNE_ON, SL_TUNE_OFF, SL_TUNE_EAGER };
 enum { SL_MAX_THREADS = 1024 };
 
 /* A number that is zero leaves the choice to the driver. */
@@ -13,6 +14,7 @@ typedef struct {
     uint32_t threads;   /* Of the CPU device. */
     uint32_t cpu_isa;   /* One more than an sl_isa. */
     uint32_t gang[2];   /* Lanes and rows. */
+    uint32_t tune;      /* SL_TUNE_*. */
     uint32_t ze_as_cpu; /* Level Zero reports the CPU device as a CPU. */
     uint32_t vendor_id; /* To report for every device. */
     uint32_t cache_mib; /* The limit of the kernel cache. Zero turns it off. */

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/status.h"
+#include "compiler/facts.h"
 #include "compiler/launch.h"
 
 typedef enum {
@@ -194,8 +195,15 @@ typedef struct {
     sl_target target;
     sl_build_options options;
     sl_variant variant;
-    sl_observer observer; /* May be zero. */
+    sl_observer observer;  /* May be zero. */
+    const sl_facts *facts; /* May be null. Its fields are those of the code that was compiled without it. */
 } sl_request;
+
+enum { SL_OTHER_GANGS = 4 };
+
+typedef struct {
+    uint16_t lanes, rows;
+} sl_gang_shape;
 
 typedef struct {
     sl_span image;      /* An x86-64 ELF relocatable object, or PTX text whose last byte is NUL. */
@@ -203,9 +211,11 @@ typedef struct {
     /* What precedes the local-memory arguments, in the CPU's scratch memory or a GPU's dynamic shared memory. A
      * multiple of SL_MAX_ALIGNMENT. */
     uint64_t scratch_bytes;
+    sl_fields fields;
     /* The rest is for the CPU. */
     uint32_t tile[3];
     uint16_t lanes, rows;
+    sl_gang_shape other_gangs[SL_OTHER_GANGS]; /* That may prove faster, the likeliest first. Zeros follow them. */
     bool bounded;         /* The kernel has no loop, so a launch ends in a time that follows from its size. */
     bool flush_denormals; /* The code expects the FTZ and DAZ modes. */
 } sl_code;

@@ -10,11 +10,11 @@ typedef struct {
     uint16_t offset;
     uint8_t bytes;
     bool is_pointer;
-} sl_field;
+} sl_launch_field;
 
 /* Those that a kernel reads. Its pointers come first. */
 typedef struct {
-    sl_field items[SL_MAX_FIELDS];
+    sl_launch_field items[SL_MAX_FIELDS];
     uint32_t count, pointer_count;
 } sl_fields;
 
@@ -33,9 +33,9 @@ typedef struct {
 } sl_facts;
 
 /* Gives false if nothing is known of the field at this offset. */
-static inline bool sl_find_fact(const sl_facts *facts, sl_field field, uint64_t *value) {
+static inline bool sl_find_fact(const sl_facts *facts, sl_launch_field field, uint64_t *value) {
     for (uint32_t i = 0; facts && i < facts->fields.count; i++) {
-        sl_field other = facts->fields.items[i];
+        sl_launch_field other = facts->fields.items[i];
         if (facts->known >> i & 1 && other.offset == field.offset && other.bytes == field.bytes &&
             other.is_pointer == field.is_pointer) {
             *value = facts->values[i];

@@ -19,7 +19,7 @@ sl_status sl_load_kernel(sl_job *job);
 /* passes/: turns the loaded kernel, once it has a target, into one optimised function `void ()` that reads its
  * arguments from sl.launch(). Of the sl.* operations there remain the global, local and group ids, sl.barrier,
  * the three of sub-groups, sl.is_local, sl.is_private, sl.launch and sl.local_args. */
-sl_status sl_prepare_kernel(sl_job *job);
+sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields);
 
 /* x86/ and ptx/: compile the loaded kernel. */
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out);

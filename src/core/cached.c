@@ -140,6 +140,8 @@ sl_status sl_cached_compile(sl_digest digest, const sl_request *request, sl_aren
     sl_variant_key variant = sl_key_of_variant(&request->variant);
     sl_digest key = sl_digest_add(add_text(digest, name), &request->target, sizeof request->target);
     key = sl_digest_add(key, &variant, sizeof variant);
+    if (request->facts)
+        key = sl_digest_add(key, request->facts, sizeof *request->facts);
     if (fetch(key, pack_code, arena, out, sizeof *out))
         return SL_OK;
     const sl_compiler *compiler;

@@ -15,6 +15,7 @@ typedef struct {
     const sl_kernel_info *kernel;
     sl_variant variant;
     sl_code code;
+    struct sl_tuner *tuner; /* Finds faster forms of it. May be null. */
     /* The device's `load` sets these. */
     void *loaded;
     sl_span machine_code; /* What a disassembler takes: an ELF object or a cubin. */
@@ -22,10 +23,11 @@ typedef struct {
 
 typedef struct {
     const sl_binary *binary;
-    const sl_launch_header *block; /* Of kernel->launch_bytes. No group count is zero. */
-    uint32_t local_arg_bytes;      /* Of all local-memory arguments, padding included. */
-    bool cooperative;              /* All its groups must run at the same time. */
-    const struct sl_late *late;    /* For the core: see core/late.h. */
+    const sl_launch_header *block;          /* Of kernel->launch_bytes. No group count is zero. */
+    uint32_t local_arg_bytes;               /* Of all local-memory arguments, padding included. */
+    bool cooperative;                       /* All its groups must run at the same time. */
+    const struct sl_late *late;             /* For the core: see core/late.h. */
+    uint8_t objects[SL_MAX_POINTER_FIELDS]; /* For the tuner: SL_OBJECT_* of each pointer field. */
 } sl_launch;
 
 /* One side of a copy. Its pitches are set even when there is only one row or one slice. */

@@ -1,6 +1,7 @@
 #include "core/kernel.h"
 
 #include "base/memory.h"
+#include "core/tuning.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -267,6 +268,8 @@ static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_
     sl_command command = {.kind = SL_COMMAND_LAUNCH, .launch.cooperative = range->cooperative};
     SL_TRY(sl_module_binary(kernel->module, kernel->info, &variant, &command.launch.binary));
     SL_TRY(capture(list, kernel, range, whole, &command.launch));
+    if (command.launch.binary->tuner && (large || !command.launch.binary->code.bounded))
+        sl_describe_objects(list->context, &command.launch);
     SL_TRY(sl_list_hold(list, kernel->module, &kernel->module->refs, release_module));
     if (late || kernel->info->prints)
         SL_TRY(make_late(list, kernel, late ? *late : (sl_late){0}, &command.launch));

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "core/cached.h"
+#include "core/tuning.h"
 #include "core/variables.h"
 
 #include <inttypes.h>
@@ -17,7 +18,8 @@ typedef struct sl_compiled {
 
 typedef struct sl_variants {
     sl_compiled *_Atomic newest;
-    _Atomic uint64_t clock; /* Ticks only when another variant comes into use. */
+    sl_compiled *_Atomic tuned; /* Those that tuners have asked for. */
+    _Atomic uint64_t clock;     /* Ticks only when another variant comes into use. */
     pthread_mutex_t compiling;
 } sl_variants;
 
@@ -66,16 +68,22 @@ static void free_compiled(sl_compiled *compiled) {
     sl_free(compiled);
 }
 
+static void unload_all(sl_device *device, sl_compiled *compiled) {
+    for (sl_compiled *older; compiled; compiled = older) {
+        older = compiled->older;
+        device->ops->unload(device, &compiled->binary);
+        free_compiled(compiled);
+    }
+}
+
 void sl_module_release(sl_module *module) {
     if (!sl_unref(&module->refs))
         return;
     sl_device *device = module->device;
-    for (uint32_t i = 0; module->variants && i < module->program.kernel_count; i++)
-        for (sl_compiled *compiled = module->variants[i].newest, *older; compiled; compiled = older) {
-            older = compiled->older;
-            device->ops->unload(device, &compiled->binary);
-            free_compiled(compiled);
-        }
+    for (uint32_t i = 0; module->variants && i < module->program.kernel_count; i++) {
+        unload_all(device, module->variants[i].newest);
+        unload_all(device, module->variants[i].tuned);
+    }
     if (module->variables.address)
         device->ops->free(&module->variables);
     for (uint32_t i = 0; i < module->part_count; i++)
@@ -112,12 +120,34 @@ const sl_symbol *sl_module_variable(const sl_module *module, const char *name) {
     return symbol && !symbol->is_function ? symbol : NULL;
 }
 
-static sl_status compile_and_load(const sl_module *module, sl_compiled *compiled) {
+static sl_status compile_and_load(const sl_module *module, const sl_facts *facts, sl_compiled *compiled) {
     sl_binary *binary = &compiled->binary;
     sl_request request = {&module->program,       binary->kernel,  module->device->caps.target,
-                          module->build->options, binary->variant, {0}};
+                          module->build->options, binary->variant, .facts = facts};
     SL_TRY(sl_cached_compile(module->build->digest, &request, &compiled->arena, &binary->code));
     return module->device->ops->load(module->device, binary);
+}
+
+static sl_status make_binary(const sl_module *module, sl_binary wanted, const sl_facts *facts, sl_compiled **out) {
+    sl_compiled *compiled = sl_calloc(1, sizeof *compiled);
+    if (!compiled)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel");
+    compiled->binary = wanted;
+    sl_status status = compile_and_load(module, facts, compiled);
+    if (status == SL_OK)
+        *out = compiled;
+    else
+        free_compiled(compiled);
+    return status;
+}
+
+sl_status sl_module_add_binary(sl_module *module, sl_binary wanted, const sl_facts *facts, const sl_binary **out) {
+    sl_variants *variants = &module->variants[wanted.kernel - module->program.kernels];
+    sl_compiled *compiled;
+    SL_TRY(make_binary(module, wanted, facts, &compiled));
+    compiled->older = atomic_exchange(&variants->tuned, compiled);
+    *out = &compiled->binary;
+    return SL_OK;
 }
 
 static bool has_group_size(const sl_variant *variant, const uint32_t group_size[3]) {
@@ -135,20 +165,18 @@ static sl_compiled *find_variant(const sl_variants *variants, const sl_variant *
 }
 
 /* Runs under the kernel's lock. */
-static sl_status add_variant(const sl_module *module, sl_variants *variants, sl_binary wanted, sl_compiled **out) {
+static sl_status add_variant(sl_module *module, sl_variants *variants, sl_binary wanted, sl_compiled **out) {
     *out = find_variant(variants, &wanted.variant);
     if (*out)
         return SL_OK;
-    sl_compiled *compiled = sl_calloc(1, sizeof *compiled);
-    if (!compiled)
-        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel");
-    *compiled = (sl_compiled){.binary = wanted, .older = variants->newest, .last_use = ++variants->clock};
-    sl_status status = compile_and_load(module, compiled);
-    if (status == SL_OK)
-        variants->newest = *out = compiled;
-    else
-        free_compiled(compiled);
-    return status;
+    sl_compiled *compiled;
+    SL_TRY(make_binary(module, wanted, NULL, &compiled));
+    if (module->device->caps.gangs)
+        sl_tuner_attach(&compiled->arena, module, &compiled->binary);
+    compiled->older = variants->newest;
+    compiled->last_use = ++variants->clock;
+    variants->newest = *out = compiled;
+    return SL_OK;
 }
 
 sl_status sl_module_binary(sl_module *module, const sl_kernel_info *kernel, const sl_variant *variant,

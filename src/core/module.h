@@ -38,6 +38,8 @@ const sl_symbol *sl_module_variable(const sl_module *module, const char *name);
  * compile; a variant that exists is found without a lock. */
 sl_status sl_module_binary(sl_module *module, const sl_kernel_info *kernel, const sl_variant *variant,
                            const sl_binary **out);
+/* Compiles a variant anew, with facts. It too lasts as long as the module, but only the caller knows of it. */
+sl_status sl_module_add_binary(sl_module *module, sl_binary wanted, const sl_facts *facts, const sl_binary **out);
 /* Of the variants for a group size, the one last asked for, or null. */
 const sl_binary *sl_module_latest_binary(const sl_module *module, const sl_kernel_info *kernel,
                                          const uint32_t group_size[3]);

@@ -60,17 +60,19 @@ struct sl_tuner {
     uint32_t stable_launches;
 };
 
-sl_tuner *sl_tuner_create(sl_arena *arena, sl_module *module, const sl_binary *plain) {
+void sl_tuner_attach(sl_arena *arena, sl_module *module, sl_binary *plain) {
     bool wanted = sl_settings()->tune != SL_TUNE_OFF && !module->build->options.unoptimized;
-    sl_tuner *tuner = wanted ? SL_NEW(arena, sl_tuner, 1) : NULL;
-    if (tuner)
-        *tuner = (sl_tuner){.module = module, .plain = plain, .arena = arena, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return tuner;
+    plain->tuner = wanted ? SL_NEW(arena, sl_tuner, 1) : NULL;
+    if (!plain->tuner)
+        return;
+    *plain->tuner = (sl_tuner){.module = module, .plain = plain, .arena = arena, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (sl_settings()->tune == SL_TUNE_EAGER)
+        plain->code.bounded = false; /* Or else its brief launches would pass the tuner by. */
 }
 
 /* Facts */
 
-static uint64_t read_field(const sl_launch *launch, sl_field field) {
+static uint64_t read_field(const sl_launch *launch, sl_launch_field field) {
     uint64_t value = 0;
     memcpy(&value, (const char *)launch->block + field.offset, field.bytes);
     return value;
@@ -88,14 +90,14 @@ void sl_describe_objects(sl_context *context, sl_launch *launch) {
         while (found[first] != found[i])
             first++;
         /* Memory that is shared or borrowed may have another address too. */
-        bool is_apart = found[i]->origin == SL_ORIGIN_OWN && !found[i]->physical && !found[i]->free;
+        bool is_apart = found[i]->origin == SL_ORIGIN_OWN && found[i]->free == memory->device->ops->free;
         launch->objects[i] = (is_apart ? first + 1 : 0) | (memory->size <= SL_COMPACT_BYTES ? SL_OBJECT_COMPACT : 0) |
                              (is_apart && memory->size >= memory->device->caps.cache_bytes ? SL_OBJECT_HUGE : 0);
     }
 }
 
 static uint64_t value_of(const sl_launch *launch, uint32_t index) {
-    sl_field field = launch->binary->code.fields.items[index];
+    sl_launch_field field = launch->binary->code.fields.items[index];
     return field.is_pointer ? launch->objects[index] : read_field(launch, field);
 }
 
@@ -109,7 +111,8 @@ static bool holds(const sl_facts *facts, const sl_launch *launch) {
 /* Rivals */
 
 static uint64_t price_of(const sl_contest *contest) {
-    return (COMPILE_NS + COMPILE_NS_PER_BYTE * contest->tuner->plain->code.image.size) * (contest->rivals ? PATIENCE : 1);
+    return (COMPILE_NS + COMPILE_NS_PER_BYTE * contest->tuner->plain->code.image.size) *
+           (contest->rivals ? PATIENCE : 1);
 }
 
 static void decide_if_over(sl_contest *contest) {
@@ -192,8 +195,8 @@ static void judge(sl_contest *contest) {
     const sl_binary *rival = contest->rival;
     double ratio = typical(&contest->samples[1]) / typical(&contest->samples[0]);
     bool wins = ratio < (rival == contest->first ? first_bar : later_bar);
-    sl_log(SL_LOG_INFO, "kernel %s with %d facts and gangs of %ux%u takes %.2f of the time, and %s", rival->kernel->name,
-           __builtin_popcountll(contest->facts.known), rival->code.lanes, rival->code.rows, ratio,
+    sl_log(SL_LOG_INFO, "kernel %s with %d facts and gangs of %ux%u takes %.2f of the time, and %s",
+           rival->kernel->name, __builtin_popcountll(contest->facts.known), rival->code.lanes, rival->code.rows, ratio,
            wins ? "stays" : "goes");
     if (wins)
         contest->best = rival;
@@ -210,7 +213,8 @@ static void score(sl_contest *contest, const sl_launch *launch, const sl_binary 
     const uint64_t *groups = launch->block->group_count;
     contest->earned_ns += busy_ns;
     if (ran == contest->best || ran == contest->rival)
-        add_sample(&contest->samples[ran == contest->rival], (double)busy_ns / (double)(groups[0] * groups[1] * groups[2]));
+        add_sample(&contest->samples[ran == contest->rival],
+                   (double)busy_ns / (double)(groups[0] * groups[1] * groups[2]));
     if (is_decided(contest))
         judge(contest);
 }
@@ -240,12 +244,13 @@ static sl_contest *open_contest(sl_tuner *tuner, const sl_launch *launch) {
     tuner->contests++;
     if (!contest)
         return NULL;
-    *contest = (sl_contest){.chore.run = prepare_rival,
-                            .older = tuner->newest,
-                            .tuner = tuner,
-                            .facts.fields = tuner->plain->code.fields,
-                            .merges = launch->block->group_count[0] * tuner->plain->variant.group_size[0] >= MERGE_WIDTH,
-                            .best = tuner->plain};
+    *contest =
+        (sl_contest){.chore.run = prepare_rival,
+                     .older = tuner->newest,
+                     .tuner = tuner,
+                     .facts.fields = tuner->plain->code.fields,
+                     .merges = launch->block->group_count[0] * tuner->plain->variant.group_size[0] >= MERGE_WIDTH,
+                     .best = tuner->plain};
     for (uint32_t i = 0; i < contest->facts.fields.count; i++)
         if (is_worth_fixing(tuner, i)) {
             contest->facts.known |= UINT64_C(1) << i;

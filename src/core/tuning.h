@@ -9,8 +9,8 @@ typedef struct sl_tuner sl_tuner;
 struct sl_context;
 struct sl_module;
 
-/* Gives null if tuning is off or there is no memory for it. It lives in the arena. */
-sl_tuner *sl_tuner_create(sl_arena *arena, struct sl_module *module, const sl_binary *plain);
+/* Gives the code a tuner, which lives in the arena, unless tuning is off or there is no memory for it. */
+void sl_tuner_attach(sl_arena *arena, struct sl_module *module, sl_binary *plain);
 
 /* Fills in launch->objects from the allocations as they are now. */
 void sl_describe_objects(struct sl_context *context, sl_launch *launch);

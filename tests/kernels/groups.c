@@ -22,14 +22,13 @@ typedef struct {
 /* Stands for a result that the specification leaves undefined. */
 #define ANY INT64_MIN
 
-static const char frame[] = CL(% s kernel void k(global const long *in, global long *all) {
-    uint id = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
-    uint place = get_group_id(0) * get_local_size(0) * get_local_size(1) * get_local_size(2) + id;
-    uint lane = get_sub_group_local_id();
-    global long *out = all + % d * place;
-    long x = in[place];
-    % s
-});
+static const char frame[] =
+    "%s kernel void k(global const long *in, global long *all) {"
+    "uint id = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));"
+    "uint place = get_group_id(0) * get_local_size(0) * get_local_size(1) * get_local_size(2) + id;"
+    "uint lane = get_sub_group_local_id();"
+    "global long *out = all + %d * place;"
+    "long x = in[place]; %s }";
 
 static void check_shape(sl_test *test, size_t shape, const char *body, void (*expect)(item, int64_t *)) {
     char attribute[64] = "", source[4096];

@@ -35,6 +35,7 @@ class Configuration:
     def environment(self) -> dict[str, str]:
         # The number of workers decides whether groups are merged, so it is the same on every machine.
         settings = {"DEVICES": self.device, "CPU_ISA": self.isa, "GANG": self.gang, "THREADS": "2"}
+        settings["TUNE"] = "eager" if self.optimization == "tuned" else "auto"
         return os.environ | {f"SEALEVEL_{name}": "" if value == "auto" else value for name, value in settings.items()}
 
     def build_flags(self) -> str:
@@ -53,7 +54,7 @@ def usable_isas() -> tuple[str, ...]:
 def all_configurations(device: str) -> list[Configuration]:
     if device != "cpu":
         return [Configuration(device), Configuration(device, optimization="noopt")]
-    choices = itertools.product(usable_isas(), ("1x1", "auto", *GANGS), ("opt", "noopt"), MEMORIES)
+    choices = itertools.product(usable_isas(), ("1x1", "auto", *GANGS), ("opt", "tuned", "noopt"), MEMORIES)
     return [Configuration(device, *choice) for choice in choices]
 
 
@@ -63,7 +64,7 @@ def some_configurations(device: str, rng: random.Random, others: int) -> list[Co
         return all_configurations(device)
 
     def with_gang(gang: str) -> Configuration:
-        optimization = rng.choice(("opt", "opt", "opt", "noopt"))
+        optimization = rng.choice(("opt", "tuned", "tuned", "noopt"))
         return Configuration(device, rng.choice(usable_isas()), gang, optimization, rng.choice(MEMORIES))
 
     # A shape's compile time grows with its size, so the large ones come up less often.

@@ -3,6 +3,7 @@
 
 #include "compiler/ir/build.h"
 #include "compiler/ir/pointer.h"
+#include "compiler/passes/passes.h"
 
 #include <stdlib.h>
 
@@ -37,6 +38,21 @@ unsigned sl_misalignment(const sl_graph *graph, const sl_access *access) {
 
 static bool is_near(int64_t offset) {
     return offset > -FARTHEST_OFFSET && offset < FARTHEST_OFFSET;
+}
+
+bool sl_is_native(const sl_job *job, unsigned bytes, bool stores, bool gathers) {
+    switch (job->request->target.isa) {
+    case SL_ISA_AVX512: return bytes >= 4 || !gathers;
+    case SL_ISA_AVX2: return bytes >= 4 && !(gathers && stores);
+    default: return false;
+    }
+}
+
+bool sl_has_fixed_offsets(const sl_graph *graph, const sl_access *access) {
+    bool fixed = access->shape.lanes == SL_AFFINE && !access->guessed;
+    for (unsigned lane = 0; fixed && lane < graph->layout.lanes; lane++)
+        fixed = is_near(access->shape.offsets[lane]);
+    return fixed;
 }
 
 unsigned sl_window_count(const sl_graph *graph, const sl_access *access) {
@@ -91,12 +107,12 @@ static sl_shape assume(sl_extent extent, sl_shape shape, sl_widening widening, b
 static void find_shape(sl_graph *graph, sl_access *access) {
     sl_extent extent = sl_extent_of(graph);
     unsigned bits = access->compact ? sl_wrapped_bits(&access->sum) : 64;
-    access->checked = false;
+    access->guessed = false;
     sl_shape shape =
-        access->root->private ? (sl_shape){0} : assume(extent, access->root->shape, SL_AS_IS, &access->checked);
+        access->root->private ? (sl_shape){0} : assume(extent, access->root->shape, SL_AS_IS, &access->guessed);
     for (unsigned i = 0; i < access->sum.count; i++) {
         const sl_term *term = &access->sum.terms[i];
-        sl_shape part = assume(extent, term->value->shape, term->widening, &access->checked);
+        sl_shape part = assume(extent, term->value->shape, term->widening, &access->guessed);
         /* The root's own steps are exact, so they stay out of the wrapping. */
         if (access->compact && i == 0 && shape.rows == SL_AFFINE)
             shape = sl_varying(extent, SL_AXIS_ROWS);
@@ -111,7 +127,7 @@ static sl_way choose_way(const sl_graph *graph, const sl_access *access) {
     if (access->shape.lanes == SL_VARYING)
         return SL_WAY_GATHER;
     if (access->shape.lanes == SL_UNIFORM)
-        return access->checked ? SL_WAY_BROADCAST : SL_WAY_SCALAR;
+        return access->guessed ? SL_WAY_BROADCAST : SL_WAY_SCALAR;
 
     return sl_window_count(graph, access) <= SL_MIN(MOST_WINDOWS, SL_MAX(sl_lanes_per_register(graph, access) / 2, 1))
                ? SL_WAY_WINDOWS
@@ -125,7 +141,7 @@ void sl_plan_access(sl_graph *graph, sl_access *access) {
         spread_private(graph, &access->sum, access->root->private);
     find_shape(graph, access);
     access->way = choose_way(graph, access);
-    access->checked &= access->way != SL_WAY_GATHER;
+    access->checked = access->guessed && access->way != SL_WAY_GATHER;
 
     access->input_count = 0;
     access->inputs[access->input_count++] = access->root;
@@ -143,9 +159,11 @@ sl_value_list sl_inputs_of(const sl_value *value) {
 
 static bool are_neighbours(const sl_access *a, const sl_access *b) {
     int64_t distance = (int64_t)(a->sum.constant - b->sum.constant);
-    if (a->root != b->root || a->sum.count != b->sum.count || a->sum.granule != b->sum.granule ||
-        sl_accessed_type(a->value->ref) != sl_accessed_type(b->value->ref) || !is_near(distance) ||
-        distance % (int64_t)a->bytes || labs(distance) >= (int64_t)MOST_WINDOWS * a->bytes)
+    int64_t reach = a->way == SL_WAY_GATHER ? SL_MAX_BUNDLE : MOST_WINDOWS;
+    bool alike = a->way == SL_WAY_GATHER ? a->bytes == b->bytes
+                                         : sl_accessed_type(a->value->ref) == sl_accessed_type(b->value->ref);
+    if (a->root != b->root || a->sum.count != b->sum.count || a->sum.granule != b->sum.granule || !alike ||
+        !is_near(distance) || distance % (int64_t)a->bytes || labs(distance) >= reach * a->bytes)
         return false;
     for (unsigned i = 0; i < a->sum.count; i++) {
         const sl_term *x = &a->sum.terms[i], *y = &b->sum.terms[i];
@@ -156,7 +174,8 @@ static bool are_neighbours(const sl_access *a, const sl_access *b) {
 }
 
 static bool may_bundle(const sl_graph *graph, const sl_access *access) {
-    return access->way == SL_WAY_WINDOWS && !sl_is_contiguous(graph, access) && !LLVMGetVolatile(access->value->ref);
+    bool apart = access->way == SL_WAY_GATHER || (access->way == SL_WAY_WINDOWS && !sl_is_contiguous(graph, access));
+    return apart && !LLVMGetVolatile(access->value->ref);
 }
 
 /* Adds the accesses that follow values[0] and can move up to it, or that it can move down to. */
@@ -171,7 +190,8 @@ static void gather_bundle(const sl_graph *graph, sl_value **values, uint32_t cou
         if (next && !next->leader && values[i]->opcode == values[0]->opcode && may_bundle(graph, next) &&
             are_neighbours(first, next))
             first->bundle[first->bundle_count++] = next;
-        else if (values[i]->has_effects || (stores && values[i]->opcode == LLVMLoad))
+        else if ((values[i]->has_effects || (stores && values[i]->opcode == LLVMLoad)) &&
+                 !sl_reach_apart(graph->job, values[0]->ref, values[i]->ref))
             break;
     }
 }

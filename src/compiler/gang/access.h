@@ -8,7 +8,7 @@
 
 #include "compiler/gang/graph.h"
 
-enum { SL_MAX_TERMS = 12, SL_MAX_BUNDLE = 16 };
+enum { SL_MAX_TERMS = 12, SL_MAX_BUNDLE = 16, SL_PIECE_BYTES = 16 };
 
 typedef enum { SL_AS_IS, SL_SIGN_EXTENDED, SL_ZERO_EXTENDED } sl_widening;
 
@@ -48,11 +48,12 @@ typedef struct sl_access {
     sl_sum sum;
     sl_shape shape; /* Of the address, with guesses taken as true. */
     sl_way way;
+    bool guessed; /* The shape rests on guesses, or on indices not wrapping. */
     bool checked; /* The way holds only if a test at run time says so; otherwise the access gathers. */
     sl_value *inputs[SL_MAX_TERMS + 3];
     unsigned input_count;
-    /* Strided accesses to neighbouring addresses, such as a vector's components, are done together. The leader is the
-     * first of loads or the last of stores, and lists all. */
+    /* Strided or scattered accesses to neighbouring addresses, such as a vector's components, are done together. The
+     * leader is the first of loads or the last of stores, and lists all. */
     struct sl_access *leader, *bundle[SL_MAX_BUNDLE];
     unsigned bundle_count;
 } sl_access;
@@ -63,6 +64,25 @@ void sl_find_accesses(sl_graph *graph);
 /* access.c */
 void sl_plan_access(sl_graph *graph, sl_access *access);
 void sl_bundle_accesses(sl_graph *graph);
+
+/* A part of a bundle that each lane moves at once, when it cannot be moved in windows. */
+typedef struct {
+    int64_t start; /* In bytes from the leader. */
+    unsigned bytes;
+    uint32_t members; /* A bit for each. */
+} sl_piece;
+
+/* pieces.c: gives their number, which is at most SL_MAX_BUNDLE. */
+unsigned sl_cut_bundle(const sl_graph *graph, const sl_access *leader, sl_piece *pieces);
+
+/* walks.c: marks the loops that LLVM should unroll, for the analysed layout. Gives whether there are any. */
+bool sl_mark_walks(sl_graph *graph);
+
+/* Whether the target has masked moves, or else gathers or scatters, for elements of this size. */
+bool sl_is_native(const sl_job *job, unsigned bytes, bool stores, bool gathers);
+
+/* Whether each lane's address is the first one's plus a constant of the access's shape. */
+bool sl_has_fixed_offsets(const sl_graph *graph, const sl_access *access);
 
 /* The values that the code for `value` reads: for an access, the parts of its address and not the address. */
 sl_value_list sl_inputs_of(const sl_value *value);

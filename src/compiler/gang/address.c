@@ -52,9 +52,10 @@ LLVMValueRef sl_first_address(sl_emitter *e, const sl_access *access, unsigned r
     return sl_build_offset(e->job, address, displacement);
 }
 
-LLVMValueRef sl_all_addresses(sl_emitter *e, const sl_access *access, unsigned row) {
+LLVMValueRef sl_all_addresses(sl_emitter *e, const sl_access *access, unsigned row, int64_t further) {
     LLVMValueRef displacement;
     row = shared_row(e, access, row, &displacement);
+    displacement = LLVMBuildAdd(e->builder, displacement, sl_i64(e->job, (uint64_t)further), "");
     bool roots_differ = !access->root->private && access->root->shape.lanes != SL_UNIFORM;
     LLVMValueRef base = roots_differ ? sl_vector(e, access->root, row) : first_root(e, access, row);
     LLVMValueRef common = add_terms(e, access, row, false, false), each = add_terms(e, access, row, true, false);
@@ -64,6 +65,26 @@ LLVMValueRef sl_all_addresses(sl_emitter *e, const sl_access *access, unsigned r
     if (common)
         each = LLVMBuildAdd(e->builder, each, sl_build_splat(e->job, common, e->lanes), "");
     return step_by(e, access, base, each);
+}
+
+/* Taking a 32-bit index out of a register is quicker than taking a pointer. */
+static LLVMValueRef lane_address(sl_emitter *e, LLVMValueRef addresses, unsigned lane) {
+    LLVMValueRef number = sl_i32(e->job, lane);
+    if (!LLVMIsAGetElementPtrInst(addresses) || sl_is_kind(LLVMGetOperand(addresses, 0), LLVMVectorTypeKind))
+        return LLVMBuildExtractElement(e->builder, addresses, number, "");
+    LLVMValueRef index = LLVMBuildExtractElement(e->builder, LLVMGetOperand(addresses, 1), number, "");
+    return LLVMBuildGEP2(e->builder, LLVMGetGEPSourceElementType(addresses), LLVMGetOperand(addresses, 0), &index, 1,
+                         "");
+}
+
+void sl_each_address(sl_emitter *e, const sl_access *access, unsigned row, LLVMValueRef booleans, LLVMValueRef *out) {
+    bool fixed = !booleans && sl_has_fixed_offsets(e->graph, access);
+    LLVMValueRef start = fixed ? sl_first_address(e, access, row) : sl_all_addresses(e, access, row, 0);
+    start = booleans ? sl_divert(e, start, booleans) : start;
+    for (unsigned lane = 0; lane < e->lanes; lane++)
+        out[lane] = fixed
+                        ? sl_build_offset(e->job, start, sl_i64(e->job, (uint64_t)sl_lane_offset(access->shape, lane)))
+                        : lane_address(e, start, lane);
 }
 
 static LLVMValueRef both(sl_emitter *e, LLVMValueRef a, LLVMValueRef b) {

@@ -61,13 +61,8 @@ static double latency_of(const sl_value *value) {
     return !is_integer && value->opcode != LLVMSelect ? 4 : wide ? 2 : 1;
 }
 
-/* Whether the target has masked moves, gathers or scatters for the access. If not, it goes lane by lane. */
 static bool is_native(const sl_graph *graph, const sl_access *access, bool gathers) {
-    switch (graph->job->request->target.isa) {
-    case SL_ISA_AVX512: return access->bytes >= 4 || !gathers;
-    case SL_ISA_AVX2: return access->bytes >= 4 && !(gathers && access->value->opcode == LLVMStore);
-    default: return false;
-    }
+    return sl_is_native(graph->job, access->bytes, access->value->opcode == LLVMStore, gathers);
 }
 
 /* Each lane walks through memory of its own, as along the rows of a matrix. Many such walks thrash the cache. */
@@ -81,10 +76,23 @@ static bool streams_apart(const sl_access *access) {
     return loop;
 }
 
+/* A member's share of its bundle's work. */
 static sl_work gather_work(const sl_graph *graph, const sl_access *access) {
-    double lanes = graph->layout.lanes;
-    return (sl_work){lanes * (access->value->opcode == LLVMStore ? SCATTER_CYCLES : GATHER_CYCLES),
-                     is_native(graph, access, true) ? 3.0 * registers_for(graph, 8 * access->bytes) : 3 * lanes};
+    bool stores = access->value->opcode == LLVMStore;
+    bool fixed = !access->value->node->axes && sl_has_fixed_offsets(graph, access);
+    double lanes = graph->layout.lanes, share = 1.0 / access->leader->bundle_count;
+    sl_piece pieces[SL_MAX_BUNDLE];
+    sl_work work = {0};
+    for (unsigned i = 0, count = sl_cut_bundle(graph, access->leader, pieces); i < count; i++) {
+        bool transposed = pieces[i].bytes == SL_PIECE_BYTES;
+        double each = transposed ? (stores ? STORE_CYCLES : LOAD_CYCLES) + (fixed ? VECTOR_CYCLES : 1)
+                      : stores   ? SCATTER_CYCLES
+                                 : GATHER_CYCLES;
+        bool native = !transposed && sl_is_native(graph->job, pieces[i].bytes, stores, true);
+        work.cycles += share * lanes * each;
+        work.operations += share * 3 * (native ? registers_for(graph, 8 * pieces[i].bytes) : lanes);
+    }
+    return work;
 }
 
 /* For one row. */

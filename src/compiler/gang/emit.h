@@ -13,7 +13,8 @@ typedef struct {
     /* One row of a mask, and of any varying boolean. Without AVX-512's mask registers, LLVM keeps a vector of i1 in
      * narrow lanes and converts it at every use, so there it is a vector of i32 instead. */
     LLVMTypeRef mask_type;
-    sl_mask mask; /* Of the node being written. Some work-item is always on. */
+    sl_mask mask;       /* Of the node being written. Some work-item is always on. */
+    LLVMValueRef spare; /* For sl_divert; null until it is needed. */
 } sl_emitter;
 
 /* Stands for all rows at once, where a function takes a row. */
@@ -56,9 +57,18 @@ LLVMValueRef sl_join(sl_emitter *e, LLVMValueRef *pieces, unsigned count);      
 LLVMValueRef sl_move(sl_emitter *e, const sl_access *access, LLVMTypeRef type, LLVMValueRef address,
                      LLVMValueRef booleans, LLVMValueRef value);
 
+/* The same for a pointer and no mask, and always through the cache. */
+LLVMValueRef sl_move_plainly(sl_emitter *e, const sl_access *access, LLVMTypeRef type, LLVMValueRef address,
+                             LLVMValueRef value);
+
+/* Gives the lanes that are off an address at which they can do no harm, with room for a piece on either side. */
+LLVMValueRef sl_divert(sl_emitter *e, LLVMValueRef addresses, LLVMValueRef booleans);
+
 /* address.c */
 LLVMValueRef sl_first_address(sl_emitter *e, const sl_access *access, unsigned row); /* The first lane's. */
-LLVMValueRef sl_all_addresses(sl_emitter *e, const sl_access *access, unsigned row);
+LLVMValueRef sl_all_addresses(sl_emitter *e, const sl_access *access, unsigned row, int64_t further);
+/* A pointer for each lane, which is diverted if the lane is off. */
+void sl_each_address(sl_emitter *e, const sl_access *access, unsigned row, LLVMValueRef booleans, LLVMValueRef *out);
 LLVMValueRef sl_guess_holds(sl_emitter *e, const sl_access *access);
 
 /* memory.c */
@@ -67,6 +77,9 @@ void sl_emit_access(sl_emitter *e, const sl_access *access);
 /* window.c: one row of a bundle. `values` has a vector for each member, to store or as loaded. Gives false, having
  * written nothing, if several lanes share an address where that matters. */
 bool sl_move_windows(sl_emitter *e, const sl_access *leader, unsigned row, LLVMValueRef mask, LLVMValueRef *values);
+
+/* pieces.c: the same for any addresses. */
+void sl_move_pieces(sl_emitter *e, const sl_access *leader, unsigned row, LLVMValueRef booleans, LLVMValueRef *values);
 
 /* exchange.c: one row of a shuffle or a ballot. */
 LLVMValueRef sl_emit_exchange(sl_emitter *e, const sl_value *value, unsigned row);

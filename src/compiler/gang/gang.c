@@ -3,6 +3,12 @@
 #include "compiler/gang/emit.h"
 #include "compiler/passes/passes.h"
 
+#include <string.h>
+
+/* Only the loops that are marked. */
+static const char unroll[] = "function(loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,"
+                             "early-cse," SL_INSTCOMBINE ",simplifycfg)";
+
 static sl_status read_kernel(sl_job *job, sl_graph **graph) {
     SL_TRY(sl_job_passes(job, "function(lower-switch,unreachableblockelim)"));
     if (sl_is_irreducible(sl_cfg_of(job, job->kernel))) {
@@ -14,6 +20,21 @@ static sl_status read_kernel(sl_job *job, sl_graph **graph) {
     sl_plain_indices(job);
     SL_TRY(sl_job_passes(job, "function(adce,loop-simplify,lcssa)"));
     return sl_graph_of(job, graph);
+}
+
+/* Gives the graph an analysis for its best layout. */
+static sl_status plan(sl_job *job, sl_graph **graph) {
+    SL_TRY(read_kernel(job, graph));
+    if (!job->request->options.unoptimized) {
+        sl_analyse(*graph, sl_usual_layout(*graph));
+        if (sl_mark_walks(*graph)) {
+            SL_TRY(sl_job_passes(job, unroll));
+            SL_TRY(sl_flatten(job));
+            SL_TRY(read_kernel(job, graph));
+        }
+    }
+    sl_analyse(*graph, sl_plan(*graph));
+    return SL_OK;
 }
 
 static sl_gang make_gang(sl_graph *graph, const char *name) {
@@ -37,17 +58,17 @@ static sl_status settle_barriers(sl_job *job, sl_gang *gang) {
 sl_status sl_make_gangs(sl_job *job, sl_gangs *out) {
     const sl_observer *observer = &job->request->observer;
     sl_graph *graph;
-    SL_TRY(read_kernel(job, &graph));
+    SL_TRY(plan(job, &graph));
     if (graph->private_bytes * graph->sub_group > SL_COMPACT_BYTES && graph->sub_group > 1)
         return sl_fail(SL_NO_RESOURCES, "a sub-group's private memory takes more than %zu bytes", SL_COMPACT_BYTES);
     *out = (sl_gangs){.has_loops = graph->cfg->loops.count > 0};
-    sl_analyse(graph, sl_plan(graph));
     if (graph->strands) {
         sl_merge_barriers(job);
         SL_TRY(sl_flatten(job));
         SL_TRY(read_kernel(job, &graph));
         sl_analyse(graph, sl_plan(graph));
     }
+    memcpy(out->others, graph->others, sizeof out->others);
     sl_job_show(job, "flat");
     if (observer->show)
         observer->show(observer->user, "shape", graph->report);

@@ -50,6 +50,7 @@ typedef struct {
      * are none. */
     sl_gang edge;
     bool has_loops;
+    sl_gang_shape others[SL_OTHER_GANGS]; /* For sl_code. */
 } sl_gangs;
 
 /* How many neighbours in x must be in one gang: a sub-group, or less if the group is smaller, or 1 if the kernel's

@@ -116,6 +116,7 @@ typedef struct {
     bool has_barriers, uses_local_memory;
     bool polls;                           /* A loop may be waiting for what another group writes. */
     const char *report;                   /* Why the layout was chosen, if there is an observer. */
+    sl_gang_shape others[SL_OTHER_GANGS]; /* The runners-up. */
     bool uses_position[3], uses_group[3]; /* The latter: local or group ids. */
 
     /* For one layout. */
@@ -181,6 +182,7 @@ sl_cost sl_estimate(sl_graph *graph);
 
 /* plan.c: picks the main gang's layout, and the edge gang's to go with it. */
 sl_layout sl_plan(sl_graph *graph);
+sl_layout sl_usual_layout(sl_graph *graph); /* One register of lanes, if the kernel allows it. */
 sl_layout sl_edge_layout(const sl_graph *graph, sl_layout main);
 
 /* Whether one gang holds a whole group. */

@@ -51,9 +51,7 @@ static void move_row(sl_emitter *e, const sl_access *leader, sl_way way, unsigne
     if (way == SL_WAY_WINDOWS && sl_is_contiguous(e->graph, leader) && !sl_misalignment(e->graph, leader))
         values[0] = sl_move(e, leader, type, sl_first_address(e, leader, row), mask, values[0]);
     else if (way == SL_WAY_GATHER || !sl_move_windows(e, leader, row, mask, values))
-        for (unsigned i = 0; i < leader->bundle_count; i++)
-            values[i] =
-                sl_move(e, leader->bundle[i], type, sl_all_addresses(e, leader->bundle[i], row), mask, values[i]);
+        sl_move_pieces(e, leader, row, mask, values);
 }
 
 static void move_rows(sl_emitter *e, const sl_access *leader, sl_way way, sl_loaded loaded) {
@@ -71,6 +69,7 @@ static void move_checked(sl_emitter *e, const sl_access *leader, sl_loaded loade
     for (unsigned i = 0; i < 2; i++) {
         LLVMPositionBuilderAtEnd(e->builder, ways[i]);
         move_rows(e, leader, i ? SL_WAY_GATHER : leader->way, results[i]);
+        ways[i] = LLVMGetInsertBlock(e->builder);
         LLVMBuildBr(e->builder, done);
     }
     LLVMPositionBuilderAtEnd(e->builder, done);

@@ -2,6 +2,7 @@
 #include "compiler/gang/graph.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     WIDEST_GANG = 4,                /* In registers of 32-bit lanes, unless a wider one holds a whole group. */
@@ -11,10 +12,16 @@ enum {
 };
 
 typedef struct {
+    sl_layout layout;
+    double cycles;
+} sl_candidate;
+
+typedef struct {
     sl_graph *graph;
     const sl_variant *variant;
     sl_layout best;
     double best_cycles;
+    SL_LIST(sl_candidate) candidates;
     const char *report;
 } sl_planner;
 
@@ -142,6 +149,8 @@ static bool consider(sl_planner *p, sl_layout layout, bool is_smallest) {
     say(p,
         sl_arena_printf(graph->job->arena, "  %s: %9.3f cycles an item, %3u registers, %5.0f operations%s",
                         describe(p, layout), cost.cycles, cost.registers, cost.operations, fits ? "" : " (too many)"));
+    if (fits)
+        SL_PUSH(graph->job->arena, &p->candidates, (sl_candidate){layout, cost.cycles});
     if (fits && cost.cycles < margin_for(p, layout) * p->best_cycles) {
         p->best = layout;
         p->best_cycles = cost.cycles;
@@ -176,19 +185,22 @@ static void try_dimension(sl_planner *p, unsigned dimension) {
         }
 }
 
-static sl_layout requested_layout(const sl_planner *p) {
-    unsigned dimension = most_lanes(p, 0) > 1 ? 0 : most_lanes(p, 1) > 1 ? 1 : most_lanes(p, 2) > 1 ? 2 : 0;
+static unsigned first_dimension(const sl_planner *p) {
+    return most_lanes(p, 0) > 1 ? 0 : most_lanes(p, 1) > 1 ? 1 : most_lanes(p, 2) > 1 ? 2 : 0;
+}
+
+static sl_layout requested_layout(const sl_planner *p, sl_gang_shape shape) {
+    unsigned dimension = first_dimension(p);
     unsigned across = row_dimension_for(p, dimension);
-    unsigned lanes =
-        SL_MIN(power_of_two_above(SL_MAX(p->variant->lanes, p->graph->sub_group)), most_lanes(p, dimension));
-    unsigned rows = lanes > 1 ? SL_MIN(power_of_two_above(p->variant->rows), most_rows(p, across)) : 1;
+    unsigned lanes = SL_MIN(power_of_two_above(SL_MAX(shape.lanes, p->graph->sub_group)), most_lanes(p, dimension));
+    unsigned rows = lanes > 1 ? SL_MIN(power_of_two_above(shape.rows), most_rows(p, across)) : 1;
     return p->graph->private_bytes * lanes * rows <= SL_COMPACT_BYTES ? make_layout(p, lanes, dimension, rows, across)
                                                                       : p->best;
 }
 
 static const char *choose(sl_planner *p) {
     if (p->variant->lanes) {
-        p->best = requested_layout(p);
+        p->best = requested_layout(p, (sl_gang_shape){p->variant->lanes, p->variant->rows});
         return "it was asked for, and cut down to what the kernel and the group size allow";
     }
     if (p->graph->job->whole_vectors)
@@ -205,6 +217,34 @@ static const char *choose(sl_planner *p) {
                             : "the groups are too small for lanes, or the kernel is too large";
 }
 
+sl_layout sl_usual_layout(sl_graph *graph) {
+    sl_planner p = {.graph = graph, .variant = &graph->job->request->variant};
+    p.best = smallest_layout(&p);
+    return requested_layout(&p, (sl_gang_shape){p.variant->lanes == 1 ? 1 : (uint16_t)register_lanes(graph->job), 1});
+}
+
+static int by_cycles(const void *left, const void *right) {
+    double a = ((const sl_candidate *)left)->cycles, b = ((const sl_candidate *)right)->cycles;
+    return (a > b) - (a < b);
+}
+
+/* The model ranks rows better than lanes, so these are the best of each width. A request cannot name a dimension. */
+static void list_runners_up(sl_planner *p) {
+    const double hopeless = 2.5;
+    qsort(p->candidates.items, p->candidates.count, sizeof *p->candidates.items, by_cycles);
+    unsigned count = 0, widths = 0;
+    for (uint32_t i = 0; i < p->candidates.count && count < SL_OTHER_GANGS; i++) {
+        sl_layout layout = p->candidates.items[i].layout;
+        bool is_best = layout.lanes == p->best.lanes && layout.rows == p->best.rows &&
+                       layout.lane_dimension == p->best.lane_dimension;
+        if (is_best || widths & layout.lanes || p->candidates.items[i].cycles > hopeless * p->best_cycles ||
+            (layout.lanes > 1 && layout.lane_dimension != first_dimension(p)))
+            continue;
+        widths |= layout.lanes;
+        p->graph->others[count++] = (sl_gang_shape){(uint16_t)layout.lanes, (uint16_t)layout.rows};
+    }
+}
+
 sl_layout sl_plan(sl_graph *graph) {
     const sl_request *request = graph->job->request;
     sl_planner p = {.graph = graph, .variant = &request->variant, .best_cycles = INFINITY, .report = ""};
@@ -214,9 +254,12 @@ sl_layout sl_plan(sl_graph *graph) {
         sl_analyse(graph, p.best);
         if (sl_waits_for_lock(graph)) {
             p.best = smallest_layout(&p);
+            p.candidates.count = 0;
             reason = "the kernel waits for a lock, which another lane of the same gang could hold";
         }
     }
+    if (p.candidates.count)
+        list_runners_up(&p);
     say(&p, sl_arena_printf(graph->job->arena, "Chosen:\n  %s, in tiles of %u x %u x %u work-items,\n  because %s.",
                             describe(&p, p.best), p.best.tile[0], p.best.tile[1], p.best.tile[2], reason));
     graph->report = p.report;

@@ -117,6 +117,10 @@ static bool is_small_argument(sl_graph *graph, const sl_value *load) {
         return false;
     if (where.constant == offsetof(sl_launch_header, variables))
         return request->program->variables.size <= SL_COMPACT_BYTES;
+    uint64_t object;
+    if (where.constant < SL_MAX_LAUNCH_BYTES &&
+        sl_find_fact(request->facts, (sl_launch_field){(uint16_t)where.constant, sizeof(uint64_t), true}, &object))
+        return object & SL_OBJECT_COMPACT;
     for (uint32_t i = 0; i < request->kernel->arg_count; i++)
         if (request->kernel->args[i].offset == where.constant && request->kernel->args[i].kind != SL_ARG_VALUE)
             return request->variant.compact;

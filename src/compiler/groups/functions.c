@@ -173,7 +173,7 @@ static LLVMValueRef mask_bit(sl_job *job, const sl_group_call *call) {
 }
 
 static LLVMValueRef ask(sl_job *job, const sl_group_call *call) {
-    LLVMValueRef lane = sl_build_lane(job), size = sl_build_sub_group_query(job, SL_SUB_GROUP_SIZE);
+    LLVMValueRef lane = sl_build_lane(job), size = sl_build_sub_group_query(job, SL_SUB_GROUP_WIDTH);
     switch (call->function) {
     case SL_GROUP_ALL_EQUAL: return all_equal(job, call);
     case SL_GROUP_ELECT: return LLVMBuildICmp(job->builder, LLVMIntEQ, lane, first_lane(job, call->across), "");

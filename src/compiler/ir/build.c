@@ -83,8 +83,8 @@ void sl_mark_invariant(sl_job *job, LLVMValueRef load) {
 }
 
 void sl_copy_memory_tags(const sl_job *job, LLVMValueRef to, LLVMValueRef from) {
-    static const char *const tags[] = {"tbaa", "invariant.load"};
-    for (size_t i = 0; i < (LLVMIsALoadInst(to) ? 2 : 1); i++) {
+    const char *const tags[] = {"tbaa", LLVMIsALoadInst(to) ? "invariant.load" : "nontemporal"};
+    for (size_t i = 0; i < SL_COUNT(tags); i++) {
         unsigned kind = sl_metadata_kind(job, tags[i]);
         LLVMSetMetadata(to, kind, LLVMGetMetadata(from, kind));
     }

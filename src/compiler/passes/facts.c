@@ -1,5 +1,6 @@
 /* Finds the fields of the launch block that a kernel reads, and puts what is known of them to use.
  * Needs: sl_bind_launch's parameters, with everything inlined. Keeps: the CFG. */
+#include "base/map.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/ops.h"
 #include "compiler/ir/pointer.h"
@@ -18,7 +19,7 @@ static bool add_offset(sl_job *job, LLVMValueRef pointer, uint64_t *offset) {
 }
 
 /* Whether `value` loads a field. */
-static bool find_field(sl_job *job, LLVMValueRef value, sl_field *out) {
+static bool find_field(sl_job *job, LLVMValueRef value, sl_launch_field *out) {
     const sl_kernel_info *kernel = job->request->kernel;
     if (!LLVMIsALoadInst(value) || LLVMGetVolatile(value))
         return false;
@@ -32,7 +33,7 @@ static bool find_field(sl_job *job, LLVMValueRef value, sl_field *out) {
     if (bytes > sizeof(uint64_t) || !add_offset(job, LLVMGetOperand(value, 0), &offset) ||
         offset > kernel->launch_bytes - bytes)
         return false;
-    *out = (sl_field){(uint16_t)offset, (uint8_t)bytes, is_pointer};
+    *out = (sl_launch_field){(uint16_t)offset, (uint8_t)bytes, is_pointer};
     return true;
 }
 
@@ -74,7 +75,7 @@ void sl_mark_fields(sl_job *job) {
         load_as_pointers(job, addresses.items[i]);
 }
 
-static void add_field(sl_fields *fields, sl_field field) {
+static void add_field(sl_fields *fields, sl_launch_field field) {
     for (uint32_t i = 0; i < fields->count; i++)
         if (fields->items[i].offset == field.offset && fields->items[i].bytes == field.bytes &&
             fields->items[i].is_pointer == field.is_pointer)
@@ -84,7 +85,7 @@ static void add_field(sl_fields *fields, sl_field field) {
 }
 
 static void add_fields(sl_job *job, sl_values insts, bool pointers, sl_fields *out) {
-    sl_field field;
+    sl_launch_field field;
     for (uint32_t i = 0; i < insts.count; i++)
         if (find_field(job, insts.items[i], &field) && field.is_pointer == pointers)
             add_field(out, field);
@@ -102,7 +103,7 @@ enum { UNKNOWN_OBJECT = 0, NO_OBJECT_YET = UINT32_MAX };
 /* The SL_OBJECT_* facts of all that `pointer` may be derived from, if they agree. */
 static uint32_t object_of(sl_job *job, LLVMValueRef pointer, sl_map *seen) {
     pointer = sl_pointer_root(pointer);
-    sl_field field;
+    sl_launch_field field;
     uint64_t fact = UNKNOWN_OBJECT;
     if (find_field(job, pointer, &field))
         sl_find_fact(job->request->facts, field, &fact);
@@ -145,7 +146,7 @@ static void mark_streaming_stores(sl_job *job, sl_values insts) {
     for (uint32_t i = 0; i < insts.count; i++) {
         uint32_t object = LLVMIsAStoreInst(insts.items[i]) ? accessed_object(job, insts.items[i]) : UNKNOWN_OBJECT;
         if (object & SL_OBJECT_HUGE && !(read >> (object & SL_OBJECT_NUMBER) & 1))
-            LLVMSetMetadata(insts.items[i], sl_metadata_kind(job, SL_STREAMING_MARK), mark);
+            LLVMSetMetadata(insts.items[i], sl_metadata_kind(job, "nontemporal"), mark);
     }
 }
 
@@ -169,7 +170,7 @@ void sl_apply_facts(sl_job *job) {
         if (LLVMIsALoadInst(insts.items[i]) || LLVMIsAStoreInst(insts.items[i]))
             sl_tag_object(job, insts.items[i], accessed_object(job, insts.items[i]) & SL_OBJECT_NUMBER);
     for (uint32_t i = 0; i < insts.count; i++) {
-        sl_field field;
+        sl_launch_field field;
         uint64_t value;
         if (find_field(job, insts.items[i], &field) && !field.is_pointer &&
             sl_find_fact(job->request->facts, field, &value))

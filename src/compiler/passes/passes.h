@@ -9,6 +9,14 @@ void sl_bind_launch(sl_job *job);
 void sl_lower_queries(sl_job *job);
 void sl_hide_launch(sl_job *job);
 void sl_tag_spaces(sl_job *job);
+/* Tells LLVM which object a load or a store reaches, by SL_OBJECT_NUMBER. */
+void sl_tag_object(sl_job *job, LLVMValueRef access, unsigned number);
+/* Whether those tags show that two instructions are plain accesses to different memory. */
+bool sl_reach_apart(const sl_job *job, LLVMValueRef a, LLVMValueRef b);
+/* Marks loads from the launch block as invariant, and makes those of addresses load pointers. */
+void sl_mark_fields(sl_job *job);
+void sl_list_fields(sl_job *job, sl_fields *out);
+void sl_apply_facts(sl_job *job);
 void sl_contract(sl_job *job);
 
 /* Ahead of the gang vectorizer. */

@@ -38,7 +38,7 @@ static void lower_exits(sl_job *job) {
     }
 }
 
-sl_status sl_prepare_kernel(sl_job *job) {
+sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields) {
     SL_TRY(sl_check_sub_group_size(job->request->kernel, job->request->target));
     SL_TRY(sl_link_builtins(job));
     sl_guard_division(job);
@@ -55,6 +55,13 @@ sl_status sl_prepare_kernel(sl_job *job) {
         SL_TRY(sl_job_passes(job, optimise));
     }
     sl_contract(job);
+    sl_mark_fields(job);
+    sl_list_fields(job, fields);
+    if (job->request->facts) { /* Only now, so that they cannot change how anything is rounded. */
+        sl_apply_facts(job);
+        SL_TRY(sl_job_passes(job, "function(sccp," SL_INSTCOMBINE ")"));
+        SL_TRY(sl_job_passes(job, optimise));
+    }
     sl_hide_launch(job);
     sl_job_show(job, "scalar");
     return SL_OK;

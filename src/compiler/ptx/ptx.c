@@ -83,7 +83,7 @@ sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     SL_TRY(choose_target(job));
     if (!job->request->options.exact_divide_sqrt)
         each_function(job, allow_inexact_divisions);
-    SL_TRY(sl_prepare_kernel(job));
+    SL_TRY(sl_prepare_kernel(job, &out->fields));
     sl_ptx_make_entry(job);
     bool has_null_locals = sl_ptx_keep_null_locals(job);
     each_function(job, sl_ptx_guard_private_atomics);

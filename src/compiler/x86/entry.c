@@ -201,6 +201,8 @@ static void run_tiles(sl_entry *e) {
     LLVMBuildBr(b, counted);
     LLVMPositionBuilderAtEnd(b, counted);
     sl_end_loop(job, loop);
+    if (job->request->facts) /* Streaming stores must be seen before the launch is seen to end. */
+        sl_build_intrinsic(job, "llvm.x86.sse.sfence", NULL, 0, NULL);
     LLVMBuildRetVoid(b);
 }
 
@@ -240,11 +242,12 @@ static void define_scratch_bytes(sl_job *job, uint64_t bytes) {
 
 void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl_code *code) {
     const sl_gang *main = &gangs->main;
-    *code = (sl_code){.symbol = "sl_kernel",
-                      .scratch_bytes = gang_count(main) * (main->frame_bytes + main->private_bytes) + local_bytes,
-                      .lanes = (uint16_t)main->layout.lanes,
-                      .rows = (uint16_t)main->layout.rows,
-                      .bounded = !gangs->has_loops};
+    code->symbol = "sl_kernel";
+    code->scratch_bytes = gang_count(main) * (main->frame_bytes + main->private_bytes) + local_bytes;
+    code->lanes = (uint16_t)main->layout.lanes;
+    code->rows = (uint16_t)main->layout.rows;
+    code->bounded = !gangs->has_loops;
+    memcpy(code->other_gangs, gangs->others, sizeof code->other_gangs);
     memcpy(code->tile, main->layout.tile, sizeof code->tile);
     define_scratch_bytes(job, code->scratch_bytes);
     mark_for_inlining(main->function);

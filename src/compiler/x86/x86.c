@@ -43,7 +43,7 @@ static sl_status make_entry(sl_job *job, uint64_t local_bytes, sl_code *out) {
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     sl_isa isa = job->request->target.isa;
     SL_TRY(sl_job_target(job, "x86_64-unknown-linux-gnu", targets[isa].cpu, targets[isa].features));
-    SL_TRY(sl_prepare_kernel(job));
+    SL_TRY(sl_prepare_kernel(job, &out->fields));
     job->whole_vectors = sl_prefers_whole_vectors(job);
     SL_TRY(make_flat(job));
     if (!job->request->options.unoptimized) {

@@ -13,7 +13,7 @@ sl_status sl_line_up(sl_job *job);
 /* expand.c: rewrites what x86 can do in vectors only in another form. */
 void sl_expand_for_lanes(sl_job *job);
 
-/* entry.c: builds the sl_cpu_entry that runs the gangs over a range, and fills in all of `code` but its image. */
+/* entry.c: builds the sl_cpu_entry that runs the gangs over a range, and fills in what `code` tells of them. */
 void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl_code *code);
 
 /* size.c: keeps the code generator's time in step with the kernel's size. */

@@ -1,5 +1,6 @@
 /* A stream offers one command at a time to the pool. The thread that ends a command's last chunk starts the next. */
 #include "base/memory.h"
+#include "core/tuning.h"
 #include "device/cpu/pool.h"
 #include "device/cpu/work.h"
 
@@ -12,6 +13,9 @@ typedef struct {
     /* The job on offer. */
     sl_batch *batch;
     const sl_command *command;
+    sl_command running; /* The same, with the code that its turn gave. */
+    sl_turn turn;
+    _Atomic uint64_t busy_ns;
     uint64_t units;
     uint32_t chunks;
     _Atomic uint32_t unfinished;
@@ -22,7 +26,14 @@ typedef struct {
 } sl_cpu_stream;
 
 static void offer(sl_cpu_stream *stream, sl_batch *batch, const sl_command *command) {
-    sl_work work = sl_measure_work(command);
+    stream->running = *command;
+    stream->turn.timed = false;
+    if (command->kind == SL_COMMAND_LAUNCH) {
+        stream->turn = sl_tuner_pick(&command->launch);
+        stream->running.launch.binary = stream->turn.binary;
+        atomic_store_explicit(&stream->busy_ns, 0, memory_order_relaxed);
+    }
+    sl_work work = sl_measure_work(&stream->running);
     uint64_t most = SL_MIN(work.units, CHUNKS_PER_WORKER * stream->base.device->caps.compute_units);
     stream->batch = batch;
     stream->command = command;
@@ -66,6 +77,8 @@ static sl_batch *pop_batches(sl_cpu_stream *stream, uint64_t *number) {
 }
 
 static void end_command(sl_cpu_stream *stream) {
+    if (stream->turn.timed && !stream->failed)
+        sl_tuner_report(&stream->command->launch, stream->turn, stream->busy_ns);
     const sl_command *command = stream->command->next;
     for (sl_work work; command && (work = sl_measure_work(command)).cost <= SL_BRIEF; command = command->next)
         run_units(stream, command, 0, work.units);
@@ -86,8 +99,10 @@ static void run_chunk(sl_lane *lane, uint32_t chunk) {
     sl_batch *batch = stream->batch;
     if (batch->timed && chunk == stream->chunks && stream->command == batch->commands)
         batch->start = sl_now();
-    uint64_t left = units_left(stream, chunk);
-    run_units(stream, stream->command, stream->units - left, left - units_left(stream, chunk - 1));
+    uint64_t left = units_left(stream, chunk), start = stream->turn.timed ? sl_now() : 0;
+    run_units(stream, &stream->running, stream->units - left, left - units_left(stream, chunk - 1));
+    if (stream->turn.timed)
+        atomic_fetch_add_explicit(&stream->busy_ns, sl_now() - start, memory_order_relaxed);
     if (sl_unref(&stream->unfinished))
         end_command(stream);
 }
