@@ -28,7 +28,7 @@ enum {
 /* It has no padding, so that it can be hashed. */
 typedef struct {
     uint64_t known;                 /* A bit for each field. */
-    uint64_t values[SL_MAX_FIELDS]; /* An integer, or SL_OBJECT_*; zero unless it is known. */
+    uint64_t values[SL_MAX_FIELDS]; /* An integer, or SL_OBJECT_*. */
     sl_fields fields;
 } sl_facts;
 

@@ -40,7 +40,8 @@ typedef struct sl_contest {
     _Atomic bool over;
     _Atomic uint32_t turns;
     /* Under the tuner's lock. */
-    const sl_binary *first; /* The first rival, which names the later ones. */
+    const sl_binary *first; /* The first rival. */
+    bool numbers_hurt;      /* It was clearly slower, as when a loop was better left rolled. */
     uint32_t rivals;        /* That were asked for. */
     bool compiling;
     uint64_t earned_ns;
@@ -115,22 +116,29 @@ static uint64_t price_of(const sl_contest *contest) {
            (contest->rivals ? PATIENCE : 1);
 }
 
+/* The shape of a later rival, which has no lanes if there are no more. */
+static sl_gang_shape other_gang(const sl_contest *contest, uint32_t index) {
+    const sl_binary *model = contest->numbers_hurt ? contest->tuner->plain : contest->first;
+    return model && index < SL_OTHER_GANGS ? model->code.other_gangs[index] : (sl_gang_shape){0};
+}
+
 static void decide_if_over(sl_contest *contest) {
-    uint32_t next = contest->rivals - 1;
-    contest->over = !contest->first || next == SL_COUNT(contest->first->code.other_gangs) ||
-                    !contest->first->code.other_gangs[next].lanes;
+    contest->over = !other_gang(contest, contest->rivals - 1).lanes;
 }
 
 static const sl_binary *compile_rival(const sl_contest *contest) {
     const sl_tuner *tuner = contest->tuner;
     sl_binary wanted = {.kernel = tuner->plain->kernel, .variant = tuner->plain->variant};
+    sl_facts facts = contest->facts;
     wanted.variant.merge[0] |= contest->merges;
     if (contest->first) {
-        wanted.variant.lanes = contest->first->code.other_gangs[contest->rivals - 2].lanes;
-        wanted.variant.rows = contest->first->code.other_gangs[contest->rivals - 2].rows;
+        wanted.variant.lanes = other_gang(contest, contest->rivals - 2).lanes;
+        wanted.variant.rows = other_gang(contest, contest->rivals - 2).rows;
     }
+    if (contest->numbers_hurt)
+        facts.known &= (UINT64_C(1) << facts.fields.pointer_count) - 1;
     const sl_binary *rival = NULL;
-    if (sl_module_add_binary(tuner->module, wanted, &contest->facts, &rival) != SL_OK)
+    if (sl_module_add_binary(tuner->module, wanted, &facts, &rival) != SL_OK)
         sl_log(SL_LOG_INFO, "kernel %s keeps its code: %s", wanted.kernel->name, sl_message());
     return rival;
 }
@@ -200,6 +208,7 @@ static void judge(sl_contest *contest) {
            wins ? "stays" : "goes");
     if (wins)
         contest->best = rival;
+    contest->numbers_hurt |= rival == contest->first && ratio > clear_lead;
     contest->rival = NULL;
     decide_if_over(contest);
 }
