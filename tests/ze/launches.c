@@ -33,6 +33,18 @@ static void a_launch_may_bring_its_arguments(void **state) {
                                                            NULL, NULL, NULL, 0, NULL));
 }
 
+static void an_integer_may_come_wider_if_it_fits(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel = new_kernel(test, "kernel void k(global int *p, int n, float x) { *p = n; }", "k");
+    int *data = sl_test_alloc(test, sizeof *data);
+    int64_t fits = -5, too_large = INT64_C(1) << 32;
+    SL_TEST_ARGS(kernel, SL_ARG(data), SL_ARG(fits), {sizeof(float), NULL});
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, zeKernelSetArgumentValue(kernel, 1, 8, &too_large));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, zeKernelSetArgumentValue(kernel, 2, 8, &(double){0}));
+    sl_test_launch(test, kernel, (sl_dim){.x = 1}, (sl_dim){0});
+    assert_int_equal(*data, -5);
+}
+
 static void an_indirect_launch_reads_its_count_when_it_is_due(void **state) {
     sl_test *test = *state;
     enum { ROOM = 4096 };
@@ -168,9 +180,14 @@ static void a_kernel_tells_its_largest_group_and_takes_hints(void **state) {
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ENUMERATION, zeKernelSetCacheConfig(kernel, 64));
     ZE_OK(zeKernelSchedulingHintExp(
         kernel, &(ze_scheduling_hint_exp_desc_t){ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_DESC, .flags = 1}));
-    kernel = new_kernel(test, "__attribute__((reqd_work_group_size(4, 3, 2))) kernel void fixed() {}", "fixed");
+    kernel = new_kernel(
+        test, "__attribute__((reqd_work_group_size(4, 3, 2), intel_reqd_sub_group_size(8))) kernel void fixed() {}",
+        "fixed");
     ZE_OK(zeKernelGetProperties(kernel, &properties));
     assert_int_equal(largest.maxGroupSize, 24);
+    char text[100], *pointer = text;
+    ZE_OK(zeKernelGetSourceAttributes(kernel, &(uint32_t){sizeof text}, &pointer));
+    assert_string_equal(text, "reqd_work_group_size(4,3,2) intel_reqd_sub_group_size(8)");
 }
 
 static void a_kernel_lists_the_allocations_of_its_arguments(void **state) {
@@ -189,6 +206,7 @@ static void a_kernel_lists_the_allocations_of_its_arguments(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(a_launch_may_bring_its_arguments),
+        SL_TEST(an_integer_may_come_wider_if_it_fits),
         SL_TEST(an_indirect_launch_reads_its_count_when_it_is_due),
         SL_TEST(memory_tells_how_many_kernels_run),
         SL_TEST(cooperative_groups_run_at_the_same_time),

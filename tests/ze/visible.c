@@ -15,8 +15,9 @@ static bool runtime_agrees(const ze_device_handle_t *devices, uint32_t count) {
         if (zerTranslateDeviceHandleToIdentifier(devices[i]) != i ||
             zerTranslateIdentifierToDeviceHandle(i) != devices[i])
             return false;
-    const char *message = "";
-    return !zerTranslateIdentifierToDeviceHandle(count) && zerGetLastErrorDescription(&message) == ZE_RESULT_SUCCESS &&
+    const char *message = "?";
+    return zerGetLastErrorDescription(&message) == ZE_RESULT_SUCCESS && !*message &&
+           !zerTranslateIdentifierToDeviceHandle(count) && zerGetLastErrorDescription(&message) == ZE_RESULT_SUCCESS &&
            strstr(message, "no device");
 }
 

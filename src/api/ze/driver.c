@@ -127,7 +127,7 @@ ze_result_t sl_zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const cha
 }
 
 ze_result_t sl_zeDriverGetLastErrorDescription(ze_driver_handle_t, const char **text) {
-    *text = sl_message();
+    *text = sl_ze_last_error();
     return ZE_RESULT_SUCCESS;
 }
 
@@ -154,12 +154,12 @@ ze_context_handle_t sl_zerGetDefaultContext(void) {
 
 uint32_t sl_zerTranslateDeviceHandleToIdentifier(ze_device_handle_t device) {
     if (!device)
-        sl_set_message("the device handle is null");
+        (void)sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "the device handle is null");
     return device ? device->index : UINT32_MAX;
 }
 
 ze_device_handle_t sl_zerTranslateIdentifierToDeviceHandle(uint32_t identifier) {
     if (identifier >= device_count())
-        sl_set_message("there is no device %u", identifier);
+        (void)sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no device %u", identifier);
     return identifier < device_count() ? &devices[identifier] : NULL;
 }

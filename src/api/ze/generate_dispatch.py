@@ -42,6 +42,7 @@ WAIVED = {
     "0 == desc->inputSize",
     "size % pattern_size != 0",  # It could divide by zero.
     "0xf < desc->flags",  # Event pools: newer clients use more.
+    "zeCommandListCreate: 0x3f < desc->flags",  # They are all hints, so an unknown one does no harm.
     "zeVirtualMemQueryPageSize: 0 == size",  # Programs ask for the smallest page in this way.
     "zePhysicalMemCreate: nullptr == hDevice",  # The same header says that host memory needs none.
 }

@@ -58,11 +58,26 @@ ze_result_t sl_zeKernelSuggestMaxCooperativeGroupCount(ze_kernel_handle_t kernel
     return ZE_RESULT_SUCCESS;
 }
 
+/* Intel's driver lets programs pass a size_t for an int. That is taken here as long as no bits are lost. */
+static bool is_widened_integer(const sl_arg_info *arg, size_t size, const void *value) {
+    bool is_integer = !strcmp(arg->type, "int") || !strcmp(arg->type, "short") || !strcmp(arg->type, "char");
+    if (!is_integer || !value || size <= arg->size || size > sizeof(uint64_t))
+        return false;
+    const int8_t *bytes = value;
+    bool is_negative = bytes[size - 1] < 0 && bytes[arg->size - 1] < 0;
+    for (size_t i = arg->size; i < size; i++)
+        if (bytes[i] != -is_negative)
+            return false;
+    return true;
+}
+
 ze_result_t sl_ze_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const void *value) {
     const sl_kernel_info *info = kernel->info;
     if (index >= info->arg_count)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "kernel %s has %u arguments, so no index %u",
                           info->name, info->arg_count, index);
+    if (size != info->args[index].size && is_widened_integer(&info->args[index], size, value))
+        size = info->args[index].size;
     if (sl_kernel_set_arg(kernel, index, size, value) != SL_OK)
         return sl_ze_report(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
     return ZE_RESULT_SUCCESS;
@@ -104,9 +119,13 @@ static int print_size(char *out, size_t room, const char *separator, const char 
 
 ze_result_t sl_zeKernelGetSourceAttributes(ze_kernel_handle_t kernel, uint32_t *size, char **out) {
     const sl_kernel_info *info = kernel->core.info;
-    char text[128] = "";
+    char text[192] = "";
     int used = print_size(text, sizeof text, "", "reqd_work_group_size", info->required_group_size);
-    print_size(text + used, sizeof text - used, used ? " " : "", "work_group_size_hint", info->hinted_group_size);
+    used +=
+        print_size(text + used, sizeof text - used, used ? " " : "", "work_group_size_hint", info->hinted_group_size);
+    if (info->required_sub_group_size)
+        (void)snprintf(text + used, sizeof text - used, "%sintel_reqd_sub_group_size(%u)", used ? " " : "",
+                       info->required_sub_group_size);
     size_t bytes = *size;
     sl_ze_copy_text(text, &bytes, out ? *out : NULL);
     *size = (uint32_t)bytes;

@@ -6,7 +6,15 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The core also leaves messages behind when it recovers from a failure, and those are not the application's concern. */
+static _Thread_local char last_error[SL_MESSAGE_BYTES];
+
+const char *sl_ze_last_error(void) {
+    return last_error;
+}
+
 ze_result_t sl_ze_report(ze_result_t result) {
+    (void)snprintf(last_error, sizeof last_error, "%s", sl_message());
     sl_log(SL_LOG_ERROR, "%s (Level Zero result %#x)", sl_message(), result);
     return result;
 }

@@ -111,10 +111,11 @@ sl_status sl_ze_execute(ze_command_queue_handle_t queue, sl_list *first, uint32_
 /* Submits, and waits if the queue is synchronous. */
 sl_status sl_ze_submit(ze_command_queue_handle_t queue, sl_list *const *lists, uint32_t count);
 
-/* Logs this thread's message and gives `result`. */
+/* Logs this thread's message, keeps it as the last error, and gives `result`. */
 ze_result_t sl_ze_report(ze_result_t result);
 #define sl_ze_fail(result, ...) (sl_set_message(__VA_ARGS__), sl_ze_report(result), (result))
 ze_result_t sl_to_ze(sl_status status);
+const char *sl_ze_last_error(void);
 
 #define SL_ZE_TRY(call)                                                                                                \
     do {                                                                                                               \
