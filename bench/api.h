@@ -13,8 +13,9 @@ typedef struct {
 void api_open(const char *kind);
 const char *api_device_name(void);
 
-/* Builds the kernel `k` from the API's usual form of code, which a NUL follows. */
-void api_build(const char *code, size_t size);
+/* Builds the kernel `k` from SPIR-V, or from OpenCL C with these options if the API takes that. */
+void api_build(const char *code, size_t size, const char *options);
+/* With no value, the argument is local memory of this size. */
 void api_set_arg(unsigned index, const void *value, size_t size);
 void api_set_range(const api_range *range);
 

@@ -11,26 +11,33 @@ static uint32_t random32(void) {
     return (uint32_t)(state >> 32);
 }
 
+static size_t bytes_of(const char *type) {
+    static const char *const types[] = {"f32", "f64", "u32", "u16", "u8"};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+        if (!strcmp(type, types[i]))
+            return strtoul(type + 1, NULL, 10) / 8;
+    errx(1, "'%s' is not a buffer type", type);
+}
+
 launch_arg random_buffer(const char *type, size_t count, uint32_t bound) {
-    const bool f32 = !strcmp(type, "f32"), f64 = !strcmp(type, "f64"), u32 = !strcmp(type, "u32");
-    if (!f32 && !f64 && !u32 && strcmp(type, "u8"))
-        errx(1, "'%s' is not a buffer type", type);
-    const size_t bytes = count * (f64 ? 8 : f32 || u32 ? 4 : 1);
-    void *data = malloc(bytes);
+    const size_t size = bytes_of(type);
+    void *data = count ? calloc(count, size) : NULL;
     if (!data)
-        err(1, "allocating %zu bytes", bytes);
+        errx(1, "cannot make a buffer of %zu values of %s", count, type);
     for (size_t i = 0; i < count; i++) {
-        const uint32_t r = random32();
-        if (f32)
+        const uint32_t r = bound && type[0] == 'u' ? random32() % bound : random32();
+        if (type[0] == 'f' && size == 4)
             ((float *)data)[i] = (float)(r >> 8) * 0x1p-24f;
-        else if (f64)
+        else if (type[0] == 'f')
             ((double *)data)[i] = r * 0x1p-32;
-        else if (u32)
-            ((uint32_t *)data)[i] = bound ? r % bound : r;
+        else if (size == 4)
+            ((uint32_t *)data)[i] = r;
+        else if (size == 2)
+            ((uint16_t *)data)[i] = (uint16_t)r;
         else
             ((uint8_t *)data)[i] = (uint8_t)r;
     }
-    return (launch_arg){.data = data, .bytes = bytes};
+    return (launch_arg){.data = data, .bytes = count * size};
 }
 
 /* Evaluates a size such as "N*N/256" from left to right. */
@@ -53,9 +60,13 @@ typedef char word[32];
 
 static launch_arg read_arg(const launch_plan *plan, word words[4]) {
     if (!strcmp(words[0], "int"))
-        return (launch_arg){.scalar.i = (int32_t)size_of(plan, words[1])};
+        return (launch_arg){.scalar.i = (int32_t)size_of(plan, words[1]), .bytes = sizeof(int32_t)};
     if (!strcmp(words[0], "float"))
-        return (launch_arg){.scalar.f = strtof(words[1], NULL)};
+        return (launch_arg){.scalar.f = strtof(words[1], NULL), .bytes = sizeof(float)};
+    if (!strcmp(words[0], "double"))
+        return (launch_arg){.scalar.d = strtod(words[1], NULL), .bytes = sizeof(double)};
+    if (!strcmp(words[0], "scratch"))
+        return (launch_arg){.is_local = true, .bytes = size_of(plan, words[1])};
     if (strcmp(words[0], "in") && strcmp(words[0], "out"))
         errx(1, "'//! %s' is not a known line", words[0]);
     launch_arg arg = random_buffer(words[1], size_of(plan, words[2]), words[3][0] ? size_of(plan, words[3]) : 0);
@@ -68,7 +79,9 @@ static void read_line(launch_plan *plan, const char *kind, const char *line) {
     const int count = sscanf(line, "//! %31s %31s %31s %31s", words[0], words[1], words[2], words[3]);
     if (count < 2 || !strcmp(words[0], "tolerance"))
         return;
-    if (!strcmp(words[0], "size")) {
+    if (!strcmp(words[0], "options")) {
+        sscanf(line, "//! options %127[^\n]", plan->options);
+    } else if (!strcmp(words[0], "size")) {
         plan->problem_size = size_of(plan, words[strcmp(kind, "gpu") ? 1 : 2]);
     } else if (!strcmp(words[0], "global") || !strcmp(words[0], "local")) {
         size_t *sizes = words[0][0] == 'g' ? plan->range.global : plan->range.local;

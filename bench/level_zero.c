@@ -40,7 +40,8 @@ const char *api_device_name(void) {
     return properties.name;
 }
 
-void api_build(const char *code, size_t size) {
+void api_build(const char *code, size_t size, const char *options) {
+    (void)options;
     const ze_module_desc_t module_desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                           .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                           .inputSize = size,

@@ -1,4 +1,4 @@
-/* The runner's API on OpenCL, with kernels as OpenCL C. */
+/* The runner's API on OpenCL, with kernels as OpenCL C or SPIR-V. */
 #include "opencl.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -60,16 +60,13 @@ bool api_choose_kernel(const char *name) {
     return kernel;
 }
 
-/* A constant with the time in it keeps every driver's disk cache cold. */
-void api_build(const char *code, size_t size) {
-    char salt[96];
-    snprintf(salt, sizeof salt, "\n__constant long salt = %ldL;\n", (long)(now_ms() * 1e3));
-    const char *parts[] = {code, salt};
-    const size_t lengths[] = {size, strlen(salt)};
+void api_build(const char *code, size_t size, const char *options) {
+    const bool is_spirv = !strncmp(code, "\x03\x02\x23\x07", 4);
     cl_int status;
-    program = clCreateProgramWithSource(context, 2, parts, lengths, &status);
-    check(status, "clCreateProgramWithSource");
-    build_program("");
+    program = is_spirv ? clCreateProgramWithIL(context, code, size, &status)
+                       : clCreateProgramWithSource(context, 1, &code, &size, &status);
+    check(status, "creating a program");
+    build_program(is_spirv ? "" : options);
     if (!api_choose_kernel("k"))
         errx(1, "there is no kernel named k");
 }

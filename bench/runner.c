@@ -1,9 +1,10 @@
 /* Times one kernel, or the runtime's overheads, on the one driver that is visible.
  *
- *   RUNNER cpu|gpu CODE FILE.cl OUT   prints "cold_ms" and "run_ms"; writes the output buffers to OUT.N
- *   RUNNER cpu|gpu CODE --overheads   prints start-up, launch and transfer figures; CODE is increment.cl
+ *   RUNNER cpu|gpu CODE FILE.cl OUT           times launches, and writes the output buffers to OUT.N
+ *   RUNNER cpu|gpu CODE FILE.cl --first       times the way to the first result, and gives the peak memory
+ *   RUNNER cpu|gpu CODE FILE.cl --overheads   times start-up, launches and transfers; the kernel is increment.cl
  *
- * CODE is the kernel in the form that the API builds. FILE.cl describes the launch. */
+ * CODE is the kernel as SPIR-V, or as OpenCL C if the API takes that. FILE.cl describes the launch. */
 #include "launch.h"
 
 #include <err.h>
@@ -15,6 +16,8 @@ enum { MIN_RUNS = 5, MAX_RUNS = 200, WARM_UPS = 3, WARM_UP_MS = 100, TIMED_MS = 
 
 static const char *code;
 static size_t code_size;
+static launch_plan plan;
+static void *buffers[MAX_ARGS];
 
 static int by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -38,40 +41,79 @@ static double run_once(void) {
     return now_ms() - start;
 }
 
-static double time_first_result(const launch_plan *plan, void *const *buffers) {
-    const double start = now_ms();
-    api_build(code, code_size);
-    for (unsigned i = 0; i < plan->arg_count; i++)
-        if (buffers[i])
-            api_set_arg(i, &buffers[i], sizeof buffers[i]);
-        else
-            api_set_arg(i, &plan->args[i].scalar, sizeof plan->args[i].scalar);
-    api_set_range(&plan->range);
-    run_once();
-    return now_ms() - start;
+static void open_with_buffers(const char *kind) {
+    api_open(kind);
+    for (unsigned i = 0; i < plan.arg_count; i++)
+        if (plan.args[i].data)
+            buffers[i] = new_buffer(plan.args[i].data, plan.args[i].bytes);
 }
 
-static double time_warm_runs(void) {
+static void build_kernel(void) {
+    api_build(code, code_size, plan.options);
+    for (unsigned i = 0; i < plan.arg_count; i++) {
+        const launch_arg *arg = &plan.args[i];
+        if (arg->data)
+            api_set_arg(i, (const void *)&buffers[i], sizeof buffers[i]);
+        else
+            api_set_arg(i, arg->is_local ? NULL : &arg->scalar, arg->bytes);
+    }
+    api_set_range(&plan.range);
+}
+
+static void read_outputs(void) {
+    for (unsigned i = 0; i < plan.arg_count; i++)
+        if (plan.args[i].is_output)
+            api_read(buffers[i], plan.args[i].data, plan.args[i].bytes);
+}
+
+/* getrusage would count the process that started this one, because its peak survives an exec. */
+static double peak_mib(void) {
+    FILE *file = fopen("/proc/self/status", "r");
+    if (!file)
+        err(1, "/proc/self/status");
+    double kib = 0;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (!strncmp(line, "VmHWM:", 6))
+            kib = strtod(line + 6, NULL);
+    fclose(file);
+    return kib / 1024;
+}
+
+static void time_first_result(const char *kind) {
+    const double start = now_ms();
+    open_with_buffers(kind);
+    const double opened = now_ms();
+    build_kernel();
+    run_once();
+    const double launched = now_ms();
+    read_outputs();
+    const double end = now_ms();
+    printf("cold_ms %f\nwhole_ms %f\npeak_MiB %f\n", launched - opened, end - start, peak_mib());
+}
+
+static void time_warm_runs(void) {
+    run_once();
     double start = now_ms(), times[MAX_RUNS];
     for (int i = 0; i < WARM_UPS || now_ms() - start < WARM_UP_MS; i++)
         run_once();
     int runs = 0;
     for (start = now_ms(); runs < MIN_RUNS || (runs < MAX_RUNS && now_ms() - start < TIMED_MS); runs++)
         times[runs] = run_once();
-    return median(times, runs);
+    const double mean = (now_ms() - start) / runs;
+    printf("run_ms %f\nmean_ms %f\n", median(times, runs), mean);
 }
 
 /* Restores the outputs' random contents and runs once more, so that the tuned code is what gets checked. */
-static void save_outputs(const launch_plan *plan, void *const *buffers, const char *prefix) {
-    for (unsigned i = 0; i < plan->arg_count; i++)
-        if (plan->args[i].is_output)
-            api_write(buffers[i], plan->args[i].data, plan->args[i].bytes);
+static void save_outputs(const char *prefix) {
+    for (unsigned i = 0; i < plan.arg_count; i++)
+        if (plan.args[i].is_output)
+            api_write(buffers[i], plan.args[i].data, plan.args[i].bytes);
     run_once();
-    for (unsigned i = 0, saved = 0; i < plan->arg_count; i++) {
-        const launch_arg *arg = &plan->args[i];
-        if (!arg->data || !arg->is_output)
+    read_outputs();
+    for (unsigned i = 0, saved = 0; i < plan.arg_count; i++) {
+        const launch_arg *arg = &plan.args[i];
+        if (!arg->is_output)
             continue;
-        api_read(buffers[i], arg->data, arg->bytes);
         char path[4096];
         snprintf(path, sizeof path, "%s.%u", prefix, saved++);
         FILE *file = fopen(path, "wb");
@@ -80,17 +122,11 @@ static void save_outputs(const launch_plan *plan, void *const *buffers, const ch
     }
 }
 
-static void time_kernel(const char *kind, const char *path, const char *prefix) {
-    static launch_plan plan;
-    read_launch(path, kind, &plan);
-    api_open(kind);
-    void *buffers[MAX_ARGS] = {0};
-    for (unsigned i = 0; i < plan.arg_count; i++)
-        if (plan.args[i].data)
-            buffers[i] = new_buffer(plan.args[i].data, plan.args[i].bytes);
-    printf("cold_ms %f\n", time_first_result(&plan, buffers));
-    printf("run_ms %f\n", time_warm_runs());
-    save_outputs(&plan, buffers, prefix);
+static void time_kernel(const char *kind, const char *prefix) {
+    open_with_buffers(kind);
+    build_kernel();
+    time_warm_runs();
+    save_outputs(prefix);
 }
 
 enum { BATCH = 1000 };
@@ -111,18 +147,18 @@ static double time_launch_us(bool wait_each) {
 }
 
 static void time_launches(void) {
-    enum { ITEMS = 256 };
-    int32_t counters[ITEMS] = {0};
-    api_build(code, code_size);
-    void *buffer = new_buffer(counters, sizeof counters);
-    api_set_arg(0, &buffer, sizeof buffer);
-    api_set_range(&(api_range){.dims = 1, .global = {ITEMS}});
+    const launch_arg *arg = &plan.args[0];
+    const uint32_t *counters = arg->data;
+    if (plan.arg_count != 1 || !arg->is_output)
+        errx(1, "--overheads needs the launch of increment.cl");
+    buffers[0] = new_buffer(counters, arg->bytes);
+    build_kernel();
     printf("launch_and_wait_us %f\n", time_launch_us(true));
     printf("launch_in_stream_us %f\n", time_launch_us(false));
-    api_read(buffer, counters, sizeof counters);
-    for (int i = 0; i < ITEMS; i++)
+    read_outputs();
+    for (size_t i = 0; i < arg->bytes / sizeof *counters; i++)
         if (counters[i] != 2 * ROUNDS * BATCH)
-            errx(1, "work-item %d ran %d times, not %d", i, counters[i], 2 * ROUNDS * BATCH);
+            errx(1, "work-item %zu ran %u times, not %d", i, counters[i], 2 * ROUNDS * BATCH);
 }
 
 static void time_transfers(void) {
@@ -135,7 +171,7 @@ static void time_transfers(void) {
         api_free_buffer(fresh);
         times[round] = now_ms() - start;
     }
-    printf("alloc_write_read_64MiB_ms %f\n", median(times, ROUNDS));
+    printf("transfers_ms %f\n", median(times, ROUNDS));
     free(host.data);
 }
 
@@ -148,14 +184,16 @@ static void time_overheads(const char *kind) {
 }
 
 int main(int argc, char **argv) {
-    const bool overheads = argc == 4 && !strcmp(argv[3], "--overheads");
-    if (!overheads && argc != 5)
-        errx(2, "usage: cpu|gpu CODE (FILE.cl OUT | --overheads)");
+    if (argc != 5)
+        errx(2, "usage: cpu|gpu CODE FILE.cl (OUT | --first | --overheads)");
     code = read_file(argv[2], &code_size);
-    if (overheads)
+    read_launch(argv[3], argv[1], &plan);
+    if (!strcmp(argv[4], "--overheads"))
         time_overheads(argv[1]);
+    else if (!strcmp(argv[4], "--first"))
+        time_first_result(argv[1]);
     else
-        time_kernel(argv[1], argv[3], argv[4]);
+        time_kernel(argv[1], argv[4]);
     printf("device %s\n", api_device_name());
     return 0;
 }

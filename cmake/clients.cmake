@@ -22,13 +22,15 @@ set(SL_SPIRV_CLANG clang-15)
 set(SL_SPIRV_CLANG_FLAGS --target=spir64 -O2 -Xclang -disable-llvm-passes -c -emit-llvm)
 set(SL_SPIRV_TRANSLATOR llvm-spirv-15)
 
-# Adds a target that turns each NAME.cl into NAME.spv in the current build folder.
+# Adds a target that turns each NAME.cl into NAME.spv in the current build folder. A source's COMPILE_OPTIONS
+# property goes to clang.
 function(sl_add_spirv_modules target)
   foreach(source ${ARGN})
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(GET source STEM name)
+    get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
     add_custom_command(OUTPUT ${name}.spv BYPRODUCTS ${name}.bc DEPENDS ${source} VERBATIM
-                       COMMAND ${SL_SPIRV_CLANG} ${SL_SPIRV_CLANG_FLAGS} ${source} -o ${name}.bc
+                       COMMAND ${SL_SPIRV_CLANG} ${SL_SPIRV_CLANG_FLAGS} ${options} ${source} -o ${name}.bc
                        COMMAND ${SL_SPIRV_TRANSLATOR} ${name}.bc -o ${name}.spv
                        COMMAND spirv-val ${name}.spv)
     list(APPEND modules ${name}.spv)
