@@ -14,10 +14,9 @@ enum {
     MOST_CHANGES = 3,  /* A field that has changed more often is left free for good. */
     MOST_SAMPLES = 7,
     /* A guess at the time to compile, from the size of the plain code. The kernel must have run that long to earn its
-     * first rival, and PATIENCE times that for each later one. */
+     * first rival, and several times that for each later one, as those are less and less likely to win. */
     COMPILE_NS = 8000000,
     COMPILE_NS_PER_BYTE = 2000,
-    PATIENCE = 4,
     LONG_TRIAL_NS = 200000000, /* Launches this long are not repeated for a finer measurement. */
 };
 
@@ -112,8 +111,8 @@ static bool holds(const sl_facts *facts, const sl_launch *launch) {
 /* Rivals */
 
 static uint64_t price_of(const sl_contest *contest) {
-    return (COMPILE_NS + COMPILE_NS_PER_BYTE * contest->tuner->plain->code.image.size) *
-           (contest->rivals ? PATIENCE : 1);
+    static const unsigned patience[1 + SL_OTHER_GANGS] = {1, 3, 6, 12, 24};
+    return (COMPILE_NS + COMPILE_NS_PER_BYTE * contest->tuner->plain->code.image.size) * patience[contest->rivals];
 }
 
 /* The shape of a later rival, which has no lanes if there are no more. */

@@ -75,8 +75,8 @@ typedef struct {
 /* pieces.c: gives their number, which is at most SL_MAX_BUNDLE. */
 unsigned sl_cut_bundle(const sl_graph *graph, const sl_access *leader, sl_piece *pieces);
 
-/* walks.c: marks the loops that LLVM should unroll, for the analysed layout. Gives whether there are any. */
-bool sl_mark_walks(sl_graph *graph);
+/* unroll.c: marks the loops that LLVM should unroll, for the analysed layout. Gives whether there are any. */
+bool sl_mark_for_unrolling(sl_graph *graph);
 
 /* Whether the target has masked moves, or else gathers or scatters, for elements of this size. */
 bool sl_is_native(const sl_job *job, unsigned bytes, bool stores, bool gathers);

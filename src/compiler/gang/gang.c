@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-/* Only the loops that are marked. */
-static const char unroll[] = "function(loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,"
-                             "early-cse," SL_INSTCOMBINE ",simplifycfg)";
+static const char unroll[] =
+    "function(loop(loop-unroll-full),loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=0>,"
+    "early-cse," SL_INSTCOMBINE ",simplifycfg)";
 
 static sl_status read_kernel(sl_job *job, sl_graph **graph) {
     SL_TRY(sl_job_passes(job, "function(lower-switch,unreachableblockelim)"));
@@ -27,7 +27,7 @@ static sl_status plan(sl_job *job, sl_graph **graph) {
     SL_TRY(read_kernel(job, graph));
     if (!job->request->options.unoptimized) {
         sl_analyse(*graph, sl_usual_layout(*graph));
-        if (sl_mark_walks(*graph)) {
+        if (sl_mark_for_unrolling(*graph)) {
             SL_TRY(sl_job_passes(job, unroll));
             SL_TRY(sl_flatten(job));
             SL_TRY(read_kernel(job, graph));

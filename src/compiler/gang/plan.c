@@ -203,8 +203,11 @@ static const char *choose(sl_planner *p) {
         p->best = requested_layout(p, (sl_gang_shape){p->variant->lanes, p->variant->rows});
         return "it was asked for, and cut down to what the kernel and the group size allow";
     }
-    if (p->graph->job->whole_vectors)
+    if (p->graph->job->whole_vectors) {
+        unsigned lanes = SL_MIN(most_lanes(p, first_dimension(p)), register_lanes(p->graph->job));
+        p->graph->others[0] = (sl_gang_shape){lanes > 1 ? (uint16_t)lanes : 0, 1};
         return "the work-item's own vectors are all that can fill the registers";
+    }
     say(p, "Layouts tried:");
     try_dimension(p, 0);
     for (unsigned dimension = 1; dimension < 3; dimension++)

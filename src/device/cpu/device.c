@@ -77,6 +77,13 @@ static uint32_t clock_mhz(void) {
     return (uint32_t)(khz ? khz / 1000 : number_in("/proc/cpuinfo", "cpu MHz"));
 }
 
+/* Of the one that a core can use. On AMD's processors, sysconf adds up those of the whole socket. */
+static uint64_t cache_bytes(void) {
+    uint64_t kib = number_in("/sys/devices/system/cpu/cpu0/cache/index3/size", "");
+    return kib ? kib << 10
+               : (uint64_t)SL_MAX(SL_MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE)), 0);
+}
+
 static void measure(sl_caps *caps) {
     sl_cgroup_limits limits = sl_read_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
     /* The process's set, since the calling thread may have been pinned to one core of it. */
@@ -88,8 +95,7 @@ static void measure(sl_caps *caps) {
 
     uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * SL_PAGE_BYTES;
     caps->memory_bytes = caps->max_allocation_bytes = SL_MIN(installed, limits.memory_bytes);
-    long level_3 = sysconf(_SC_LEVEL3_CACHE_SIZE), level_2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    caps->cache_bytes = (uint64_t)SL_MAX(SL_MAX(level_3, level_2), 0);
+    caps->cache_bytes = cache_bytes();
     caps->clock_mhz = clock_mhz();
 }
 

@@ -1,0 +1,108 @@
+/* Marks the loops whose accesses become cheaper once LLVM has unrolled them.
+ * - A work-item that walks through memory of its own, as along a row of a matrix, gathers at every step. Neighbouring
+ *   steps form a bundle, which pieces.c moves without gathers.
+ * - A loop whose stride doubles or halves, as in a butterfly, has another pattern of addresses in each round. With the
+ *   stride as a constant, each pattern is a few shuffles. */
+#include "compiler/gang/access.h"
+#include "compiler/ir/build.h"
+
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
+enum {
+    LONGEST_BODY = 400, /* In instructions, once it is unrolled. */
+    LONGEST_BUTTERFLY = 3000,
+    BUTTERFLY_ROUNDS = 6, /* At a guess. */
+};
+
+/* What the loop's round adds to `value`, if that is a counter of the loop's. */
+static uint64_t step_of(const sl_value *value, const sl_gang_loop *loop) {
+    for (unsigned i = 0; value->opcode == LLVMPHI && value->node == loop->header && i < value->operand_count; i++) {
+        const sl_value *next = value->operands[i];
+        if (next->opcode == LLVMAdd && next->operands[0] == value && LLVMIsAConstantInt(next->operands[1]->ref))
+            return (uint64_t)LLVMConstIntGetSExtValue(next->operands[1]->ref);
+    }
+    return 0;
+}
+
+/* How many rounds it takes the access to cover a piece, or zero if it does not walk so. */
+static unsigned rounds_for(const sl_access *access) {
+    const sl_gang_loop *loop = access->value->node->loop;
+    uint64_t bytes = 0;
+    if (access->way != SL_WAY_GATHER || access->root->private || access->bundle_count > 1 || access->leader != access)
+        return 0;
+    for (unsigned i = 0; i < access->sum.count; i++) {
+        const sl_value *term = access->sum.terms[i].value;
+        if (term->node && term->node->loop == loop && !step_of(term, loop))
+            return 0;
+        bytes += step_of(term, loop) * access->sum.terms[i].bytes;
+    }
+    return bytes == access->bytes || bytes == -(uint64_t)access->bytes ? SL_PIECE_BYTES / access->bytes : 0;
+}
+
+/* Steps can be bundled only within one block, so the loop must be no more than that. */
+static unsigned count_for(const sl_gang_loop *loop) {
+    sl_value_list values = loop->header->values;
+    unsigned count = 0;
+    if (loop->tail->index != loop->header->index + 1 || loop->header->has_barrier)
+        return 0;
+    for (uint32_t i = 0; i < values.count; i++)
+        if (values.items[i]->access && values.items[i]->live)
+            count = SL_MAX(count, rounds_for(values.items[i]->access));
+    while (count * values.count > LONGEST_BODY)
+        count /= 2;
+    return count;
+}
+
+static bool doubles_or_halves(const sl_value *phi) {
+    for (unsigned i = 0; phi->opcode == LLVMPHI && i < phi->operand_count; i++) {
+        const sl_value *next = phi->operands[i];
+        LLVMOpcode opcode = next->opcode;
+        bool scales = opcode == LLVMShl || opcode == LLVMLShr || opcode == LLVMAShr || opcode == LLVMSDiv;
+        if (scales && next->operands[0] == phi && LLVMIsAConstantInt(next->operands[1]->ref))
+            return sl_is_uniform(phi->shape);
+    }
+    return false;
+}
+
+static bool is_butterfly(const sl_graph *graph, const sl_gang_loop *loop) {
+    bool scales = false, gathers = false;
+    uint64_t size = 0;
+    for (uint32_t n = loop->header->index; n < loop->tail->index; n++) {
+        const sl_node *node = graph->nodes.items[n];
+        size += (uint64_t)node->values.count * BUTTERFLY_ROUNDS * (node->loop == loop ? 1 : BUTTERFLY_ROUNDS);
+        for (uint32_t i = 0; i < node->values.count; i++) {
+            const sl_access *access = node->values.items[i]->access;
+            scales |= node == loop->header && doubles_or_halves(node->values.items[i]);
+            gathers |= access && !access->root->private && (access->way == SL_WAY_GATHER || access->checked);
+        }
+    }
+    return scales && gathers && size <= LONGEST_BUTTERFLY;
+}
+
+/* A count of zero unrolls the whole loop, if its number of rounds is known. */
+static void ask_to_unroll(sl_job *job, const sl_loop *loop, unsigned count) {
+    const char *name = count ? "llvm.loop.unroll.count" : "llvm.loop.unroll.full";
+    LLVMMetadataRef option[] = {LLVMMDStringInContext2(job->context, name, strlen(name)),
+                                LLVMValueAsMetadata(sl_i32(job, count))};
+    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(job->context, NULL, 0),
+                               LLVMMDNodeInContext2(job->context, option, count ? 2 : 1)};
+    LLVMMetadataRef id = LLVMMDNodeInContext2(job->context, parts, SL_COUNT(parts));
+    LLVMMetadataReplaceAllUsesWith(parts[0], id);
+    for (uint32_t i = 0; i < loop->header->preds.count; i++)
+        if (sl_loop_contains(loop, loop->header->preds.items[i]))
+            LLVMSetMetadata(LLVMGetBasicBlockTerminator(loop->header->preds.items[i]->ref),
+                            sl_metadata_kind(job, "llvm.loop"), LLVMMetadataAsValue(job->context, id));
+}
+
+bool sl_mark_for_unrolling(sl_graph *graph) {
+    bool any = false, is_hot = graph->job->request->facts;
+    for (const sl_gang_loop *loop = graph->loops; loop < graph->loops + graph->cfg->loops.count; loop++) {
+        unsigned count = count_for(loop);
+        bool wanted = count > 1 || (is_hot && is_butterfly(graph, loop));
+        if (wanted)
+            ask_to_unroll(graph->job, loop->loop, count > 1 ? count : 0);
+        any |= wanted;
+    }
+    return any;
+}

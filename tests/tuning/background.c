@@ -1,0 +1,122 @@
+/* Tuning as it runs by default: behind the program's back. The log tells how far it has come. */
+#include "support/harness.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { ITEMS = 1 << 14, ROUNDS = 2000, MOST_LAUNCHES = 200000 };
+
+static const char source[] = "kernel void k(global uint *runs, global uint *out, int rounds) {"
+                             "    uint x = get_global_id(0);"
+                             "    for (int i = 0; i < rounds; i++) x = x * 5 + (x >> 7);"
+                             "    out[get_global_id(0)] = x;"
+                             "    runs[get_global_id(0)]++;"
+                             "}";
+static int log_file;
+
+static int log_lines(const char *words) {
+    static char text[1 << 16];
+    ssize_t size = pread(log_file, text, sizeof text - 1, 0);
+    text[SL_MAX(size, 0)] = '\0';
+    int count = 0;
+    for (const char *at = text; (at = strstr(at, words)); at++)
+        count++;
+    return count;
+}
+
+static bool is_compiling(void) {
+    glob_t threads;
+    bool found = false;
+    assert_int_equal(glob("/proc/self/task/*/comm", 0, NULL, &threads), 0);
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        char name[32] = "";
+        FILE *file = fopen(threads.gl_pathv[i], "re");
+        found |= file && fgets(name, sizeof name, file) && strcmp(name, "sl-tuning\n") == 0;
+        if (file)
+            (void)fclose(file);
+    }
+    globfree(&threads);
+    return found;
+}
+
+static bool has_held_two_trials(void) {
+    return log_lines("of the time") >= 2;
+}
+
+/* Checks every launch, and that each ran exactly once. */
+static void launch_until(sl_test *test, bool (*done)(void)) {
+    static uint32_t expected[ITEMS];
+    for (uint32_t item = 0; item < ITEMS; item++) {
+        expected[item] = item;
+        for (int i = 0; i < ROUNDS; i++)
+            expected[item] = expected[item] * 5 + (expected[item] >> 7);
+    }
+    ze_kernel_handle_t kernel = sl_test_kernel(test, sl_test_build(test, source, NULL), "k");
+    uint32_t *runs = sl_test_alloc(test, sizeof expected), *out = sl_test_alloc(test, sizeof expected), launches = 0;
+    int32_t rounds = ROUNDS;
+    SL_TEST_ARGS(kernel, SL_ARG(runs), SL_ARG(out), SL_ARG(rounds));
+    for (; !launches || !done(); launches++) {
+        assert_true(launches < MOST_LAUNCHES);
+        memset(out, 0, sizeof expected);
+        sl_test_launch(test, kernel, (sl_dim){.x = ITEMS}, (sl_dim){.x = 64});
+        assert_memory_equal(out, expected, sizeof expected);
+    }
+    for (uint32_t item = 0; item < ITEMS; item++)
+        assert_int_equal(runs[item], launches);
+}
+
+static void rivals_give_the_same_results(void **state) {
+    int errors = dup(STDERR_FILENO);
+    log_file = memfd_create("log", MFD_CLOEXEC);
+    dup2(log_file, STDERR_FILENO);
+    launch_until(*state, has_held_two_trials);
+    dup2(errors, STDERR_FILENO);
+    assert_true(log_lines("compiled k") >= 3);
+}
+
+static void the_module_may_go_meanwhile(void **state) {
+    launch_until(*state, is_compiling);
+    sl_test_clear(*state);
+    launch_until(*state, is_compiling);
+}
+
+static int status_of_child(void (*body)(void)) {
+    (void)fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(120);
+        setenv("CMOCKA_TEST_ABORT", "1", true);
+        body();
+        exit(3);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+static void start_compiling(void) {
+    void *state;
+    assert_int_equal(sl_test_setup(&state), 0);
+    launch_until(state, is_compiling);
+}
+
+/* The child is forked while its parent compiles, and exits while it does so itself. */
+static void fork_and_exit_meanwhile(void **state) {
+    launch_until(*state, is_compiling);
+    for (int i = 0; i < 3; i++)
+        assert_int_equal(status_of_child(start_compiling), 3);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SL_TEST(rivals_give_the_same_results),
+        SL_TEST(the_module_may_go_meanwhile),
+        SL_TEST(fork_and_exit_meanwhile),
+    };
+    return SL_TEST_MAIN(tests);
+}

@@ -1,0 +1,121 @@
+/* Code that was compiled for some facts must run only where they hold. Here every new set of them gets its code at
+ * once. */
+#include "support/harness.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define CL(...) #__VA_ARGS__
+
+enum { ITEMS = 4096, WORDS = 2 * ITEMS };
+
+static const sl_producer_options from_source = {SL_BITCODE, NULL};
+
+typedef struct {
+    uint32_t *to;
+    const uint32_t *from;
+    int32_t rounds;
+    uint8_t shift;
+} job;
+
+static const char accumulate[] = CL(
+    typedef struct {
+        global uint *to;
+        global const uint *from;
+        int rounds;
+        uchar shift;
+    } job;
+    kernel void k(job j, uint divisor) {
+        int i = get_global_id(0);
+        for (int round = 0; round < j.rounds; round++)
+            j.to[i] += (j.from[i] >> j.shift) / divisor + get_num_groups(0);
+    });
+
+static void check_accumulate(sl_test *test, ze_kernel_handle_t kernel, job j, uint32_t divisor, uint32_t items) {
+    uint32_t expected[ITEMS];
+    for (uint32_t i = 0; i < items; i++) {
+        expected[i] = j.to[i];
+        for (int round = 0; round < j.rounds; round++)
+            expected[i] += ((j.from == j.to ? expected[i] : j.from[i]) >> j.shift) / divisor + items / 64;
+    }
+    SL_TEST_ARGS(kernel, SL_ARG(j), SL_ARG(divisor));
+    sl_test_launch(test, kernel, (sl_dim){.x = items}, (sl_dim){.x = 64});
+    assert_memory_equal(j.to, expected, items * sizeof *expected);
+}
+
+static uint32_t *new_words(sl_test *test) {
+    uint32_t *words = sl_test_alloc(test, WORDS * sizeof *words);
+    for (uint32_t i = 0; i < WORDS; i++)
+        words[i] = i * 2654435761U;
+    return words;
+}
+
+static void pointers_come_to_alias(void **state) {
+    ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_build(*state, accumulate, &from_source), "k");
+    uint32_t *a = new_words(*state), *b = new_words(*state);
+    static uint32_t foreign[ITEMS] = {1, 2, 3};
+    const job jobs[] = {{a, b, 5, 1},       {a, a, 5, 1}, {b, a, 5, 1}, {a, a + ITEMS, 5, 1}, {foreign, foreign, 5, 1},
+                        {foreign, a, 5, 1}, {b, b, 5, 1}};
+    for (size_t i = 0; i < 2 * SL_COUNT(jobs); i++)
+        check_accumulate(*state, kernel, jobs[i % SL_COUNT(jobs)], 3, ITEMS);
+}
+
+/* There are more sets of values than a kernel keeps code for. */
+static void numbers_change(void **state) {
+    ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_build(*state, accumulate, &from_source), "k");
+    uint32_t *a = new_words(*state), *b = new_words(*state);
+    for (uint32_t i = 0; i < 48; i++)
+        check_accumulate(*state, kernel, (job){a, b, i & 1 ? 7 : 0, i & 2 ? 3 : 0}, i & 4 ? UINT32_MAX : 1 + i / 24,
+                         i & 8 ? ITEMS / 2 : ITEMS);
+}
+
+/* With its count known the loop unrolls, which would otherwise let LLVM fuse and reorder its arithmetic anew. */
+static void relaxed_maths_keeps_its_bits(void **state) {
+    const char *source = CL(kernel void k(global float *out, int count) {
+        float x = get_global_id(0) * 0.37f, sum = 0;
+        for (int i = 0; i < count; i++)
+            sum = sum * 1.1f + x * x / (i + count) + x * 0.3f;
+        out[get_global_id(0)] = sum;
+    });
+    const sl_producer_options relaxed = {SL_BITCODE, "-cl-fast-relaxed-math"};
+    float *out[2];
+    for (int tuned = 0; tuned < 2; tuned++) {
+        ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_build(*state, source, &relaxed), "k");
+        out[tuned] = sl_test_alloc(*state, ITEMS * sizeof(float));
+        /* A number that keeps changing is left free. */
+        for (int32_t count = tuned ? 6 : 12; count >= 6; count--) {
+            SL_TEST_ARGS(kernel, SL_ARG(out[tuned]), SL_ARG(count));
+            sl_test_launch(*state, kernel, (sl_dim){.x = ITEMS}, (sl_dim){.x = 64});
+        }
+    }
+    assert_true(fabsf(out[0][1] - 0.97f) < 0.01f);
+    assert_memory_equal(out[0], out[1], ITEMS * sizeof(float));
+}
+
+/* Stores to a buffer that is larger than the cache bypass it, where they are aligned. */
+static void huge_outputs(void **state) {
+    sl_test *test = *state;
+    ze_device_cache_properties_t cache = {0};
+    ZE_OK(zeDeviceGetCacheProperties(test->device, &(uint32_t){1}, &cache));
+    const char *source = "kernel void k(global uint *out) { out[get_global_id(0)] = get_global_id(0) + 1; }";
+    ze_kernel_handle_t kernel = sl_test_kernel(test, sl_test_build(test, source, &from_source), "k");
+    uint32_t *words = sl_test_alloc(test, cache.cacheSize + WORDS * sizeof *words);
+    for (uint32_t start = 0; start < 3; start++) {
+        uint32_t *out = words + start;
+        SL_TEST_ARGS(kernel, SL_ARG(out));
+        sl_test_launch(test, kernel, (sl_dim){.x = ITEMS}, (sl_dim){.x = 64});
+        for (uint32_t i = 0; i <= ITEMS; i++)
+            assert_int_equal(out[i], i < ITEMS ? i + 1 : 0);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        SL_TEST(pointers_come_to_alias),
+        SL_TEST(numbers_change),
+        SL_TEST(relaxed_maths_keeps_its_bits),
+        SL_TEST(huge_outputs),
+    };
+    return SL_TEST_MAIN(tests);
+}
