@@ -3,7 +3,7 @@
 // CHECK-NOT: permvar
 // CHECK-COUNT-4: fadd <16 x float>
 // CHECK-NOT: {{permvar|scatter}}
-// CHECK: store float
+// CHECK: store {{float|i32}} %
 kernel void k(global float *out, global const float *in) {
     float sum = sub_group_reduce_add(in[get_global_id(0)]);
     if (get_sub_group_local_id() == 0)

@@ -49,7 +49,8 @@ static void records_by_index(void **state) {
                 if (records[kind].used >> i & 1)
                     memcpy(expected + (ITEMS - 1 - from) * size + i * bytes, in + from * size + i * bytes, bytes);
         }
-        RUN(*state, build_mover(*state, kind), ITEMS, GROUP, SL_ARG(out), SL_ARG(in), SL_ARG(index));
+        ze_kernel_handle_t kernel = build_mover(*state, kind);
+        RUN(*state, kernel, ITEMS, GROUP, SL_ARG(out), SL_ARG(in), SL_ARG(index));
         assert_memory_equal(out, expected, ITEMS * size);
     }
 }

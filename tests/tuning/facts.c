@@ -89,7 +89,10 @@ static void relaxed_maths_keeps_its_bits(void **state) {
             sl_test_launch(*state, kernel, (sl_dim){.x = ITEMS}, (sl_dim){.x = 64});
         }
     }
-    assert_true(fabsf(out[0][1] - 0.97f) < 0.01f);
+    double sum = 0;
+    for (int i = 0; i < 6; i++)
+        sum = sum * 1.1 + 0.37 * 0.37 / (i + 6) + 0.37 * 0.3;
+    assert_true(fabs(out[0][1] - sum) < 1e-5);
     assert_memory_equal(out[0], out[1], ITEMS * sizeof(float));
 }
 
