@@ -33,6 +33,9 @@ enum {
     SL_MAX_PRINTF_RECORD_WORDS = 4096,
 };
 
+/* In the first word of a record: it tells of a failed assertion, which ends the process. */
+#define SL_PRINTF_FATAL (UINT64_C(1) << 32)
+
 /* Each call of printf appends a record: its length in words, the address of its format, and then for each argument an
  * sl_print_argument and one word for each component. */
 typedef struct {

@@ -184,7 +184,7 @@ static sl_status bind(sl_module *joined, const sl_module *module) {
         if (!symbol)
             return sl_fail(SL_INTERNAL, "a linked module has lost the variable \"%.700s\"", wanted->name);
         const sl_module *owner = follow(joined, index, &symbol);
-        addresses[i] = sl_symbol_address(owner, symbol);
+        addresses[i] = symbol->address + (symbol->is_function ? 0 : (uintptr_t)owner->variables.address);
     }
     return variables->reference_count ? sl_bind_variables(variables, &module->variables, addresses) : SL_OK;
 }

@@ -29,8 +29,3 @@ sl_module *sl_linked_kernel(const sl_linkable *linkable, const sl_kernel_info **
 
 /* Turns a symbol of the own module into its definition, and gives the module of that. Null for an open import. */
 const sl_module *sl_linked_symbol(const sl_linkable *linkable, const sl_symbol **symbol);
-
-/* Of a definition: a variable's address on the device, or the value of a pointer to a function. */
-static inline uint64_t sl_symbol_address(const sl_module *module, const sl_symbol *symbol) {
-    return symbol->address + (symbol->is_function ? 0 : (uintptr_t)module->variables.address);
-}

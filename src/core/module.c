@@ -84,8 +84,7 @@ void sl_module_release(sl_module *module) {
         unload_all(device, module->variants[i].newest);
         unload_all(device, module->variants[i].tuned);
     }
-    if (module->variables.address)
-        device->ops->free(&module->variables);
+    sl_free_variables(&module->variables);
     for (uint32_t i = 0; i < module->part_count; i++)
         sl_module_release(module->parts[i]);
     sl_build_release(module->build);

@@ -1,5 +1,7 @@
 #include "core/transfer.h"
 
+#include "core/variables.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,6 +9,7 @@ static sl_status use_range(sl_list *list, sl_context *context, const void *addre
                            sl_memory_kind *kind) {
     *kind = SL_MEMORY_FOREIGN;
     sl_allocation *allocation = sl_context_find(context, address);
+    allocation = allocation ? allocation : sl_find_variables(address);
     if (size > (allocation ? sl_allocation_rest(allocation, address) : UINTPTR_MAX - (uintptr_t)address))
         return sl_fail(SL_INVALID, "%" PRIu64 " bytes at %p run past the end of their allocation", size, address);
     if (!allocation) /* The access to virtual memory may change before a list that is kept runs. */

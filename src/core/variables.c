@@ -66,16 +66,42 @@ sl_status sl_bind_variables(const sl_variables *variables, const sl_memory *bloc
     return status;
 }
 
+/* Holds the blocks of all modules. A module has no context of its own, and may outlast the one that it was made in. */
+static sl_context *blocks;
+static atomic_bool exposed; /* Until then, no copy can name a variable, and none pays for a search. */
+
+static void make_blocks(void) {
+    (void)sl_context_create(NULL, &blocks);
+}
+
 sl_status sl_place_variables(sl_device *device, const sl_variables *variables, sl_memory *out) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (variables->size > device->caps.max_allocation_bytes)
         return sl_fail(SL_BUILD_FAILED, "the module's variables take %" PRIu64 " bytes, more than %s can allocate",
                        variables->size, device->caps.name);
-    *out = (sl_memory){device, SL_MEMORY_DEVICE, variables->size, SL_MAX(variables->alignment, SL_MAX_ALIGNMENT),
-                       .address = NULL};
-    SL_TRY(device->ops->alloc(out));
+    pthread_once(&once, make_blocks);
+    if (!blocks)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a module's variables");
+    void *address;
+    SL_TRY(sl_context_alloc(blocks, device, SL_MEMORY_DEVICE, variables->size, variables->alignment, &address));
+    *out = sl_context_find(blocks, address)->memory;
     sl_list *list;
     SL_TRY(sl_list_create(NULL, device, false, &list));
     sl_status status = upload(list, variables, out);
     sl_list_release(list);
     return status;
+}
+
+void sl_free_variables(const sl_memory *block) {
+    if (block->address)
+        (void)sl_context_free(blocks, block->address);
+}
+
+void *sl_expose_variable(const sl_memory *block, const sl_symbol *variable) {
+    exposed = true;
+    return (char *)block->address + variable->address;
+}
+
+sl_allocation *sl_find_variables(const void *address) {
+    return exposed ? sl_context_find(blocks, address) : NULL;
 }

@@ -1,5 +1,6 @@
 /* The platform, its list of devices, and the lookup of functions by name. */
 #include "api/cl/handles.h"
+#include "api/cl/variables.h"
 #include "compiler/language.h"
 
 #include <stdio.h>
@@ -50,6 +51,8 @@ static void discover(void) {
                                              "cl_khr_device_uuid",
                                              "cl_khr_extended_versioning",
                                              "cl_khr_suggested_local_work_size",
+                                             "cl_intel_devicelib_assert",
+                                             "cl_intel_global_variable_access",
                                              "cl_intel_unified_shared_memory",
                                              SL_C_EXTENSIONS(NAME)};
     static const char *const features[] = {SL_C_FEATURES(NAME)};
@@ -184,6 +187,8 @@ void *clGetExtensionFunctionAddress(const char *name) {
         FUNCTION(clEnqueueMemcpyINTEL),
         FUNCTION(clEnqueueMigrateMemINTEL),
         FUNCTION(clEnqueueMemAdviseINTEL),
+        FUNCTION(clEnqueueReadGlobalVariableINTEL),
+        FUNCTION(clEnqueueWriteGlobalVariableINTEL),
         FUNCTION(clCreateCommandBufferKHR),
         FUNCTION(clRetainCommandBufferKHR),
         FUNCTION(clReleaseCommandBufferKHR),

@@ -125,6 +125,8 @@ ze_result_t sl_zeCommandListAppendSignalEvent(ze_command_list_handle_t list, ze_
 
 ze_result_t sl_zeCommandListAppendWaitOnEvents(ze_command_list_handle_t list, uint32_t count,
                                                ze_event_handle_t *events) {
+    if (count && !events)
+        return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the list of events is null");
     return sl_zeCommandListAppendBarrier(list, NULL, count, events);
 }
 

@@ -45,6 +45,7 @@ WAIVED = {
     "zeCommandListCreate: 0x3f < desc->flags",  # They are all hints, so an unknown one does no harm.
     "zeVirtualMemQueryPageSize: 0 == size",  # Programs ask for the smallest page in this way.
     "zePhysicalMemCreate: nullptr == hDevice",  # The same header says that host memory needs none.
+    "zeCommandListAppendWaitOnEvents: nullptr == phEvents",  # DPC++ waits for no events in this way.
 }
 
 

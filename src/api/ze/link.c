@@ -1,6 +1,7 @@
 /* Dynamic links, and the symbols of modules. */
 #include "api/ze/log.h"
 #include "base/memory.h"
+#include "core/variables.h"
 
 /* Gives an array to free. */
 static ze_result_t unwrap(const ze_module_handle_t *modules, uint32_t count, sl_linkable ***out) {
@@ -74,12 +75,12 @@ ze_result_t sl_zeModuleGetProperties(ze_module_handle_t module, ze_module_proper
 ze_result_t sl_zeModuleGetGlobalPointer(ze_module_handle_t module, const char *name, size_t *size, void **address) {
     const sl_symbol *symbol = sl_module_variable(module->core.own, name);
     const sl_module *owner = symbol ? sl_linked_symbol(&module->core, &symbol) : NULL;
-    if (!owner)
+    if (!owner || symbol->is_function)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_GLOBAL_NAME, "the module defines no variable \"%.700s\"", name);
     if (size)
         *size = symbol->size;
     if (address)
-        *address = (void *)sl_symbol_address(owner, symbol);
+        *address = sl_expose_variable(&owner->variables, symbol);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -88,6 +89,6 @@ ze_result_t sl_zeModuleGetFunctionPointer(ze_module_handle_t module, const char 
     const sl_module *owner = symbol ? sl_linked_symbol(&module->core, &symbol) : NULL;
     if (!owner || !symbol->is_callable)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_FUNCTION_NAME, "the module exports no function \"%.700s\"", name);
-    *address = (void *)sl_symbol_address(owner, symbol);
+    *address = (void *)symbol->address;
     return ZE_RESULT_SUCCESS;
 }

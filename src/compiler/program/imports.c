@@ -52,6 +52,19 @@ static sl_status print(sl_import_call *call) {
     return sl_build_printf(call->job, call->args, call->count, &call->result);
 }
 
+static sl_status fail_assertion(sl_import_call *call) {
+    return call->count == SL_ASSERTION_ARGS ? sl_build_failed_assertion(call->job, call->args) : sl_wrong_import_type();
+}
+
+static sl_status test_class(sl_import_call *call) {
+    enum { ALL_CLASSES = 0x3ff };
+    if (call->count != 2 || !sl_real_bits(LLVMTypeOf(call->args[0])) || !LLVMIsAConstantInt(call->args[1]))
+        return sl_wrong_import_type();
+    call->result = SL_CALL(call->job, "llvm.is.fpclass", call->args[0],
+                           sl_i32(call->job, LLVMConstIntGetZExtValue(call->args[1]) & ALL_CLASSES));
+    return SL_OK;
+}
+
 static const sl_import imports[] = {
     {"get_global_id", query, SL_OP_GLOBAL_ID},
     {"get_local_id", query, SL_OP_LOCAL_ID},
@@ -69,7 +82,9 @@ static const sl_import imports[] = {
     {"__to_local", checked_cast, SL_SPACE_LOCAL},
     {"__to_private", checked_cast, SL_SPACE_GENERIC},
     {"llvm.memmove", move_memory, 0},
+    {"llvm.is.fpclass", test_class, 0},
     {"printf", print, 0},
+    {SL_ASSERTION_FUNCTION, fail_assertion, 0},
     {0},
 };
 

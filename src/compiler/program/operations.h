@@ -61,6 +61,14 @@ void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LL
 /* `args` start with the format. `*out` is an i32, and the builder ends up in a new block. */
 sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMValueRef *out);
 
+/* DPC++ gives a body to this function of its device library, for a device that has none of its own. */
+#define SL_ASSERTION_FUNCTION "__devicelib_assert_fail"
+
+/* Takes the expression, the file, the line, the function, and three global and three local ids. The builder ends up in
+ * a new block. */
+enum { SL_ASSERTION_ARGS = 10 };
+sl_status sl_build_failed_assertion(sl_job *job, LLVMValueRef args[SL_ASSERTION_ARGS]);
+
 /* Whether sl_build_import knows a function of this name. */
 bool sl_is_built_in(sl_job *job, const char *name, LLVMValueRef *args, unsigned count);
 

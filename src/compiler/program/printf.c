@@ -33,7 +33,8 @@ static sl_status append(sl_job *job, sl_values record, LLVMValueRef *fits) {
     LLVMValueRef buffer = sl_build_op(job, SL_OP_PRINT_BUFFER, NULL), start;
     sl_memory_order relaxed = {SL_SCOPE_DEVICE, LLVMAtomicOrderingMonotonic};
     SL_TRY(sl_build_atomic(
-        job, &(sl_atomic){LLVMAtomicRMW, LLVMAtomicRMWBinOpAdd, relaxed, word, buffer, record.items[0], NULL}, &start));
+        job, &(sl_atomic){LLVMAtomicRMW, LLVMAtomicRMWBinOpAdd, relaxed, word, buffer, sl_i64(job, record.count), NULL},
+        &start));
     *fits = LLVMBuildICmp(job->builder, LLVMIntULT, start, sl_i64(job, SL_PRINTF_WORDS), "");
     LLVMBasicBlockRef done = sl_new_block(job, ""), write = sl_new_block(job, "");
     LLVMBuildCondBr(job->builder, *fits, write, done);
@@ -48,7 +49,7 @@ static sl_status append(sl_job *job, sl_values record, LLVMValueRef *fits) {
     return SL_OK;
 }
 
-sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMValueRef *out) {
+static sl_status print(sl_job *job, LLVMValueRef *args, unsigned count, uint64_t flags, LLVMValueRef *out) {
     if (!count || !sl_is_kind(args[0], LLVMPointerTypeKind))
         return sl_fail(SL_BUILD_FAILED, "printf needs a format");
     sl_values record = {0};
@@ -58,10 +59,36 @@ sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMV
         SL_TRY(add_argument(job, args[i], &record));
     if (record.count > SL_MAX_PRINTF_RECORD_WORDS)
         return sl_fail(SL_BUILD_FAILED, "printf has too many arguments");
-    record.items[0] = sl_i64(job, record.count);
+    record.items[0] = sl_i64(job, record.count | flags);
     LLVMValueRef fits;
     SL_TRY(append(job, record, &fits));
     *out = LLVMBuildSelect(job->builder, fits, sl_i32(job, 0), sl_i32(job, -1), "");
+    return SL_OK;
+}
+
+sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMValueRef *out) {
+    return print(job, args, count, 0, out);
+}
+
+static LLVMValueRef assertion_format(sl_job *job) {
+    static const char text[] = "%s:%d: %s: global id: [%lu,%lu,%lu], local id: [%lu,%lu,%lu] Assertion `%s` failed.\n";
+    LLVMValueRef format = LLVMGetNamedGlobal(job->module, "assertion");
+    if (!format) {
+        LLVMValueRef bytes = LLVMConstStringInContext2(job->context, text, strlen(text), false);
+        format = LLVMAddGlobalInAddressSpace(job->module, LLVMTypeOf(bytes), "assertion", SL_SPACE_GLOBAL);
+        LLVMSetInitializer(format, bytes);
+        LLVMSetGlobalConstant(format, true);
+    }
+    return format;
+}
+
+/* The work-item goes no further, so that what the assertion guards cannot crash ahead of the message. */
+sl_status sl_build_failed_assertion(sl_job *job, LLVMValueRef args[SL_ASSERTION_ARGS]) {
+    LLVMValueRef reordered[SL_ASSERTION_ARGS + 1] = {assertion_format(job), [SL_ASSERTION_ARGS] = args[0]};
+    memcpy((void *)(reordered + 1), (void *)(args + 1), (SL_ASSERTION_ARGS - 1) * sizeof *args);
+    SL_TRY(print(job, reordered, SL_COUNT(reordered), SL_PRINTF_FATAL, &(LLVMValueRef){NULL}));
+    LLVMBuildUnreachable(job->builder);
+    LLVMPositionBuilderAtEnd(job->builder, sl_new_block(job, ""));
     return SL_OK;
 }
 

@@ -141,6 +141,9 @@ static sl_status call(sl_reader *reader, sl_step *step) {
     for (uint32_t i = 1; i < step->count; i++)
         if (step->defs[i]->type->llvm != callee->type->members[i - 1]->llvm)
             return sl_refuse("argument %%%u does not have its parameter's type", step->words[i]);
+    if (strcmp(sl_spirv_name(callee->first), SL_ASSERTION_FUNCTION) == 0)
+        return sl_build_import(reader->job, SL_ASSERTION_FUNCTION, step->type->llvm, step->args + 1, step->count - 1,
+                               &step->result);
     LLVMValueRef target = callee->llvm;
     if (import)
         SL_TRY(sl_spirv_find_in_objects(reader->linker, import->inst, &target));
