@@ -1,5 +1,5 @@
 # A thin front for CMake. Each target first installs what it is missing.
-.PHONY: all demo test bench lint clean
+.PHONY: all demo test test-clients bench bench-sycl lint clean
 MAKEFLAGS += --no-print-directory
 
 # $(call build,GROUP) installs a group of scripts/install-deps and brings build/ up to date.
@@ -23,6 +23,30 @@ test:
 bench:
 	$(call build,bench)
 	/usr/bin/python3 bench/compare $(ARGS)
+
+# Programs in SYCL need Intel's compiler, which is too large a download for the targets above.
+DPCPP = $(CURDIR)/.deps/dpcpp
+SYCL = mkdir -p $(@D) && ICPXCFG=$(DPCPP)/bin/x86_64-conda-linux-gnu-icpx.cfg $(DPCPP)/bin/icpx -fsycl -Wall -Werror \
+	-Wl,-rpath,$(DPCPP)/lib $< -o $@
+sycl_programs = $(patsubst $(1)/%.cpp,build/sycl/$(2)/%,$(wildcard $(1)/*.cpp))
+
+build/sycl/O0/%: tests/clients/%.cpp tests/clients/check.hpp
+	$(SYCL) -O0 -g
+build/sycl/O2/%: tests/clients/%.cpp tests/clients/check.hpp
+	$(SYCL) -O2
+build/sycl/bench/%: bench/sycl/%.cpp bench/sycl/workload.hpp
+	$(SYCL) -O2
+
+test-clients:
+	$(call build,sycl dpnp)
+	$(MAKE) -j$(shell nproc) $(call sycl_programs,tests/clients,O0) $(call sycl_programs,tests/clients,O2)
+	/usr/bin/python3 -B tests/clients/test_sycl.py
+	build/bin/sealevel exec -- .deps/dpnp/bin/python -B tests/clients/test_dpnp.py
+
+bench-sycl:
+	$(call build,bench sycl)
+	$(MAKE) -j$(shell nproc) $(call sycl_programs,bench/sycl,bench)
+	/usr/bin/python3 bench/sycl/compare $(ARGS)
 
 lint:
 	$(call build,test lint)
