@@ -192,6 +192,8 @@ cli_array cli_parse_argument(const cli_argument_request *request) {
     argument arg = {.request = request,
                     .label =
                         cli_format("argument %u (%s)", request->index, cli_describe_parameter(request->parameter))};
+    if (kind == SL_ARG_IMAGE || kind == SL_ARG_SAMPLER)
+        refuse(&arg, "images and samplers cannot be given on the command line");
     if (!strcmp(request->text, "null") && (kind == SL_ARG_GLOBAL || kind == SL_ARG_CONSTANT))
         return (cli_array){0};
 

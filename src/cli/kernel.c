@@ -53,7 +53,8 @@ const struct argp_child cli_kernel_options[] = {{.argp = &parser}, {0}};
 
 const char *cli_describe_parameter(const sl_arg_info *parameter) {
     static const char *const spaces[] = {
-        [SL_ARG_VALUE] = "", [SL_ARG_GLOBAL] = "global ", [SL_ARG_CONSTANT] = "constant ", [SL_ARG_LOCAL] = "local "};
+        [SL_ARG_VALUE] = "",       [SL_ARG_GLOBAL] = "global ", [SL_ARG_CONSTANT] = "constant ",
+        [SL_ARG_LOCAL] = "local ", [SL_ARG_IMAGE] = "",         [SL_ARG_SAMPLER] = ""};
     return cli_format("%s%s%s%s", spaces[parameter->kind], parameter->type, *parameter->name ? " " : "",
                       parameter->name);
 }

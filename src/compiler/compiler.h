@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/status.h"
 #include "compiler/facts.h"
+#include "compiler/image.h"
 #include "compiler/launch.h"
 
 typedef enum {
@@ -13,10 +14,17 @@ typedef enum {
     SL_ARG_GLOBAL,   /* A 64-bit address. */
     SL_ARG_CONSTANT, /* The same, to memory that the kernel only reads. */
     SL_ARG_LOCAL,    /* A 64-bit byte offset from the start of the local-memory arguments. */
+    SL_ARG_IMAGE,    /* An sl_image. */
+    SL_ARG_SAMPLER,  /* 64 bits, with the flags of compiler/image.h. */
 } sl_arg_kind;
 
 /* Of a pointer argument: `restrict` is its own, and the others are those of what it points to. */
 enum { SL_ARG_IS_CONST = 1, SL_ARG_IS_RESTRICT = 2, SL_ARG_IS_VOLATILE = 4 };
+
+typedef struct {
+    uint8_t kind; /* One of SL_IMAGE_*. */
+    bool reads, writes;
+} sl_image_info;
 
 typedef struct {
     sl_arg_kind kind;
@@ -25,7 +33,16 @@ typedef struct {
     const char *type;      /* As OpenCL C would spell it, without signedness: "float4", "int*", "struct". */
     const char *declared;  /* The type as the source names it, such as "uint*" or "real". Empty for SPIR-V. */
     uint32_t qualifiers;   /* A mask of SL_ARG_IS_*. */
+    sl_image_info image;   /* Zero for any other argument. */
 } sl_arg_info;
+
+/* Of an image or a sampler in a launch block. */
+static inline uint32_t sl_arg_mode(const sl_arg_info *arg, const uint8_t *block) {
+    uint32_t mode;
+    __builtin_memcpy(&mode, block + arg->offset + (arg->kind == SL_ARG_IMAGE ? offsetof(sl_image, mode) : 0),
+                     sizeof mode);
+    return mode;
+}
 
 typedef struct {
     const char *name;
@@ -166,6 +183,10 @@ typedef struct {
     uint32_t group_size[3];
     bool zero_offset; /* The global offset is zero in every dimension. */
     bool partial;     /* The launch is a part of the sl_whole_range in its header. */
+    /* The modes of its images and samplers are those in `block`, for which `modes` stands in the key. The block is
+     * read only while the variant is compiled. Without one, images are taken to be RGBA8. */
+    const uint8_t *block;
+    uint64_t modes;
     /* The rest is for the CPU. */
     uint16_t lanes, rows; /* A gang shape to use as far as the kernel allows; zero leaves the choice to the compiler. */
     bool compact;         /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
@@ -174,12 +195,13 @@ typedef struct {
 
 /* Every field of a variant, without padding, to compare or to hash. */
 typedef struct {
-    uint32_t words[5];
+    uint32_t words[7];
 } sl_variant_key;
 
 static inline sl_variant_key sl_key_of_variant(const sl_variant *v) {
     return (sl_variant_key){{v->group_size[0], v->group_size[1], v->group_size[2], v->lanes | (uint32_t)v->rows << 16,
-                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4}};
+                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4,
+                             (uint32_t)v->modes, (uint32_t)(v->modes >> 32)}};
 }
 
 /* Hears of each stage's result as text: "scalar", "gang" and so on, "assembly" last, and "shape" for the reasons

@@ -23,6 +23,10 @@
     X(cl_khr_subgroup_clustered_reduce)                                                                                \
     X(cl_khr_subgroup_rotate)                                                                                          \
     X(cl_intel_required_subgroup_size)                                                                                 \
+    X(cl_khr_3d_image_writes)                                                                                          \
+    X(cl_khr_depth_images)                                                                                             \
+    X(cl_khr_image2d_from_buffer)                                                                                      \
+    X(cl_khr_srgb_image_writes)                                                                                        \
     X(cl_khr_fp16)                                                                                                     \
     X(cl_khr_fp64)
 
@@ -32,6 +36,9 @@
     X(__opencl_c_subgroups)                                                                                            \
     X(__opencl_c_work_group_collective_functions)                                                                      \
     X(__opencl_c_fp64)                                                                                                 \
+    X(__opencl_c_images)                                                                                               \
+    X(__opencl_c_3d_image_writes)                                                                                      \
+    X(__opencl_c_read_write_images)                                                                                    \
     X(__opencl_c_generic_address_space)                                                                                \
     X(__opencl_c_program_scope_global_variables)                                                                       \
     X(__opencl_c_ext_fp16_global_atomic_add)                                                                           \

@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(sl_core STATIC ${sources})
-target_link_libraries(sl_core PUBLIC sl_portable)
+target_link_libraries(sl_core PUBLIC sl_portable m)

@@ -1,6 +1,7 @@
 #include "core/kernel.h"
 
 #include "base/memory.h"
+#include "core/image.h"
 #include "core/tuning.h"
 
 #include <inttypes.h>
@@ -130,6 +131,8 @@ void sl_kernel_suggest_group_size(const sl_kernel *kernel, const uint64_t global
 
 static sl_variant variant_for(const sl_caps *caps, const uint32_t size[3], sl_variant facts) {
     sl_variant variant = caps->gangs ? facts : (sl_variant){.zero_offset = facts.zero_offset, .partial = facts.partial};
+    variant.block = facts.block;
+    variant.modes = facts.modes;
     memcpy(variant.group_size, size, sizeof variant.group_size);
     variant.lanes = caps->gang_lanes;
     variant.rows = caps->gang_rows;
@@ -182,7 +185,7 @@ static bool can_reach(sl_device *device, const sl_memory *memory) {
 
 const void *sl_kernel_pointer(const sl_kernel *kernel, uint32_t index) {
     const sl_arg_info *arg = &kernel->info->args[index];
-    bool is_pointer = arg->kind == SL_ARG_GLOBAL || arg->kind == SL_ARG_CONSTANT;
+    bool is_pointer = arg->kind == SL_ARG_GLOBAL || arg->kind == SL_ARG_CONSTANT || arg->kind == SL_ARG_IMAGE;
     return is_pointer ? (const void *)word_at(kernel->block, arg) : NULL;
 }
 
@@ -257,7 +260,9 @@ static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_
     uint64_t global[3];
     int64_t items;
     sl_variant facts = {.zero_offset = !(range->offset[0] | range->offset[1] | range->offset[2]),
-                        .partial = whole != NULL};
+                        .partial = whole != NULL,
+                        .block = kernel->block,
+                        .modes = sl_digest_modes(kernel->info, kernel->block)};
     SL_TRY(count_items(caps, range, global, &items));
     SL_TRY(check_args(kernel));
     SL_TRY(hold_pointers(list, kernel, &facts.compact));

@@ -22,44 +22,6 @@ static void *make_nothing(const char *name, cl_int code, cl_int *error) {
         return make_nothing(#name, code, error);                                                                       \
     }
 
-cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags, cl_mem_object_type, cl_uint room,
-                                  cl_image_format *formats, cl_uint *count) {
-    SL_CL_CHECK(context);
-    SL_CL_REQUIRE(room || !formats, CL_INVALID_VALUE, "there is an array for the formats, but no room in it");
-    SL_CL_GIVE(count, 0);
-    return CL_SUCCESS;
-}
-
-/* Images and samplers */
-MAKE_NOTHING(CL_INVALID_OPERATION, cl_mem, clCreateImage, cl_context, cl_mem_flags, const cl_image_format *,
-             const cl_image_desc *, void *)
-MAKE_NOTHING(CL_INVALID_OPERATION, cl_mem, clCreateImageWithProperties, cl_context, const cl_mem_properties *,
-             cl_mem_flags, const cl_image_format *, const cl_image_desc *, void *)
-MAKE_NOTHING(CL_INVALID_OPERATION, cl_mem, clCreateImage2D, cl_context, cl_mem_flags, const cl_image_format *, size_t,
-             size_t, size_t, void *)
-MAKE_NOTHING(CL_INVALID_OPERATION, cl_mem, clCreateImage3D, cl_context, cl_mem_flags, const cl_image_format *, size_t,
-             size_t, size_t, size_t, size_t, void *)
-REFUSE(CL_INVALID_OPERATION, clEnqueueReadImage, cl_command_queue, cl_mem, cl_bool, const size_t *, const size_t *,
-       size_t, size_t, void *, cl_uint, const cl_event *, cl_event *)
-REFUSE(CL_INVALID_OPERATION, clEnqueueWriteImage, cl_command_queue, cl_mem, cl_bool, const size_t *, const size_t *,
-       size_t, size_t, const void *, cl_uint, const cl_event *, cl_event *)
-REFUSE(CL_INVALID_OPERATION, clEnqueueCopyImage, cl_command_queue, cl_mem, cl_mem, const size_t *, const size_t *,
-       const size_t *, cl_uint, const cl_event *, cl_event *)
-REFUSE(CL_INVALID_OPERATION, clEnqueueFillImage, cl_command_queue, cl_mem, const void *, const size_t *, const size_t *,
-       cl_uint, const cl_event *, cl_event *)
-REFUSE(CL_INVALID_OPERATION, clEnqueueCopyImageToBuffer, cl_command_queue, cl_mem, cl_mem, const size_t *,
-       const size_t *, size_t, cl_uint, const cl_event *, cl_event *)
-REFUSE(CL_INVALID_OPERATION, clEnqueueCopyBufferToImage, cl_command_queue, cl_mem, cl_mem, size_t, const size_t *,
-       const size_t *, cl_uint, const cl_event *, cl_event *)
-MAKE_NOTHING(CL_INVALID_OPERATION, void *, clEnqueueMapImage, cl_command_queue, cl_mem, cl_bool, cl_map_flags,
-             const size_t *, const size_t *, size_t *, size_t *, cl_uint, const cl_event *, cl_event *)
-MAKE_NOTHING(CL_INVALID_OPERATION, cl_sampler, clCreateSampler, cl_context, cl_bool, cl_addressing_mode, cl_filter_mode)
-MAKE_NOTHING(CL_INVALID_OPERATION, cl_sampler, clCreateSamplerWithProperties, cl_context, const cl_sampler_properties *)
-REFUSE(CL_INVALID_MEM_OBJECT, clGetImageInfo, cl_mem, cl_image_info, size_t, void *, size_t *)
-REFUSE(CL_INVALID_SAMPLER, clRetainSampler, cl_sampler)
-REFUSE(CL_INVALID_SAMPLER, clReleaseSampler, cl_sampler)
-REFUSE(CL_INVALID_SAMPLER, clGetSamplerInfo, cl_sampler, cl_sampler_info, size_t, void *, size_t *)
-
 /* Pipes, queues on the device, native and built-in kernels, and program destructors */
 MAKE_NOTHING(CL_INVALID_OPERATION, cl_mem, clCreatePipe, cl_context, cl_mem_flags, cl_uint, cl_uint,
              const cl_pipe_properties *)

@@ -1,6 +1,6 @@
 /* A buffer is one allocation that every device of its context can reach, and a sub-buffer is a range of it. So there
  * is never a second copy to keep up to date, other than the view that a map shows. */
-#include "api/cl/handles.h"
+#include "api/cl/image.h"
 #include "base/memory.h"
 #include "core/transfer.h"
 #include "core/wait.h"
@@ -18,11 +18,12 @@ static void destroy_buffer(void *object) {
     if (!buffer->parent && buffer->address && buffer->address != buffer->host_ptr)
         sl_context_free(buffer->context->core, buffer->address);
     sl_cl_say_farewells(object);
+    sl_free(buffer->image);
     sl_cl_drop(buffer->parent);
     sl_cl_drop(buffer->context);
 }
 
-static cl_int new_buffer(cl_context context, cl_mem_flags flags, size_t size, cl_mem *out) {
+cl_int sl_cl_new_memory(cl_context context, cl_mem_flags flags, size_t size, cl_mem *out) {
     cl_mem buffer = SL_CL_NEW(*out, destroy_buffer);
     if (!buffer)
         return sl_cl_no_memory();
@@ -40,17 +41,32 @@ static cl_int check_flags(cl_mem_flags flags, cl_mem_flags allowed) {
     return CL_SUCCESS;
 }
 
-static sl_status upload(cl_mem buffer, const void *bytes) {
+cl_int sl_cl_check_flags(cl_mem_flags flags) {
+    return check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | PLACEMENT);
+}
+
+cl_int sl_cl_upload(cl_context context, sl_copy copy) {
     sl_list *list;
-    SL_TRY(sl_list_create(buffer->context->core, buffer->context->home, false, &list));
+    SL_CL_TRY(sl_to_cl(sl_list_create(context->core, context->home, false, &list)));
     sl_action action = {0};
-    sl_status status = sl_record_bytes(list, buffer->address, bytes, buffer->size, &action);
+    sl_status status = sl_record_copy(list, copy, context->core, &action);
     if (status == SL_OK)
         status = sl_list_add(list, &action, NULL);
     if (status == SL_OK)
         status = sl_list_run(list);
     sl_list_release(list);
-    return status;
+    return sl_to_cl(status);
+}
+
+cl_int sl_cl_give_storage(cl_mem memory, size_t size) {
+    cl_context context = memory->context;
+    bool shared = context->devices.count > 1;
+    SL_CL_TRY(sl_to_cl(sl_cl_context_alloc(context, shared ? NULL : context->home,
+                                           shared ? SL_MEMORY_SHARED : SL_MEMORY_DEVICE, size, 0,
+                                           (void **)&memory->address)));
+    if (context->home->caps.host_memory && !memory->view)
+        memory->view = memory->address;
+    return CL_SUCCESS;
 }
 
 static cl_int place(cl_mem buffer, void *host_ptr) {
@@ -68,25 +84,21 @@ static cl_int place(cl_mem buffer, void *host_ptr) {
             return CL_SUCCESS;
         }
     }
-    bool shared = context->devices.count > 1;
-    SL_CL_TRY(sl_to_cl(sl_cl_context_alloc(context, shared ? NULL : context->home,
-                                           shared ? SL_MEMORY_SHARED : SL_MEMORY_DEVICE, buffer->size, 0,
-                                           (void **)&buffer->address)));
-    if (on_host && !buffer->view)
-        buffer->view = buffer->address;
-    return sl_to_cl(host_ptr ? upload(buffer, host_ptr) : SL_OK);
+    SL_CL_TRY(sl_cl_give_storage(buffer, buffer->size));
+    sl_copy copy = {{.address = buffer->address}, {.address = host_ptr}, {buffer->size, 1, 1}};
+    return host_ptr ? sl_cl_upload(context, copy) : CL_SUCCESS;
 }
 
 static cl_int create_buffer(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags, size_t size,
                             void *host_ptr, cl_mem *out) {
     SL_CL_CHECK(context);
     SL_CL_REQUIRE(!properties || !properties[0], CL_INVALID_PROPERTY, "buffers take no properties");
-    SL_CL_TRY(check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | PLACEMENT));
+    SL_CL_TRY(sl_cl_check_flags(flags));
     uint64_t limit = context->home->caps.max_allocation_bytes;
     SL_CL_REQUIRE(size && size <= limit, CL_INVALID_BUFFER_SIZE, "a buffer has 1 to %lu bytes, not %zu", limit, size);
     SL_CL_REQUIRE(!host_ptr == !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)), CL_INVALID_HOST_PTR,
                   "a host pointer goes with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with those");
-    SL_CL_TRY(new_buffer(context, flags ? flags : CL_MEM_READ_WRITE, size, out));
+    SL_CL_TRY(sl_cl_new_memory(context, flags ? flags : CL_MEM_READ_WRITE, size, out));
     (*out)->has_properties = properties != NULL;
     return sl_cl_tell(context, place(*out, host_ptr));
 }
@@ -101,13 +113,12 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
     return clCreateBufferWithProperties(context, NULL, flags, size, host_ptr, error);
 }
 
-/* A sub-buffer may give up access that its parent has, and inherits what it does not mention. */
-static cl_int inherit_flags(cl_mem_flags parent, cl_mem_flags *flags) {
+cl_int sl_cl_inherit_flags(cl_mem_flags parent, cl_mem_flags *flags) {
     SL_CL_TRY(check_flags(*flags, KERNEL_ACCESS | HOST_ACCESS));
     cl_mem_flags kernel = *flags & KERNEL_ACCESS, host = *flags & HOST_ACCESS;
     bool kernel_fits = !kernel || (kernel & parent) || !(parent & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY));
     bool host_fits = !host || (host & (parent | CL_MEM_HOST_NO_ACCESS)) || !(parent & HOST_ACCESS);
-    SL_CL_REQUIRE(kernel_fits && host_fits, CL_INVALID_VALUE, "a sub-buffer cannot have access that its parent lacks");
+    SL_CL_REQUIRE(kernel_fits && host_fits, CL_INVALID_VALUE, "an object cannot have access that its parent lacks");
     *flags |= parent & (PLACEMENT | (kernel ? 0 : KERNEL_ACCESS) | (host ? 0 : HOST_ACCESS));
     return CL_SUCCESS;
 }
@@ -115,15 +126,16 @@ static cl_int inherit_flags(cl_mem_flags parent, cl_mem_flags *flags) {
 static cl_int create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                 const cl_buffer_region *region, cl_mem *out) {
     SL_CL_CHECK(parent);
-    SL_CL_REQUIRE(!parent->parent, CL_INVALID_MEM_OBJECT, "a sub-buffer cannot have sub-buffers");
-    SL_CL_TRY(inherit_flags(parent->flags, &flags));
+    SL_CL_REQUIRE(!parent->parent && !parent->image, CL_INVALID_MEM_OBJECT,
+                  "a sub-buffer or an image cannot have sub-buffers");
+    SL_CL_TRY(sl_cl_inherit_flags(parent->flags, &flags));
     SL_CL_REQUIRE(type == CL_BUFFER_CREATE_TYPE_REGION && region, CL_INVALID_VALUE, "a sub-buffer needs a region");
     SL_CL_REQUIRE(region->size, CL_INVALID_BUFFER_SIZE, "the region is empty");
     SL_CL_REQUIRE(region->origin <= parent->size && region->size <= parent->size - region->origin, CL_INVALID_VALUE,
                   "the region does not fit in a buffer of %zu bytes", parent->size);
     SL_CL_REQUIRE(region->origin % SL_MAX_ALIGNMENT == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET,
                   "origin %zu is not a multiple of %d bytes", region->origin, SL_MAX_ALIGNMENT);
-    SL_CL_TRY(new_buffer(parent->context, flags, region->size, out));
+    SL_CL_TRY(sl_cl_new_memory(parent->context, flags, region->size, out));
     cl_mem buffer = *out;
     buffer->parent = sl_cl_share(parent);
     buffer->origin = region->origin;
@@ -159,7 +171,7 @@ cl_int clSetMemObjectDestructorCallback(cl_mem buffer, void (*callback)(cl_mem, 
 cl_int clGetMemObjectInfo(cl_mem buffer, cl_mem_info name, size_t size, void *value, size_t *size_out) {
     SL_CL_CHECK(buffer);
     const sl_cl_row rows[] = {
-        SL_CL_VALUE(CL_MEM_TYPE, cl_mem_object_type, CL_MEM_OBJECT_BUFFER),
+        SL_CL_VALUE(CL_MEM_TYPE, cl_mem_object_type, buffer->image ? buffer->image->type : CL_MEM_OBJECT_BUFFER),
         SL_CL_VALUE(CL_MEM_FLAGS, cl_mem_flags, buffer->flags),
         SL_CL_VALUE(CL_MEM_SIZE, size_t, buffer->size),
         SL_CL_VALUE(CL_MEM_HOST_PTR, void *, buffer->host_ptr),

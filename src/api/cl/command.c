@@ -98,6 +98,7 @@ cl_int sl_cl_use(sl_cl_command *command, cl_mem buffer) {
 
 cl_int sl_cl_use_range(sl_cl_command *command, cl_mem buffer, size_t offset, size_t size) {
     SL_CL_TRY(sl_cl_use(command, buffer));
+    SL_CL_REQUIRE(!buffer->image, CL_INVALID_MEM_OBJECT, "the command takes a buffer, not an image");
     SL_CL_REQUIRE(offset <= buffer->size && size <= buffer->size - offset, CL_INVALID_VALUE,
                   "%zu bytes at offset %zu do not fit in a buffer of %zu", size, offset, buffer->size);
     return CL_SUCCESS;

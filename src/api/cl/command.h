@@ -31,6 +31,10 @@ cl_int sl_cl_use_range(sl_cl_command *command, cl_mem buffer, size_t offset, siz
 cl_int sl_cl_check_host_access(cl_mem buffer, bool reads, bool writes);
 
 cl_int sl_cl_check_map_flags(cl_map_flags flags);
+/* Where a map shows the object's first byte. */
+cl_int sl_cl_find_view(cl_mem memory, void **out);
+/* As sl_cl_finish, for a map. If `planned` is no error, `show` is the copy that brings the view up to date. */
+cl_int sl_cl_finish_map(sl_cl_command *command, cl_int planned, cl_mem memory, cl_map_flags flags, const sl_copy *show);
 
 /* These check what the specification asks of any copy, fill or migration, and record it. */
 cl_int sl_cl_record_copy(sl_cl_command *command, void *to, const void *from, size_t size);

@@ -1,5 +1,6 @@
 #include "api/cl/handles.h"
 #include "base/settings.h"
+#include "core/image.h"
 
 enum { PCI_INTEL = 0x8086, PCI_AMD = 0x1022, PCI_NVIDIA = 0x10de };
 
@@ -22,20 +23,6 @@ cl_device_svm_capabilities sl_cl_svm_capabilities(const sl_device *device) {
 #define NONE(name, type) {name, sizeof(type), &zero}
 static const uint64_t zero;
 static const sl_cl_row absent[] = {
-    NONE(CL_DEVICE_IMAGE_SUPPORT, cl_bool),
-    NONE(CL_DEVICE_MAX_READ_IMAGE_ARGS, cl_uint),
-    NONE(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, cl_uint),
-    NONE(CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, cl_uint),
-    NONE(CL_DEVICE_IMAGE2D_MAX_WIDTH, size_t),
-    NONE(CL_DEVICE_IMAGE2D_MAX_HEIGHT, size_t),
-    NONE(CL_DEVICE_IMAGE3D_MAX_WIDTH, size_t),
-    NONE(CL_DEVICE_IMAGE3D_MAX_HEIGHT, size_t),
-    NONE(CL_DEVICE_IMAGE3D_MAX_DEPTH, size_t),
-    NONE(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, size_t),
-    NONE(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, size_t),
-    NONE(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint),
-    NONE(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint),
-    NONE(CL_DEVICE_MAX_SAMPLERS, cl_uint),
     NONE(CL_DEVICE_PIPE_SUPPORT, cl_bool),
     NONE(CL_DEVICE_MAX_PIPE_ARGS, cl_uint),
     NONE(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint),
@@ -187,6 +174,21 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         SL_CL_VALUE(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR, cl_command_queue_properties, 0),
         SL_CL_VALUE(CL_DEVICE_PROFILING_TIMER_RESOLUTION, size_t, 1),
         SL_CL_VALUE(CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, cl_bool, CL_TRUE),
+
+        SL_CL_VALUE(CL_DEVICE_IMAGE_SUPPORT, cl_bool, CL_TRUE),
+        SL_CL_VALUE(CL_DEVICE_MAX_READ_IMAGE_ARGS, cl_uint, SL_MAX_IMAGE_ARGS),
+        SL_CL_VALUE(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, cl_uint, SL_MAX_IMAGE_ARGS),
+        SL_CL_VALUE(CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, cl_uint, SL_MAX_IMAGE_ARGS),
+        SL_CL_VALUE(CL_DEVICE_IMAGE2D_MAX_WIDTH, size_t, SL_MAX_IMAGE_SIDE),
+        SL_CL_VALUE(CL_DEVICE_IMAGE2D_MAX_HEIGHT, size_t, SL_MAX_IMAGE_SIDE),
+        SL_CL_VALUE(CL_DEVICE_IMAGE3D_MAX_WIDTH, size_t, SL_MAX_VOLUME_SIDE),
+        SL_CL_VALUE(CL_DEVICE_IMAGE3D_MAX_HEIGHT, size_t, SL_MAX_VOLUME_SIDE),
+        SL_CL_VALUE(CL_DEVICE_IMAGE3D_MAX_DEPTH, size_t, SL_MAX_VOLUME_SIDE),
+        SL_CL_VALUE(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, size_t, sl_max_buffer_pixels(caps)),
+        SL_CL_VALUE(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, size_t, SL_MAX_IMAGE_LAYERS),
+        SL_CL_VALUE(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, 1),
+        SL_CL_VALUE(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 1),
+        SL_CL_VALUE(CL_DEVICE_MAX_SAMPLERS, cl_uint, SL_MAX_SAMPLER_ARGS),
 
         SL_CL_VALUE(CL_DEVICE_ADDRESS_BITS, cl_uint, 64),
         SL_CL_VALUE(CL_DEVICE_ENDIAN_LITTLE, cl_bool, CL_TRUE),

@@ -101,6 +101,7 @@ struct _cl_mem {
     sl_cl_object object;
     cl_context context;
     cl_mem parent;
+    struct sl_cl_image *image; /* Null for a buffer. */
     cl_mem_flags flags;
     size_t origin, size;
     char *address;  /* Where commands find its bytes. */
@@ -114,10 +115,19 @@ struct _cl_mem {
 
 typedef struct sl_cl_mapping {
     struct sl_cl_mapping *next;
-    void *pointer;
-    size_t offset, size;
+    sl_copy show; /* From the object's own memory to the pointer that the map gave. */
     bool writes;
 } sl_cl_mapping;
+
+/* What making a buffer and making an image have in common. */
+cl_int sl_cl_check_flags(cl_mem_flags flags);
+/* An object made from another may give up access that its parent has, and inherits what it does not mention. */
+cl_int sl_cl_inherit_flags(cl_mem_flags parent, cl_mem_flags *flags);
+cl_int sl_cl_new_memory(cl_context context, cl_mem_flags flags, size_t size, cl_mem *out);
+/* Allocates its `address`. */
+cl_int sl_cl_give_storage(cl_mem memory, size_t size);
+/* Runs a copy and waits for it. */
+cl_int sl_cl_upload(cl_context context, sl_copy copy);
 
 /* A program's state for one of its devices. */
 typedef struct {

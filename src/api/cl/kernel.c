@@ -1,5 +1,5 @@
 /* Kernel objects, their arguments and their queries. */
-#include "api/cl/handles.h"
+#include "api/cl/image.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -145,10 +145,22 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, size_t size, const voi
         memcpy((void *)&buffer, value, size);
     if (buffer) {
         SL_CL_CHECK(buffer);
-        SL_CL_REQUIRE(buffer->context == kernel->program->context, CL_INVALID_MEM_OBJECT,
-                      "the buffer and the kernel belong to different contexts");
+        SL_CL_REQUIRE(!buffer->image && buffer->context == kernel->program->context, CL_INVALID_MEM_OBJECT,
+                      "argument %u of %s needs a buffer of the kernel's context", index, kernel->info->name);
     }
     return set_argument(kernel, index, size, buffer ? (const void *)&buffer->address : NULL, buffer);
+}
+
+static cl_int set_image(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    cl_mem image;
+    SL_CL_TRY(sl_cl_image_argument(kernel, index, size, value, &image));
+    return set_argument(kernel, index, sizeof(sl_image), &image->image->core, image);
+}
+
+static cl_int set_sampler(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+    uint64_t mode;
+    SL_CL_TRY(sl_cl_sampler_argument(kernel, index, size, value, &mode));
+    return set_argument(kernel, index, sizeof mode, &mode, NULL);
 }
 
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value) {
@@ -156,6 +168,8 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
     SL_CL_TRY(find_argument(kernel, index, &arg));
     if (arg->kind == SL_ARG_GLOBAL || arg->kind == SL_ARG_CONSTANT)
         return set_buffer(kernel, index, size, value);
+    if (arg->kind == SL_ARG_IMAGE || arg->kind == SL_ARG_SAMPLER)
+        return (arg->kind == SL_ARG_IMAGE ? set_image : set_sampler)(kernel, index, size, value);
     SL_CL_REQUIRE(!value == (arg->kind == SL_ARG_LOCAL), CL_INVALID_ARG_VALUE, "argument %u of %s %s", index,
                   kernel->info->name, value ? "is local memory, and takes no value" : "needs a value");
     SL_CL_REQUIRE(size, CL_INVALID_ARG_SIZE, "argument %u of %s cannot have a size of zero", index, kernel->info->name);
@@ -217,10 +231,13 @@ static bool withholds_arg_info(cl_program program) {
 
 cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t size, void *value,
                           size_t *size_out) {
-    static const cl_kernel_arg_address_qualifier spaces[] = {[SL_ARG_VALUE] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
-                                                             [SL_ARG_GLOBAL] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
-                                                             [SL_ARG_CONSTANT] = CL_KERNEL_ARG_ADDRESS_CONSTANT,
-                                                             [SL_ARG_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL};
+    static const cl_kernel_arg_address_qualifier spaces[] = {
+        [SL_ARG_VALUE] = CL_KERNEL_ARG_ADDRESS_PRIVATE,     [SL_ARG_GLOBAL] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
+        [SL_ARG_CONSTANT] = CL_KERNEL_ARG_ADDRESS_CONSTANT, [SL_ARG_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL,
+        [SL_ARG_IMAGE] = CL_KERNEL_ARG_ADDRESS_GLOBAL,      [SL_ARG_SAMPLER] = CL_KERNEL_ARG_ADDRESS_PRIVATE};
+    static const cl_kernel_arg_access_qualifier accesses[2][2] = {
+        {CL_KERNEL_ARG_ACCESS_NONE, CL_KERNEL_ARG_ACCESS_WRITE_ONLY},
+        {CL_KERNEL_ARG_ACCESS_READ_ONLY, CL_KERNEL_ARG_ACCESS_READ_WRITE}};
     static_assert(SL_ARG_IS_CONST == CL_KERNEL_ARG_TYPE_CONST && SL_ARG_IS_RESTRICT == CL_KERNEL_ARG_TYPE_RESTRICT &&
                   SL_ARG_IS_VOLATILE == CL_KERNEL_ARG_TYPE_VOLATILE);
     const sl_arg_info *arg;
@@ -229,7 +246,8 @@ cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info na
                   "the kernel was not built from OpenCL C with -cl-kernel-arg-info");
     const sl_cl_row rows[] = {
         SL_CL_VALUE(CL_KERNEL_ARG_ADDRESS_QUALIFIER, cl_kernel_arg_address_qualifier, spaces[arg->kind]),
-        SL_CL_VALUE(CL_KERNEL_ARG_ACCESS_QUALIFIER, cl_kernel_arg_access_qualifier, CL_KERNEL_ARG_ACCESS_NONE),
+        SL_CL_VALUE(CL_KERNEL_ARG_ACCESS_QUALIFIER, cl_kernel_arg_access_qualifier,
+                    accesses[arg->image.reads][arg->image.writes]),
         SL_CL_TEXT(CL_KERNEL_ARG_TYPE_NAME, arg->declared),
         SL_CL_VALUE(CL_KERNEL_ARG_TYPE_QUALIFIER, cl_kernel_arg_type_qualifier, arg->qualifiers),
         SL_CL_TEXT(CL_KERNEL_ARG_NAME, arg->name),

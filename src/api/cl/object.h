@@ -70,6 +70,7 @@ static inline bool sl_cl_is(const void *handle, cl_int kind) {
         cl_context: CL_INVALID_CONTEXT,                                                                                \
         cl_command_queue: CL_INVALID_COMMAND_QUEUE,                                                                    \
         cl_mem: CL_INVALID_MEM_OBJECT,                                                                                 \
+        cl_sampler: CL_INVALID_SAMPLER,                                                                                \
         cl_program: CL_INVALID_PROGRAM,                                                                                \
         cl_kernel: CL_INVALID_KERNEL,                                                                                  \
         cl_command_buffer_khr: CL_INVALID_COMMAND_BUFFER_KHR,                                                          \

@@ -4,9 +4,9 @@ set(flags --target=nvptx64 -cl-std=CL2.0 -cl-no-stdinc -cl-fp32-correctly-rounde
           -fno-builtin -fno-convergent-functions -fno-ident -fno-strict-aliasing -fomit-frame-pointer
           -Xclang -no-enable-noundef-analysis -O2 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops
           -mllvm -inline-threshold=10000 -Wall -Wextra -Werror -Wno-unused-function -Wno-unused-const-variable
-          -Wno-bitwise-instead-of-logical -Wno-parentheses -c -emit-llvm)
+          -Wno-bitwise-instead-of-logical -Wno-parentheses -I${PROJECT_SOURCE_DIR}/src -c -emit-llvm)
 set(flags_32 -cl-single-precision-constant -Wno-literal-range)
-file(GLOB parts CONFIGURE_DEPENDS library/*.cl)
+file(GLOB parts CONFIGURE_DEPENDS library/*.cl ../image.h ../pixel.h)
 
 foreach(isa SSE2 AVX2 AVX512 PTX)
   string(APPEND rows "    [SL_ISA_${isa}] = {")

@@ -16,6 +16,9 @@ typedef struct {
     sl_values pending;    /* Originals whose initializers or bodies may not have been copied yet. */
 } sl_copier;
 
+/* Whether it is the one of clang's types that has a name such as "spirv.Image". */
+bool sl_is_opaque_type(LLVMTypeRef type, const char *name);
+
 sl_status sl_copy_type(sl_copier *copier, LLVMTypeRef type, LLVMTypeRef *out);
 
 /* A variable or a function that this meets for the first time is declared, and joins `pending`. */

@@ -34,11 +34,22 @@ static sl_status copy_composite(sl_copier *copier, LLVMTypeRef type, LLVMTypeRef
 static sl_status refuse_type(LLVMTypeRef type) {
     char *name = LLVMPrintTypeToString(type);
     if (LLVMGetTypeKind(type) == LLVMTargetExtTypeKind)
-        sl_set_message("images, samplers, pipes and device-side queues are not supported");
+        sl_set_message("pipes and device-side queues are not supported");
     else
         sl_set_message("the type %.200s is not supported", name);
     LLVMDisposeMessage(name);
     return SL_BUILD_FAILED;
+}
+
+bool sl_is_opaque_type(LLVMTypeRef type, const char *name) {
+    return LLVMGetTypeKind(type) == LLVMTargetExtTypeKind && strcmp(LLVMGetTargetExtTypeName(type), name) == 0;
+}
+
+static sl_status copy_opaque(const sl_job *job, LLVMTypeRef type, LLVMTypeRef *out) {
+    bool is_image = sl_is_opaque_type(type, "spirv.Image");
+    *out = is_image ? sl_pointer(job, SL_SPACE_GENERIC) : sl_int(job, 64);
+    bool is_known = is_image || sl_is_opaque_type(type, "spirv.Sampler") || sl_is_opaque_type(type, "spirv.Event");
+    return is_known ? SL_OK : refuse_type(type);
 }
 
 sl_status sl_copy_type(sl_copier *copier, LLVMTypeRef type, LLVMTypeRef *out) {
@@ -50,9 +61,7 @@ sl_status sl_copy_type(sl_copier *copier, LLVMTypeRef type, LLVMTypeRef *out) {
     case LLVMDoubleTypeKind: return SL_OK;
     case LLVMIntegerTypeKind: return LLVMGetIntTypeWidth(type) <= MAX_INTEGER_BITS ? SL_OK : refuse_type(type);
     case LLVMPointerTypeKind: *out = sl_pointer(copier->job, space_of(LLVMGetPointerAddressSpace(type))); return SL_OK;
-    case LLVMTargetExtTypeKind:
-        *out = sl_int(copier->job, 64);
-        return strcmp(LLVMGetTargetExtTypeName(type), "spirv.Event") == 0 ? SL_OK : refuse_type(type);
+    case LLVMTargetExtTypeKind: return copy_opaque(copier->job, type, out);
     case LLVMArrayTypeKind:
     case LLVMVectorTypeKind:
     case LLVMStructTypeKind:

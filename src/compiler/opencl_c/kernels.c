@@ -1,6 +1,7 @@
 /* What clang's metadata tells of a kernel. */
 #include "compiler/builtins/lower.h"
 #include "compiler/opencl_c/copy.h"
+#include "compiler/program/images.h"
 
 #include <string.h>
 
@@ -52,11 +53,18 @@ static const char *without_sign(sl_job *job, const char *base) {
     return sl_arena_printf(job->arena, "struct%s", star);
 }
 
+static sl_image_type image_type_of(LLVMTypeRef type) {
+    uint32_t operands[sizeof(sl_image_type) / sizeof(uint32_t)] = {0};
+    for (unsigned i = 0; i < SL_MIN(LLVMGetTargetExtTypeNumIntParams(type), SL_COUNT(operands)); i++)
+        operands[i] = LLVMGetTargetExtTypeIntParam(type, i);
+    return *(sl_image_type *)memcpy(&(sl_image_type){0}, operands, sizeof operands);
+}
+
 static sl_arg_source describe_argument(sl_job *job, LLVMValueRef kernel, unsigned index) {
     const char *qualifiers = text_item(job, kernel, "kernel_arg_type_qual", index);
     LLVMTypeRef type = LLVMTypeOf(LLVMGetParam(kernel, index));
     bool is_pointer = LLVMGetTypeKind(type) == LLVMPointerTypeKind;
-    return (sl_arg_source){
+    sl_arg_source arg = {
         .name = text_item(job, kernel, "kernel_arg_name", index),
         .type =
             is_pointer ? without_sign(job, text_item(job, kernel, "kernel_arg_base_type", index)) : spell(job, type),
@@ -66,6 +74,11 @@ static sl_arg_source describe_argument(sl_job *job, LLVMValueRef kernel, unsigne
                       (strstr(qualifiers, "restrict") ? SL_ARG_IS_RESTRICT : 0) |
                       (strstr(qualifiers, "volatile") ? SL_ARG_IS_VOLATILE : 0),
     };
+    if (sl_is_opaque_type(type, "spirv.Image"))
+        sl_describe_image(job, image_type_of(type), &arg);
+    if (sl_is_opaque_type(type, "spirv.Sampler"))
+        sl_describe_sampler(&arg);
+    return arg;
 }
 
 /* Adds the attribute to the text, each with a space ahead of it. */

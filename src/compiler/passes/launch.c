@@ -28,6 +28,8 @@ static void describe_part(sl_job *job, unsigned parameter, uint64_t offset, uint
 
 static LLVMValueRef load_argument(sl_job *job, unsigned index, LLVMTypeRef type) {
     const sl_arg_info *arg = &job->request->kernel->args[index];
+    if (arg->kind == SL_ARG_IMAGE || arg->kind == SL_ARG_SAMPLER)
+        return sl_bind_image(job, arg, field_address(job, arg->offset));
     if (arg->kind == SL_ARG_LOCAL)
         return sl_build_offset(job, sl_build_op(job, SL_OP_LOCAL_ARGS, NULL),
                                load_field(job, sl_int(job, 64), arg->offset, arg->name));

@@ -19,6 +19,12 @@ void sl_list_fields(sl_job *job, sl_fields *out);
 void sl_apply_facts(sl_job *job);
 void sl_contract(sl_job *job);
 
+/* What a kernel is given for an image or a sampler, whose place in the launch block is `slot`. */
+LLVMValueRef sl_bind_image(sl_job *job, const sl_arg_info *arg, LLVMValueRef slot);
+/* Such a function is left to sl_inline_images. */
+bool sl_is_image_function(LLVMValueRef function);
+sl_status sl_inline_images(sl_job *job);
+
 /* Ahead of the gang vectorizer. */
 void sl_expand_bulk_memory(sl_job *job);
 sl_status sl_flatten(sl_job *job);

@@ -16,7 +16,7 @@ static const char bare_cleanup[] = "function(sroa,instsimplify,simplifycfg,adce)
 
 static sl_status inline_all(sl_job *job) {
     SL_EACH_FUNCTION (function, job->module) {
-        if (function == job->kernel || LLVMIsDeclaration(function))
+        if (function == job->kernel || LLVMIsDeclaration(function) || sl_is_image_function(function))
             continue;
         LLVMSetLinkage(function, LLVMInternalLinkage);
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline", 0);
@@ -45,6 +45,7 @@ sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields) {
     sl_define_group_functions(job);
     sl_bind_launch(job);
     SL_TRY(inline_all(job));
+    SL_TRY(sl_inline_images(job));
     lower_exits(job);
     sl_lower_queries(job);
     if (job->request->options.unoptimized) {

@@ -28,7 +28,7 @@ static const char *const fixed_flags[] = {
     /* -O0 would leave out the bodies of inline functions. */
     "-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", "-fno-strict-aliasing",
     /* The device. */
-    "-Xclang", language, "-D__OPENCL_VERSION__=300", "-U__IMAGE_SUPPORT__", "-cl-std=CL1.2", "-cl-kernel-arg-info",
+    "-Xclang", language, "-D__OPENCL_VERSION__=300", "-cl-std=CL1.2", "-cl-kernel-arg-info",
     /* Programs were written for compilers that only warn of these. */
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
     /* Hosts often count a string's final NUL in its length. */

@@ -2,6 +2,7 @@
 #include "compiler/program/program.h"
 
 #include "compiler/groups/groups.h"
+#include "compiler/program/images.h"
 
 #include <llvm-c/Target.h>
 #include <stdlib.h>
@@ -20,6 +21,8 @@ static const char *copy_text(sl_arena *arena, const char *text) {
 }
 
 static sl_arg_kind kind_of(LLVMTypeRef type, const sl_arg_source *source) {
+    if (source->kind != SL_ARG_VALUE)
+        return source->kind;
     if (LLVMGetTypeKind(type) != LLVMPointerTypeKind)
         return SL_ARG_VALUE;
     if (LLVMGetPointerAddressSpace(type) == SL_SPACE_LOCAL)
@@ -36,6 +39,8 @@ static sl_arg_info place_argument(sl_job *job, const sl_kernel_source *kernel, u
     LLVMAttributeRef byval = parameter_attribute(kernel->function, index, "byval");
     LLVMAttributeRef aligned = parameter_attribute(kernel->function, index, "align");
     LLVMTypeRef type = byval ? LLVMGetTypeAttributeValue(byval) : LLVMTypeOf(LLVMGetParam(kernel->function, index));
+    if (kernel->args[index].kind == SL_ARG_IMAGE)
+        type = sl_image_struct(job);
     uint64_t alignment = LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(job->module), type);
     if (byval && aligned)
         alignment = SL_MAX(alignment, SL_MIN(LLVMGetEnumAttributeValue(aligned), SL_MAX_ALIGNMENT));
@@ -55,6 +60,7 @@ static sl_status describe_arguments(sl_job *job, const sl_kernel_source *kernel,
         args[i].name = copy_text(arena, kernel->args[i].name);
         args[i].declared = copy_text(arena, kernel->args[i].declared);
         args[i].qualifiers = kernel->args[i].qualifiers;
+        args[i].image = kernel->args[i].image;
         args[i].type = copy_text(arena, kernel->args[i].type);
     }
     if (out->prints)

@@ -15,6 +15,8 @@ typedef struct {
     bool constant;        /* A pointer to constant memory. */
     const char *declared; /* May be null. */
     uint32_t qualifiers;
+    sl_arg_kind kind; /* Only for an image or a sampler. The type tells any other. */
+    sl_image_info image;
 } sl_arg_source;
 
 typedef struct {

@@ -32,7 +32,7 @@ static sl_status describe_parameter(sl_reader *reader, const sl_inst *parameter,
     if (sl_component_type(type)->kind == SL_TYPE_BOOL || type->kind == SL_TYPE_EVENT)
         return sl_refuse("a kernel cannot take a boolean or an event");
     if (type->kind != SL_TYPE_POINTER)
-        return SL_OK;
+        return sl_spirv_describe_image(reader, parameter, out);
     const sl_type *pointee;
     SL_TRY(sl_spirv_pointee(reader, type, &pointee));
     bool by_value = sl_has_decoration(parameter, SL_DECOR_BY_VALUE);

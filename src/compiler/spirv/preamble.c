@@ -21,7 +21,9 @@ static const uint32_t capabilities[] = {
     SpvCapabilityGroupNonUniformBallot, SpvCapabilityGroupNonUniformShuffle,
     SpvCapabilityGroupNonUniformShuffleRelative, SpvCapabilityGroupNonUniformClustered,
     SpvCapabilityGroupNonUniformRotateKHR, SpvCapabilityGroupUniformArithmeticKHR, SpvCapabilitySubgroupShuffleINTEL,
-    SpvCapabilitySubgroupBufferBlockIOINTEL,
+    SpvCapabilitySubgroupBufferBlockIOINTEL, SpvCapabilityImageBasic, SpvCapabilityImageReadWrite,
+    SpvCapabilityLiteralSampler, SpvCapabilitySampled1D, SpvCapabilityImage1D, SpvCapabilitySampledBuffer,
+    SpvCapabilityImageBuffer,
     /* Hints, and modes that hold anyway. */
     SpvCapabilityExpectAssumeKHR, SpvCapabilityMemoryAccessAliasingINTEL, SpvCapabilityFPFastMathModeINTEL,
     SpvCapabilityFloatControls2, SpvCapabilityOptNoneEXT, SpvCapabilityUnstructuredLoopControlsINTEL,
@@ -29,9 +31,7 @@ static const uint32_t capabilities[] = {
     SpvCapabilityUniformDecoration, SpvCapabilityCacheControlsINTEL, SpvCapabilityGlobalVariableHostAccessINTEL,
     CAPABILITY_GLOBAL_VARIABLE_DECORATIONS,
     /* May be declared, but not used. The Khronos translator declares the first two beside OpBitReverse. */
-    SpvCapabilityShader, SpvCapabilityMatrix, SpvCapabilityImageBasic, SpvCapabilityImageReadWrite,
-    SpvCapabilityImageMipmap, SpvCapabilityLiteralSampler, SpvCapabilitySampled1D, SpvCapabilityImage1D,
-    SpvCapabilitySampledBuffer, SpvCapabilityImageBuffer, SpvCapabilityPipes, SpvCapabilityPipeStorage,
+    SpvCapabilityShader, SpvCapabilityMatrix, SpvCapabilityImageMipmap, SpvCapabilityPipes, SpvCapabilityPipeStorage,
     SpvCapabilityDeviceEnqueue, SpvCapabilityNamedBarrier, SpvCapabilitySubgroupImageBlockIOINTEL};
 
 static const char *const extensions[] = {

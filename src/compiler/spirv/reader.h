@@ -36,6 +36,9 @@ typedef enum {
     SL_TYPE_FLOAT,
     SL_TYPE_POINTER,
     SL_TYPE_EVENT,
+    SL_TYPE_IMAGE,
+    SL_TYPE_SAMPLER,
+    SL_TYPE_SAMPLED_IMAGE,
     SL_TYPE_VECTOR,
     SL_TYPE_ARRAY,
     SL_TYPE_STRUCT,
@@ -196,7 +199,7 @@ struct sl_rule {
 /* Each table ends with a rule that has no signature. */
 extern const sl_rule sl_preamble_rules[], sl_type_rules[], sl_constant_rules[], sl_memory_rules[],
     sl_arithmetic_rules[], sl_conversion_rules[], sl_composite_rules[], sl_sync_rules[], sl_group_rules[],
-    sl_call_rules[], sl_flow_rules[];
+    sl_call_rules[], sl_flow_rules[], sl_image_rules[];
 
 /* binary.c */
 sl_status sl_spirv_split(sl_reader *reader);
@@ -233,6 +236,7 @@ static inline bool sl_has_decoration(const sl_inst *inst, uint32_t flag) {
 }
 
 /* types.c */
+sl_type *sl_spirv_declare_type(sl_reader *reader, sl_step *step, sl_type_kind kind, LLVMTypeRef llvm);
 sl_status sl_spirv_pointee(sl_reader *reader, const sl_type *pointer, const sl_type **out);
 /* The same, for an instruction that needs the pointee's size. */
 sl_status sl_spirv_sized_pointee(sl_reader *reader, const sl_type *pointer, const sl_type **out);
@@ -283,6 +287,9 @@ sl_status sl_spirv_link_objects(sl_linker *linker);
 
 /* flow.c */
 sl_status sl_spirv_translate_body(sl_reader *reader, sl_function *function);
+
+/* images.c: fills in what is particular to a kernel's parameter if it is an image or a sampler. */
+sl_status sl_spirv_describe_image(sl_reader *reader, const sl_inst *parameter, sl_arg_source *out);
 
 /* entry_points.c */
 sl_status sl_spirv_read_entry_points(sl_reader *reader);

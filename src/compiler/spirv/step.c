@@ -8,7 +8,7 @@ enum { RULE_OPCODES = 1 << 13 };
 void sl_spirv_load_rules(sl_reader *reader) {
     const sl_rule *const tables[] = {sl_preamble_rules,   sl_type_rules,       sl_constant_rules,  sl_memory_rules,
                                      sl_arithmetic_rules, sl_conversion_rules, sl_composite_rules, sl_sync_rules,
-                                     sl_group_rules,      sl_call_rules,       sl_flow_rules};
+                                     sl_group_rules,      sl_call_rules,       sl_flow_rules,      sl_image_rules};
     reader->rules = SL_NEW(reader->job->arena, const sl_rule *, RULE_OPCODES);
     for (size_t i = 0; i < SL_COUNT(tables); i++)
         for (const sl_rule *rule = tables[i]; rule->signature; rule++)
@@ -151,8 +151,7 @@ static sl_status take_result_type(sl_reader *reader, sl_step *step, const sl_rul
 
 static const char *unsupported_subject(SpvOp opcode) {
     static const char *const subjects[][2] = {
-        {"Image", "images"},
-        {"Sampler", "samplers"},
+        {"Image", "image operations of this kind"},
         {"Pipe", "pipes"},
         {"ReserveId", "pipes"},
         {"Queue", "device-side queues"},

@@ -1,7 +1,7 @@
 /* Type declarations. */
 #include "compiler/spirv/reader.h"
 
-static sl_type *declare(sl_reader *reader, sl_step *step, sl_type_kind kind, LLVMTypeRef llvm) {
+sl_type *sl_spirv_declare_type(sl_reader *reader, sl_step *step, sl_type_kind kind, LLVMTypeRef llvm) {
     sl_type *type = SL_NEW(reader->job->arena, sl_type, 1);
     *type = (sl_type){.kind = kind, .llvm = llvm, .stored = llvm, .scalars = 1, .nodes = 1, .depth = 1};
     step->inst->type = type;
@@ -45,24 +45,24 @@ LLVMValueRef sl_spirv_from_stored(sl_reader *reader, const sl_type *type, LLVMVa
 }
 
 static sl_status sizeless(sl_reader *reader, sl_step *step) {
-    declare(reader, step, (sl_type_kind)step->variant, LLVMVoidTypeInContext(reader->job->context));
+    sl_spirv_declare_type(reader, step, (sl_type_kind)step->variant, LLVMVoidTypeInContext(reader->job->context));
     return SL_OK;
 }
 
 static sl_status boolean(sl_reader *reader, sl_step *step) {
-    declare(reader, step, SL_TYPE_BOOL, sl_int(reader->job, 1))->stored = sl_int(reader->job, 8);
+    sl_spirv_declare_type(reader, step, SL_TYPE_BOOL, sl_int(reader->job, 1))->stored = sl_int(reader->job, 8);
     return SL_OK;
 }
 
 static sl_status event(sl_reader *reader, sl_step *step) {
-    declare(reader, step, SL_TYPE_EVENT, sl_pointer(reader->job, SL_SPACE_GENERIC));
+    sl_spirv_declare_type(reader, step, SL_TYPE_EVENT, sl_pointer(reader->job, SL_SPACE_GENERIC));
     return SL_OK;
 }
 
 static sl_status integer(sl_reader *reader, sl_step *step) {
     if (step->words[0] < 2 || step->words[0] > 64)
         return sl_refuse("integers of %u bits are not supported, only of 2 to 64", step->words[0]);
-    declare(reader, step, SL_TYPE_INT, sl_int(reader->job, step->words[0]));
+    sl_spirv_declare_type(reader, step, SL_TYPE_INT, sl_int(reader->job, step->words[0]));
     return SL_OK;
 }
 
@@ -72,7 +72,7 @@ static sl_status floating(sl_reader *reader, sl_step *step) {
     if (step->count > 1 || (bits != 16 && bits != 32 && bits != 64))
         return sl_refuse("only IEEE floating-point numbers of 16, 32 and 64 bits are supported");
     LLVMTypeRef wide = bits == 32 ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context);
-    declare(reader, step, SL_TYPE_FLOAT, bits == 16 ? LLVMHalfTypeInContext(context) : wide);
+    sl_spirv_declare_type(reader, step, SL_TYPE_FLOAT, bits == 16 ? LLVMHalfTypeInContext(context) : wide);
     return SL_OK;
 }
 
@@ -85,7 +85,7 @@ static sl_status vector(sl_reader *reader, sl_step *step) {
         return sl_refuse("a component must be a boolean or a number of 8, 16, 32 or 64 bits");
     if (count > 16 || (count != 3 && !sl_is_power_of_two(count)))
         return sl_refuse("vectors of %u components are not supported", count);
-    sl_type *type = declare(reader, step, SL_TYPE_VECTOR, LLVMVectorType(element->llvm, count));
+    sl_type *type = sl_spirv_declare_type(reader, step, SL_TYPE_VECTOR, LLVMVectorType(element->llvm, count));
     type->stored = LLVMVectorType(element->stored, count);
     type->element = element;
     type->count = type->scalars = count;
@@ -113,7 +113,7 @@ static sl_status array(sl_reader *reader, sl_step *step) {
     SL_TRY(sl_spirv_number(reader, step->words[1], &count));
     if (count > SL_SPIRV_MAX_TYPE_BYTES / SL_MAX(element->scalars, sl_size_of(reader->job, element->stored)))
         return too_large();
-    sl_type *type = declare(reader, step, SL_TYPE_ARRAY, LLVMArrayType2(element->stored, count));
+    sl_type *type = sl_spirv_declare_type(reader, step, SL_TYPE_ARRAY, LLVMArrayType2(element->stored, count));
     type->element = element;
     type->count = count;
     type->scalars = SL_MAX(count, 1) * element->scalars;
@@ -130,8 +130,8 @@ static sl_status structure(sl_reader *reader, sl_step *step) {
         stored[i] = members[i]->stored;
     }
     bool packed = sl_has_decoration(step->inst, SL_DECOR_PACKED);
-    sl_type *type = declare(reader, step, SL_TYPE_STRUCT,
-                            LLVMStructTypeInContext(reader->job->context, stored, step->count, packed));
+    sl_type *type = sl_spirv_declare_type(reader, step, SL_TYPE_STRUCT,
+                                          LLVMStructTypeInContext(reader->job->context, stored, step->count, packed));
     type->members = members;
     type->count = step->count;
     type->scalars = step->count == 0;
@@ -168,7 +168,7 @@ static sl_status pointer(sl_reader *reader, sl_step *step) {
     sl_inst *pointee;
     SL_TRY(address_space(reader, step->words[0], &space));
     SL_TRY(sl_spirv_find(reader, step->words[1], &pointee));
-    sl_type *type = declare(reader, step, SL_TYPE_POINTER, sl_pointer(reader->job, space));
+    sl_type *type = sl_spirv_declare_type(reader, step, SL_TYPE_POINTER, sl_pointer(reader->job, space));
     type->storage = step->words[0];
     type->pointee = pointee->id;
     return SL_OK;
@@ -187,7 +187,8 @@ static sl_status function(sl_reader *reader, sl_step *step) {
         SL_TRY(sl_spirv_check_value_type(types[i]));
         llvm[i] = types[i]->llvm;
     }
-    sl_type *type = declare(reader, step, SL_TYPE_FUNCTION, LLVMFunctionType(llvm[0], llvm + 1, count, false));
+    sl_type *type =
+        sl_spirv_declare_type(reader, step, SL_TYPE_FUNCTION, LLVMFunctionType(llvm[0], llvm + 1, count, false));
     type->element = types[0];
     type->members = types + 1;
     type->count = count;

@@ -24,4 +24,8 @@
 #include "inverse_trig.cl"
 #include "special.cl"
 #include "native.cl"
+#if BITS == 32
+#include "pixel.cl"
+#include "image.cl"
+#endif
 /* clang-format on */
