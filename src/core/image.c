@@ -26,6 +26,21 @@ const sl_channel_order sl_channel_orders[SL_CHANNEL_ORDERS] = {
     [SpvImageChannelOrdersBGRA] = {4, SL_SWIZZLE(2, 1, 0, 3), true},
 };
 
+uint32_t sl_nearest_order(sl_pixel_format format) {
+    static const uint32_t plain[] = {SpvImageChannelOrderR, SpvImageChannelOrderRG, SpvImageChannelOrderRGB,
+                                     SpvImageChannelOrderRGBA};
+    uint32_t channels = 1;
+    while (channels < 4 && sl_channel_bits(format.layout << SL_MODE_LAYOUT, channels))
+        channels++;
+    for (uint32_t i = 0; i < SL_CHANNEL_ORDERS; i++) {
+        const sl_channel_order *order = &sl_channel_orders[i];
+        if (order->channels == channels && order->swizzle == format.swizzle &&
+            order->srgb == (format.number == SL_SRGB))
+            return i;
+    }
+    return plain[channels - 1];
+}
+
 uint64_t sl_max_buffer_pixels(const sl_caps *caps) {
     return SL_MIN(UINT64_C(1) << 27, caps->max_allocation_bytes / SL_MAX_PIXEL_BYTES);
 }

@@ -30,6 +30,9 @@ typedef struct {
 enum { SL_CHANNEL_ORDERS = 20 };
 extern const sl_channel_order sl_channel_orders[SL_CHANNEL_ORDERS];
 
+/* The order that has a format's channels and swizzle, or else the plain one with as many channels. */
+uint32_t sl_nearest_order(sl_pixel_format format);
+
 /* Describes an image with no gaps between its rows, and leaves the address null. `size` has an array's layers after its
  * other sizes, and the rest of it is not read. Fails if a size is zero or beyond the device's limit. */
 sl_status sl_image_describe(const sl_caps *caps, uint32_t kind, bool is_buffer, sl_pixel_format format,

@@ -85,15 +85,8 @@ TEST(checks_queue_properties) {
 }
 
 TEST(reports_absent_features_as_absent) {
-    assert_false(INFO(cl_bool, clGetDeviceInfo, cl.device, CL_DEVICE_IMAGE_SUPPORT));
     assert_false(INFO(cl_bool, clGetDeviceInfo, cl.device, CL_DEVICE_PIPE_SUPPORT));
-    cl_image_format format = {CL_RGBA, CL_FLOAT};
-    REFUSED(CL_INVALID_OPERATION, clCreateImage2D(cl.context, 0, &format, 4, 4, 0, NULL, &cl.error));
-    REFUSED(CL_INVALID_OPERATION, clCreateSamplerWithProperties(cl.context, NULL, &cl.error));
     REFUSED(CL_INVALID_OPERATION, clCreatePipe(cl.context, 0, 4, 4, NULL, &cl.error));
-    cl_uint count = 1;
-    OK(clGetSupportedImageFormats(cl.context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 0, NULL, &count));
-    assert_int_equal(count, 0);
 }
 
 int main(void) {

@@ -42,11 +42,9 @@ static void bad_options_are_named(void **state) {
 }
 
 static void only_what_works_has_a_macro(void **state) {
-    const char *source = "#if defined __IMAGE_SUPPORT__ || defined __opencl_c_images || defined __opencl_c_pipes || "
-                         "defined cl_khr_subgroups || defined cl_intel_subgroups || "
-                         "defined __opencl_c_device_enqueue || defined cl_khr_3d_image_writes || "
-                         "defined cl_khr_depth_images || defined __opencl_c_read_write_images || "
-                         "!defined cl_khr_fp64 || !defined cl_khr_fp16\n#error\n#endif";
+    const char *source = "#if defined __opencl_c_pipes || defined cl_khr_subgroups || defined cl_intel_subgroups || "
+                         "defined __opencl_c_device_enqueue || "
+                         "!defined __IMAGE_SUPPORT__ || !defined cl_khr_fp64 || !defined cl_khr_fp16\n#error\n#endif";
     build_text(*state, SL_OK, source, NULL);
     build_text(*state, SL_OK, source, "-cl-std=CL2.0");
     build_text(*state, SL_OK, source, "-cl-std=CL3.0");
@@ -64,7 +62,6 @@ static void what_cannot_run_is_refused(void **state) {
         {"int f(int); kernel void k(global int *p) { *p = f(1); }", "in \"k\": the function \"f\""},
         {"extern constant int x; kernel void k(global int *p) { *p = x; }", "the variable \"x\""},
         {"int f(int n) { return n ? f(n - 1) : 0; } kernel void k() { f(3); }", "in \"f\": the function calls itself"},
-        {"kernel void k(read_only image2d_t image) {}", "images"},
         {"kernel void k() { __asm__(\"nop\"); }", "inline assembly"},
     };
     for (size_t i = 0; i < SL_COUNT(cases); i++)
@@ -100,11 +97,11 @@ static void kernels_are_described(void **state) {
         "__attribute__((vec_type_hint(uint2), reqd_work_group_size(4, 2, 1))) kernel void k("
         "global const quad *restrict a, constant float *b, local volatile uchar *c, struct s d, ushort e) {}";
     static const sl_arg_info expected[] = {
-        {SL_ARG_GLOBAL, 8, 0, "a", "int4*", "quad*", SL_ARG_IS_CONST | SL_ARG_IS_RESTRICT},
-        {SL_ARG_CONSTANT, 8, 8, "b", "float*", "float*", SL_ARG_IS_CONST},
-        {SL_ARG_LOCAL, 8, 16, "c", "char*", "uchar*", SL_ARG_IS_VOLATILE},
-        {SL_ARG_VALUE, 16, 24, "d", "struct", "struct s", 0},
-        {SL_ARG_VALUE, 2, 40, "e", "short", "ushort", 0},
+        {SL_ARG_GLOBAL, 8, 0, "a", "int4*", "quad*", SL_ARG_IS_CONST | SL_ARG_IS_RESTRICT, {0}},
+        {SL_ARG_CONSTANT, 8, 8, "b", "float*", "float*", SL_ARG_IS_CONST, {0}},
+        {SL_ARG_LOCAL, 8, 16, "c", "char*", "uchar*", SL_ARG_IS_VOLATILE, {0}},
+        {SL_ARG_VALUE, 16, 24, "d", "struct", "struct s", 0, {0}},
+        {SL_ARG_VALUE, 2, 40, "e", "short", "ushort", 0, {0}},
     };
     const sl_kernel_info *kernel = build_text(*state, SL_OK, source, NULL)->program.kernels;
     assert_string_equal(kernel->attributes, "vec_type_hint(uint2) reqd_work_group_size(4,2,1)");

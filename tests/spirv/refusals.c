@@ -33,8 +33,8 @@ static const struct {
     {{.head = "OpDecorate %in Alignment 3"}, "OpDecorate *: alignment 3 is not a power of two"},
     {{.head = "OpNop !0x00030005 %k !0x41414141"}, "OpName *: its string has no end"},
 
-    {{.globals = "%t = OpTypeImage %void 2D 0 0 0 0 Unknown ReadOnly"}, "OpTypeImage *: images are not supported"},
-    {{.globals = "%t = OpTypeSampler"}, "OpTypeSampler *: samplers are not supported"},
+    {{.globals = "%t = OpTypeImage %void 2D 0 0 1 0 Unknown ReadOnly"},
+     "OpTypeImage *: multisampled images are not supported"},
     {{.globals = "%t = OpTypePipe ReadOnly"}, "OpTypePipe *: pipes are not supported"},
     {{.body = "%x = OpGroupIAdd %int %i1 Reduce %i1"}, "OpGroupIAdd *: its execution scope must be Workgroup or Sub*"},
     {{.body = "%x = OpGroupNonUniformShuffleXor %int %i2 %i1 %i1"}, "*works on a sub-group, and not on a work-group"},

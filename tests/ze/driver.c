@@ -117,13 +117,11 @@ static void bad_calls_get_their_codes_and_a_message(void **state) {
               zeCommandQueueCreate(test->context, test->device,
                                    &(ze_command_queue_desc_t){ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .mode = 9},
                                    &queue));
-    ze_sampler_handle_t sampler;
-    ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-              zeSamplerCreate(test->context, test->device,
-                              &(ze_sampler_desc_t){.stype = ZE_STRUCTURE_TYPE_SAMPLER_DESC}, &sampler));
+    zet_device_debug_properties_t debugging = {.stype = ZET_STRUCTURE_TYPE_DEVICE_DEBUG_PROPERTIES};
+    ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, zetDeviceGetDebugProperties(test->device, &debugging));
     const char *message;
     ZE_OK(DIRECT(test, zeDriverGetLastErrorDescription)(test->driver, &message));
-    assert_string_equal(message, "zeSamplerCreate is not supported");
+    assert_string_equal(message, "zetDeviceGetDebugProperties is not supported");
 }
 
 int main(void) {

@@ -116,11 +116,6 @@ ze_result_t sl_zeDeviceGetCommandQueueGroupProperties(ze_device_handle_t device,
     return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t sl_zeDeviceGetImageProperties(ze_device_handle_t, ze_device_image_properties_t *out) {
-    SL_ZE_SET(out, .maxImageDims1D = 0);
-    return ZE_RESULT_SUCCESS;
-}
-
 /* Work-items are what runs side by side, so scalars are preferred. */
 ze_result_t sl_zeDeviceGetVectorWidthPropertiesExt(ze_device_handle_t device, uint32_t *count,
                                                    ze_device_vector_width_properties_ext_t *out) {

@@ -1,4 +1,4 @@
-#include "api/ze/objects.h"
+#include "api/ze/image.h"
 #include "base/memory.h"
 
 #include <stdio.h>
@@ -78,7 +78,8 @@ ze_result_t sl_ze_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const 
                           info->name, info->arg_count, index);
     if (size != info->args[index].size && is_widened_integer(&info->args[index], size, value))
         size = info->args[index].size;
-    if (sl_kernel_set_arg(kernel, index, size, value) != SL_OK)
+    bool is_handle = info->args[index].kind == SL_ARG_IMAGE || info->args[index].kind == SL_ARG_SAMPLER;
+    if ((is_handle ? sl_ze_set_image_arg : sl_kernel_set_arg)(kernel, index, size, value) != SL_OK)
         return sl_ze_report(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
     return ZE_RESULT_SUCCESS;
 }

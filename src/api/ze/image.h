@@ -1,0 +1,20 @@
+/* Images and samplers, for the rest of the Level Zero layer. */
+#pragma once
+
+#include "api/ze/objects.h"
+#include "core/image.h"
+
+struct _ze_image_handle_t {
+    ze_handle_t tables;
+    sl_image core;
+    sl_context *context;
+    bool is_view; /* Of memory that another image, or the client, owns. */
+};
+
+struct _ze_sampler_handle_t {
+    ze_handle_t tables;
+    uint64_t mode;
+};
+
+/* As sl_kernel_set_arg, for an argument that takes the handle of an image or a sampler. */
+sl_status sl_ze_set_image_arg(sl_kernel *kernel, uint32_t index, size_t size, const void *value);
