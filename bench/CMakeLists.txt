@@ -22,3 +22,6 @@ foreach(kernel ${kernels})
   set_property(SOURCE ${kernel} PROPERTY COMPILE_OPTIONS ${options})
 endforeach()
 sl_add_spirv_modules(bench_modules increment.cl ${kernels})
+
+add_executable(bench-images images/filters.c)
+target_link_libraries(bench-images PRIVATE OpenCL m)

@@ -1,0 +1,15 @@
+add_library(images_cases OBJECT cases.c reference.c)
+target_link_libraries(images_cases PUBLIC sl_base m)
+
+sl_device_test(images-level_zero level_zero.c)
+target_link_libraries(images-level_zero PRIVATE images_cases)
+
+foreach(subject opencl_kernels opencl_objects)
+  add_executable(images-${subject} ${subject}.c)
+  target_link_libraries(images-${subject} PRIVATE cl_client)
+  foreach(device cpu cuda)
+    sl_device_run(images-${subject}.${device} images-${subject} ENV SEALEVEL_DEVICES=${device})
+  endforeach()
+endforeach()
+target_link_libraries(images-opencl_kernels PRIVATE images_cases)
+sl_device_run(images-opencl_objects.all images-opencl_objects ENV SEALEVEL_DEVICES=cpu,cuda)
