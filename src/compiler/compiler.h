@@ -183,8 +183,8 @@ typedef struct {
     uint32_t group_size[3];
     bool zero_offset; /* The global offset is zero in every dimension. */
     bool partial;     /* The launch is a part of the sl_whole_range in its header. */
-    /* The modes of its images and samplers are those in `block`, for which `modes` stands in the key. The block is
-     * read only while the variant is compiled. Without one, images are taken to be RGBA8. */
+    /* The modes of its images and samplers are those in `block`, for which `modes` stands in the key. Without a
+     * block, images are taken to be RGBA8. */
     const uint8_t *block;
     uint64_t modes;
     /* The rest is for the CPU. */

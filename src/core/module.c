@@ -121,6 +121,10 @@ const sl_symbol *sl_module_variable(const sl_module *module, const char *name) {
 
 static sl_status compile_and_load(const sl_module *module, const sl_facts *facts, sl_compiled *compiled) {
     sl_binary *binary = &compiled->binary;
+    const uint8_t **block = &binary->variant.block; /* The tuner compiles from it long after the launch. */
+    *block = binary->variant.modes ? sl_arena_copy(&compiled->arena, *block, binary->kernel->launch_bytes) : NULL;
+    if (binary->variant.modes && !*block)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel");
     sl_request request = {&module->program,       binary->kernel,  module->device->caps.target,
                           module->build->options, binary->variant, .facts = facts};
     SL_TRY(sl_cached_compile(module->build->digest, &request, &compiled->arena, &binary->code));
