@@ -82,7 +82,7 @@ cl_int sl_cl_sampler_argument(cl_kernel kernel, cl_uint index, size_t size, cons
     cl_sampler sampler = NULL;
     SL_CL_REQUIRE(size == sizeof sampler, CL_INVALID_ARG_SIZE, "argument %u of %s takes a cl_sampler, not %zu bytes",
                   index, kernel->info->name, size);
-    SL_CL_REQUIRE(value, CL_INVALID_ARG_VALUE, "argument %u of %s needs a sampler", index, kernel->info->name);
+    SL_CL_REQUIRE(value, CL_INVALID_SAMPLER, "argument %u of %s needs a sampler", index, kernel->info->name);
     memcpy((void *)&sampler, value, size);
     SL_CL_CHECK(sampler);
     *out = addressing[sampler->addressing - CL_ADDRESS_NONE] | (sampler->normalized ? SL_NORMALIZED : 0) |
