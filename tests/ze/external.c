@@ -49,6 +49,32 @@ static void an_import_is_the_exported_memory_and_outlives_it(void **state) {
     }
 }
 
+static void an_image_travels_as_its_rows(void **state) {
+    sl_test *test = *state;
+    ze_image_desc_t desc = {ZE_STRUCTURE_TYPE_IMAGE_DESC,
+                            EXPORT(OPAQUE),
+                            .type = ZE_IMAGE_TYPE_2D,
+                            .format = {.layout = ZE_IMAGE_FORMAT_LAYOUT_32},
+                            .width = PAGE / 4,
+                            .height = 3};
+    ze_image_handle_t exported, imported;
+    ZE_OK(zeImageCreate(test->context, test->device, &desc, &exported));
+    ze_external_memory_export_fd_t request = {ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD, .flags = OPAQUE};
+    ZE_OK(zeImageGetAllocPropertiesExt(
+        test->context, exported,
+        &(ze_image_allocation_ext_properties_t){ZE_STRUCTURE_TYPE_IMAGE_ALLOCATION_EXT_PROPERTIES, .pNext = &request}));
+    desc.pNext = IMPORT(request.fd);
+    ZE_OK(zeImageCreate(test->context, test->device, &desc, &imported));
+    void *rows, *pixels = sl_test_alloc(test, SIZE);
+    ZE_OK(allocate(test, false, desc.pNext, SIZE, &rows));
+    close(request.fd);
+    fill_words(test, rows, SIZE, 9);
+    ZE_OK(zeCommandListAppendImageCopyToMemory(test->list, pixels, imported, NULL, NULL, 0, NULL));
+    assert_all(pixels, SIZE / 4, 9);
+    ZE_OK(zeImageDestroy(exported));
+    ZE_OK(zeImageDestroy(imported));
+}
+
 static void a_host_descriptor_can_be_mapped_and_is_closed_only_once(void **state) {
     sl_test *test = *state;
     void *memory, *opened;
@@ -186,6 +212,7 @@ static void a_deferred_free_keeps_memory_for_earlier_work(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(an_import_is_the_exported_memory_and_outlives_it),
+        SL_TEST(an_image_travels_as_its_rows),
         SL_TEST(a_host_descriptor_can_be_mapped_and_is_closed_only_once),
         SL_TEST(any_file_that_is_large_enough_can_be_imported),
         SL_TEST(system_memory_becomes_an_allocation_in_place),

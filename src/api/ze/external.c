@@ -76,6 +76,12 @@ ze_result_t sl_ze_export_request(void *next, ze_external_memory_export_fd_t **ou
     return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t sl_ze_export(sl_context *context, const void *address, void *next) {
+    ze_external_memory_export_fd_t *request;
+    SL_ZE_TRY(sl_ze_export_request(next, &request));
+    return request ? sl_to_ze(sl_context_export(context, address, &request->fd)) : ZE_RESULT_SUCCESS;
+}
+
 /* IPC handles */
 
 ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t, ze_driver_ipc_properties_t *out) {

@@ -1,6 +1,7 @@
 /* Images, views and samplers. An image's pixels are an allocation of device memory, which lists hold like any other. */
 #include "api/ze/image.h"
 
+#include "api/ze/memory.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -129,7 +130,7 @@ ze_result_t sl_zeImageGetAllocPropertiesExt(ze_context_handle_t, ze_image_handle
                                             ze_image_allocation_ext_properties_t *out) {
     const sl_allocation *allocation = sl_context_find(image->context, image->core.address);
     SL_ZE_SET(out, .id = allocation ? allocation->id : 0);
-    return ZE_RESULT_SUCCESS;
+    return sl_ze_export(image->context, image->core.address, out->pNext);
 }
 
 /* Images never leave their device. */
@@ -143,21 +144,25 @@ ze_result_t sl_zeContextEvictImage(ze_context_handle_t, ze_device_handle_t, ze_i
 
 /* Images */
 
-/* Allocates the pixels, unless `core` has an address. */
-static ze_result_t make_image(sl_context *context, sl_device *device, sl_image core, ze_image_handle_t *out) {
+/* Allocates the pixels, as a descriptor's chain asks, unless `core` has an address. */
+static ze_result_t make_image(sl_context *context, sl_device *device, sl_image core, const void *chain,
+                              ze_image_handle_t *out) {
+    sl_ze_wishes wishes = {0};
+    sl_ze_read_wishes(chain, &wishes);
     ze_image_handle_t image;
     SL_ZE_TRY(sl_to_ze(SL_ZE_NEW(image)));
     image->core = core;
     image->context = context;
     image->is_view = core.address != NULL;
-    sl_status status = SL_OK;
+    ze_result_t result = ZE_RESULT_SUCCESS;
     if (!image->is_view)
-        status = sl_context_alloc(context, device, SL_MEMORY_DEVICE, sl_image_bytes(&core), 0, &image->core.address);
-    if (status == SL_OK)
+        result =
+            sl_ze_allocate(context, device, SL_MEMORY_DEVICE, &wishes, sl_image_bytes(&core), 0, &image->core.address);
+    if (result == ZE_RESULT_SUCCESS)
         *out = image;
     else
         sl_free(image);
-    return sl_to_ze(status);
+    return result;
 }
 
 ze_result_t sl_zeImageCreate(ze_context_handle_t context, ze_device_handle_t device, const ze_image_desc_t *desc,
@@ -166,7 +171,7 @@ ze_result_t sl_zeImageCreate(ze_context_handle_t context, ze_device_handle_t dev
     SL_ZE_TRY(describe(device, desc, &core));
     if (sl_image_bytes(&core) > device->core->caps.max_allocation_bytes)
         return sl_ze_fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "the image is larger than an allocation can be");
-    return make_image(context->core, device->core, core, out);
+    return make_image(context->core, device->core, core, desc->pNext, out);
 }
 
 /* A view has the same rows as its image, and may read them as pixels of another format or size. */
@@ -181,7 +186,7 @@ ze_result_t sl_zeImageViewCreateExt(ze_context_handle_t, ze_device_handle_t devi
     if (!fits)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the view does not fit the rows and slices of its image");
     core.address = image->core.address;
-    return make_image(image->context, device->core, core, out);
+    return make_image(image->context, device->core, core, NULL, out);
 }
 
 ze_result_t sl_zeImageViewCreateExp(ze_context_handle_t context, ze_device_handle_t device, const ze_image_desc_t *desc,

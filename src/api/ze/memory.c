@@ -47,16 +47,15 @@ ze_result_t sl_zeContextGetStatus(ze_context_handle_t context) {
     return sl_to_ze(sl_queues_check(context->core, NULL));
 }
 
-static ze_result_t allocate(ze_context_handle_t context, ze_device_handle_t handle, sl_memory_kind kind,
-                            const sl_ze_wishes *wishes, size_t size, size_t alignment, void **out) {
-    sl_device *device = handle ? handle->core : NULL;
+ze_result_t sl_ze_allocate(sl_context *context, sl_device *device, sl_memory_kind kind, const sl_ze_wishes *wishes,
+                           size_t size, size_t alignment, void **out) {
     if (size > (device && !wishes->unlimited ? device->caps.max_allocation_bytes : PTRDIFF_MAX))
         return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "%zu bytes are more than one allocation can hold", size);
     if (!wishes->types)
-        return sl_to_ze(sl_context_alloc(context->core, device, kind, size, alignment, out));
+        return sl_to_ze(sl_context_alloc(context, device, kind, size, alignment, out));
     int descriptor;
-    SL_ZE_TRY(sl_ze_check_wishes(wishes, device ? device : sl_context_space(context->core)->device, kind, &descriptor));
-    return sl_to_ze(sl_context_alloc_pages(context->core, device, kind, size, alignment, descriptor, out));
+    SL_ZE_TRY(sl_ze_check_wishes(wishes, device ? device : sl_context_space(context)->device, kind, &descriptor));
+    return sl_to_ze(sl_context_alloc_pages(context, device, kind, size, alignment, descriptor, out));
 }
 
 ze_result_t sl_zeMemAllocShared(ze_context_handle_t context, const ze_device_mem_alloc_desc_t *desc,
@@ -65,14 +64,14 @@ ze_result_t sl_zeMemAllocShared(ze_context_handle_t context, const ze_device_mem
     sl_ze_wishes wishes = {0};
     sl_ze_read_wishes(desc->pNext, &wishes);
     sl_ze_read_wishes(host_desc->pNext, &wishes);
-    return allocate(context, device, SL_MEMORY_SHARED, &wishes, size, alignment, out);
+    return sl_ze_allocate(context->core, device ? device->core : NULL, SL_MEMORY_SHARED, &wishes, size, alignment, out);
 }
 
 ze_result_t sl_zeMemAllocDevice(ze_context_handle_t context, const ze_device_mem_alloc_desc_t *desc, size_t size,
                                 size_t alignment, ze_device_handle_t device, void **out) {
     sl_ze_wishes wishes = {0};
     sl_ze_read_wishes(desc->pNext, &wishes);
-    return allocate(context, device, SL_MEMORY_DEVICE, &wishes, size, alignment, out);
+    return sl_ze_allocate(context->core, device->core, SL_MEMORY_DEVICE, &wishes, size, alignment, out);
 }
 
 ze_result_t sl_zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc, size_t size,
@@ -80,7 +79,7 @@ ze_result_t sl_zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_all
     sl_ze_wishes wishes = {0};
     sl_ze_read_wishes(desc->pNext, &wishes);
     if (!wishes.system_memory)
-        return allocate(context, NULL, SL_MEMORY_HOST, &wishes, size, alignment, out);
+        return sl_ze_allocate(context->core, NULL, SL_MEMORY_HOST, &wishes, size, alignment, out);
     sl_span pages = {wishes.system_memory->pSystemMemory, wishes.system_memory->size};
     if (pages.size < size || sl_ze_check_pages(pages.data, pages.size) != ZE_RESULT_SUCCESS)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%zu bytes at %p are not whole pages that hold %zu bytes",
@@ -144,9 +143,7 @@ ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t context, const void *
         sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_MEMORY_SUB_ALLOCATIONS_EXP_PROPERTIES);
     if (parts && parts->pCount && sl_ze_clamp_count(parts->pCount, 1, parts->pSubAllocations))
         *parts->pSubAllocations = (ze_sub_allocation_t){(void *)place.range.data, place.range.size};
-    ze_external_memory_export_fd_t *request;
-    SL_ZE_TRY(sl_ze_export_request(out->pNext, &request));
-    return request ? sl_to_ze(sl_context_export(context->core, address, &request->fd)) : ZE_RESULT_SUCCESS;
+    return sl_ze_export(context->core, address, out->pNext);
 }
 
 ze_result_t sl_zeMemGetAddressRange(ze_context_handle_t context, const void *address, void **base, size_t *size) {

@@ -24,8 +24,13 @@ void sl_ze_read_wishes(const void *next, sl_ze_wishes *wishes);
 /* Gives the descriptor to import, or -1. */
 ze_result_t sl_ze_check_wishes(const sl_ze_wishes *wishes, const sl_device *device, sl_memory_kind kind,
                                int *descriptor);
+/* As sl_context_alloc, with wishes. */
+ze_result_t sl_ze_allocate(sl_context *context, sl_device *device, sl_memory_kind kind, const sl_ze_wishes *wishes,
+                           size_t size, size_t alignment, void **out);
 /* Finds a request for a descriptor in a chain of properties, or gives null. Refuses other kinds of handle. */
 ze_result_t sl_ze_export_request(void *next, ze_external_memory_export_fd_t **out);
+/* Answers such a request, if there is one, for the memory at an address. */
+ze_result_t sl_ze_export(sl_context *context, const void *address, void *next);
 
 /* The core's object if an address is the handle of physical memory, or null. */
 sl_physical *sl_ze_physical(const void *address);
