@@ -52,13 +52,13 @@ template <typename Check> bool sampled(size_t count, Check check) {
     return right;
 }
 
-// The first step compiles the kernels, and is not timed.
+// The first step compiles the kernels, and is not timed. The others go on until a driver has had time to tune them.
 template <typename Step> double best_time(sycl::queue &queue, Step step) {
     using clock = std::chrono::steady_clock;
     step();
     queue.wait_and_throw();
     std::chrono::duration<double> best{1e9}, total{0};
-    for (int round = 0; round < 3 || total.count() < 0.25; round++) {
+    for (int round = 0; round < 3 || total.count() < 0.6; round++) {
         auto start = clock::now();
         step();
         queue.wait_and_throw();
