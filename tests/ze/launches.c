@@ -33,7 +33,7 @@ static void a_launch_may_bring_its_arguments(void **state) {
                                                            NULL, NULL, NULL, 0, NULL));
 }
 
-static void an_integer_may_come_wider_if_it_fits(void **state) {
+static void an_integer_may_have_another_size_if_it_fits(void **state) {
     sl_test *test = *state;
     ze_kernel_handle_t kernel = new_kernel(test, "kernel void k(global int *p, int n, float x) { *p = n; }", "k");
     int *data = sl_test_alloc(test, sizeof *data);
@@ -43,6 +43,10 @@ static void an_integer_may_come_wider_if_it_fits(void **state) {
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, zeKernelSetArgumentValue(kernel, 2, 8, &(double){0}));
     sl_test_launch(test, kernel, (sl_dim){.x = 1}, (sl_dim){0});
     assert_int_equal(*data, -5);
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, zeKernelSetArgumentValue(kernel, 1, 2, &(short){-1}));
+    ZE_OK(zeKernelSetArgumentValue(kernel, 1, 2, &(short){300}));
+    sl_test_launch(test, kernel, (sl_dim){.x = 1}, (sl_dim){0});
+    assert_int_equal(*data, 300);
 }
 
 static void an_indirect_launch_reads_its_count_when_it_is_due(void **state) {
@@ -206,7 +210,7 @@ static void a_kernel_lists_the_allocations_of_its_arguments(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(a_launch_may_bring_its_arguments),
-        SL_TEST(an_integer_may_come_wider_if_it_fits),
+        SL_TEST(an_integer_may_have_another_size_if_it_fits),
         SL_TEST(an_indirect_launch_reads_its_count_when_it_is_due),
         SL_TEST(memory_tells_how_many_kernels_run),
         SL_TEST(cooperative_groups_run_at_the_same_time),

@@ -58,17 +58,19 @@ ze_result_t sl_zeKernelSuggestMaxCooperativeGroupCount(ze_kernel_handle_t kernel
     return ZE_RESULT_SUCCESS;
 }
 
-/* Intel's driver lets programs pass a size_t for an int. That is taken here as long as no bits are lost. */
-static bool is_widened_integer(const sl_arg_info *arg, size_t size, const void *value) {
-    bool is_integer = !strcmp(arg->type, "int") || !strcmp(arg->type, "short") || !strcmp(arg->type, "char");
-    if (!is_integer || !value || size <= arg->size || size > sizeof(uint64_t))
+/* Intel's driver lets programs pass a size_t for an int, or the reverse. That is taken here as long as no bits are
+ * lost, and none has to be guessed from a sign. */
+static bool resize_integer(const sl_arg_info *arg, size_t size, const void *value, uint64_t *out) {
+    static const char *const types[] = {[1] = "char", [2] = "short", [4] = "int", [8] = "long"};
+    if (arg->size >= SL_COUNT(types) || !types[arg->size] || strcmp(arg->type, types[arg->size]) != 0 || !value ||
+        size >= SL_COUNT(types) || !types[size])
         return false;
-    const int8_t *bytes = value;
-    bool is_negative = bytes[size - 1] < 0 && bytes[arg->size - 1] < 0;
-    for (size_t i = arg->size; i < size; i++)
-        if (bytes[i] != -is_negative)
-            return false;
-    return true;
+    *out = 0;
+    memcpy(out, value, size);
+    if (size < arg->size)
+        return *out >> (8 * size - 1) == 0;
+    uint64_t all_ones = UINT64_MAX >> (64 - 8 * size);
+    return *out >> 8 * arg->size == 0 || (*out ^ all_ones) >> (8 * arg->size - 1) == 0;
 }
 
 ze_result_t sl_ze_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const void *value) {
@@ -76,8 +78,11 @@ ze_result_t sl_ze_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const 
     if (index >= info->arg_count)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "kernel %s has %u arguments, so no index %u",
                           info->name, info->arg_count, index);
-    if (size != info->args[index].size && is_widened_integer(&info->args[index], size, value))
+    uint64_t resized;
+    if (size != info->args[index].size && resize_integer(&info->args[index], size, value, &resized)) {
         size = info->args[index].size;
+        value = &resized;
+    }
     bool is_handle = info->args[index].kind == SL_ARG_IMAGE || info->args[index].kind == SL_ARG_SAMPLER;
     if ((is_handle ? sl_ze_set_image_arg : sl_kernel_set_arg)(kernel, index, size, value) != SL_OK)
         return sl_ze_report(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
