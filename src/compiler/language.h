@@ -11,7 +11,6 @@
     X(cl_khr_int64_base_atomics)                                                                                       \
     X(cl_khr_int64_extended_atomics)                                                                                   \
     X(cl_ext_float_atomics)                                                                                            \
-    X(cl_khr_expect_assume)                                                                                            \
     X(cl_khr_extended_bit_ops)                                                                                         \
     X(cl_khr_integer_dot_product)                                                                                      \
     X(cl_khr_subgroup_extended_types)                                                                                  \

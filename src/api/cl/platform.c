@@ -42,7 +42,7 @@ static void discover(void) {
 #define NAME(name) #name,
     static const char *const extensions[] = {"cl_khr_icd",
                                              "cl_khr_il_program",
-                                             "cl_khr_spirv_extended_debug_info",
+                                             "cl_khr_expect_assume",
                                              "cl_khr_spirv_linkonce_odr",
                                              "cl_khr_spirv_no_integer_wrap_decoration",
                                              "cl_khr_spirv_queries",
