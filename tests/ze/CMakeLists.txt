@@ -39,6 +39,10 @@ sl_device_program(ze-visible visible.c)
 add_dependencies(ze-visible cl_mock_cuda)
 sl_device_run(ze-visible ze-visible ENV SEALEVEL_DEVICES=cpu,cuda)
 
+add_test(NAME ze-tables COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_tables.py)
+set_tests_properties(ze-tables PROPERTIES ENVIRONMENT
+                     "SEALEVEL_DEVICES=cpu;SL_BUILD=${CMAKE_BINARY_DIR};SL_HEADERS=${SL_DEPS}/usr/include/level_zero")
+
 # Every program above runs once more under the loader's layers. Their reports need the C++ library that they came with.
 set(layers ZE_ENABLE_VALIDATION_LAYER ZE_ENABLE_PARAMETER_VALIDATION ZE_ENABLE_TRACING_LAYER
            ZEL_ENABLE_EVENTS_CHECKER ZEL_ENABLE_BASIC_LEAK_CHECKER ZEL_ENABLE_CERTIFICATION_CHECKER)

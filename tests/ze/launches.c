@@ -1,7 +1,9 @@
 /* Launches with arguments, indirect and cooperative ones, and those that print. */
 #include "ze/objects.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void a_launch_may_bring_its_arguments(void **state) {
@@ -136,12 +138,30 @@ static void cooperative_groups_run_at_the_same_time(void **state) {
         zeCommandListAppendLaunchCooperativeKernel(other, kernels[0], &(ze_group_count_t){999, 999, 1}, NULL, 0, NULL));
 }
 
+/* Closes the file too. */
+static char *read_text(int file) {
+    static char text[1 << 14];
+    ssize_t size = file < 0 ? 0 : pread(file, text, sizeof text - 1, 0);
+    text[SL_MAX(size, 0)] = '\0';
+    assert_true(size > 0 && close(file) == 0);
+    return text;
+}
+
 static size_t mapped_bytes(void) {
-    FILE *file = fopen("/proc/self/statm", "re");
-    char text[64];
-    assert_true(file && fgets(text, sizeof text, file));
-    (void)fclose(file);
-    return strtoul(text, NULL, 10) * getpagesize();
+    return strtoul(read_text(open("/proc/self/statm", O_RDONLY | O_CLOEXEC)), NULL, 10) * getpagesize();
+}
+
+static char *printed_after(ze_event_handle_t gate, ze_command_list_handle_t list) {
+    int output = memfd_create("output", MFD_CLOEXEC), terminal = dup(STDOUT_FILENO);
+    if (output < 0 || terminal < 0 || fflush(stdout) != 0)
+        abort();
+    dup2(output, STDOUT_FILENO);
+    ze_result_t signalled = zeEventHostSignal(gate), ended = zeCommandListHostSynchronize(list, FOREVER);
+    dup2(terminal, STDOUT_FILENO);
+    close(terminal);
+    ZE_OK(signalled);
+    ZE_OK(ended);
+    return read_text(output);
 }
 
 static void queued_launches_share_one_buffer_for_printf(void **state) {
@@ -157,17 +177,10 @@ static void queued_launches_share_one_buffer_for_printf(void **state) {
         before = n ? before : mapped_bytes();
     }
     assert_true(mapped_bytes() < before + (size_t)LAUNCHES * 65536);
-    FILE *output = tmpfile();
-    int saved = dup(STDOUT_FILENO);
-    assert_true(output && saved >= 0 && fflush(stdout) == 0 && dup2(fileno(output), STDOUT_FILENO) >= 0);
-    ze_result_t result = zeEventHostSignal(gate) | zeCommandListHostSynchronize(list, FOREVER);
-    assert_true(dup2(saved, STDOUT_FILENO) >= 0 && close(saved) == 0 && fseek(output, 0, SEEK_SET) == 0);
-    ZE_OK(result);
-    int lines = 0;
-    for (char line[16]; fgets(line, sizeof line, output); lines++)
-        assert_int_equal(strtol(line, NULL, 10), lines);
-    assert_int_equal(lines, LAUNCHES);
-    (void)fclose(output);
+    char *text = printed_after(gate, list);
+    for (int n = 0; n < LAUNCHES; n++)
+        assert_int_equal(strtol(text, &text, 10), n);
+    assert_string_equal(text, "\n");
 }
 
 static void a_kernel_tells_its_largest_group_and_takes_hints(void **state) {
