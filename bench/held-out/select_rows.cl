@@ -1,6 +1,6 @@
 /* A database filter: each group packs the numbers of its rows that match, by work-group scans, and counts them. */
 //! size 2097152 134217728
-//! options -cl-std=CL2.0
+//! options -cl-std=CL3.0
 //! global N/8
 //! local 128
 //! out u32 N
