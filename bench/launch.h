@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MAX_ARGS = 16 };
+enum { MAX_ARGS = 32 };
 
 typedef struct {
     void *data; /* A buffer's first contents, or NULL for a scalar or local memory. */
