@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 ALL_DEVICES, DEVICE_NAME, COPY_HOST_MEMORY = 0xFFFFFFFF, 0x102B, 1 << 5  # From CL/cl.h.
 ROW_MAJOR, TRANSPOSES = 101, {"N": 111, "T": 112}  # From clblast_c.h.
-WARM_UP_SECONDS, TIMED_SECONDS, LEAST_RUNS = 0.1, 0.25, 3
+WARM_UP_SECONDS, TIMED_SECONDS, LEAST_RUNS = 0.3, 0.25, 3
 Array = NDArray[np.floating[Any]]
 
 opencl, clblast = CDLL("libOpenCL.so.1"), CDLL("libclblast.so.1")

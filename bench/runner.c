@@ -12,7 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MIN_RUNS = 5, MAX_RUNS = 200, WARM_UPS = 3, WARM_UP_MS = 100, TIMED_MS = 150, ROUNDS = 9 };
+/* The warm-up is long enough for a driver to recompile a hot kernel in the background. */
+enum { MIN_RUNS = 5, MAX_RUNS = 200, WARM_UPS = 3, WARM_UP_MS = 300, TIMED_MS = 150, ROUNDS = 9 };
 
 static const char *code;
 static size_t code_size;
