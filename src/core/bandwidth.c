@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     /* Each side of a timed copy is this many times the cache, within these bounds, and at most a share of the memory.
@@ -16,7 +17,9 @@ enum {
     LEAST_BYTES = 32 << 20,
     MOST_BYTES = 256 << 20,
     MEMORY_SHARE = 16,
-    RUNS = 8, /* The best counts, as other work on the machine only ever slows a run. */
+    RUNS = 8,                /* The best counts, as other work on the machine only ever slows a run. */
+    PATIENCE_NS = 300000000, /* For more runs on a busy machine. New workers also take a moment to spread out. */
+    BUSY_SECONDS = 600,      /* For how long a figure from a busy machine is kept. */
 };
 
 uint64_t sl_memory_speed(const sl_caps *caps) {
@@ -38,13 +41,28 @@ uint64_t sl_pcie_speed(sl_pcie_link link) {
 
 /* Measuring */
 
-static sl_status time_runs(sl_list *list, uint64_t *best) {
-    *best = UINT64_MAX;
-    for (int run = 0; run < RUNS; run++) {
-        uint64_t start = sl_now();
+typedef struct {
+    uint64_t speed;
+    int64_t expires; /* In seconds since 1970. */
+} sl_figure;
+
+static uint64_t processor_time(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return used.tv_sec * UINT64_C(1000000000) + used.tv_nsec;
+}
+
+/* The machine was busy if the CPU's workers had less than three quarters of their cores even in the best run. */
+static sl_status time_runs(sl_list *list, uint64_t size, sl_figure *best) {
+    const sl_caps *caps = &list->device->caps;
+    uint64_t deadline = sl_deadline(PATIENCE_NS);
+    for (int run = 0; run < RUNS || (best->expires != INT64_MAX && sl_now() < deadline); run++) {
+        uint64_t used = processor_time(), start = sl_now();
         SL_TRY(sl_list_run(list));
-        uint64_t time = sl_now() - start;
-        *best = SL_MIN(*best, SL_MAX(time, 1));
+        uint64_t elapsed = sl_now() - start + 1, speed = size * 1000000000 / elapsed;
+        bool busy = caps->host_memory && 4 * (processor_time() - used) < 3 * elapsed * caps->compute_units;
+        if (speed > best->speed)
+            *best = (sl_figure){speed, busy ? time(NULL) + BUSY_SECONDS : INT64_MAX};
     }
     return SL_OK;
 }
@@ -64,7 +82,7 @@ static sl_status record_copy(sl_list *prepare, sl_list *copy, sl_device *peer, u
     return sl_list_add(copy, &copying, NULL);
 }
 
-static sl_status time_copy(sl_context *context, sl_device *device, sl_device *peer, uint64_t size, uint64_t *time) {
+static sl_status time_copy(sl_context *context, sl_device *device, sl_device *peer, uint64_t size, sl_figure *out) {
     sl_list *prepare = NULL, *copy = NULL;
     sl_status status = sl_list_create(context, device, false, &prepare);
     if (status == SL_OK)
@@ -74,22 +92,21 @@ static sl_status time_copy(sl_context *context, sl_device *device, sl_device *pe
     if (status == SL_OK)
         status = sl_list_run(prepare);
     if (status == SL_OK)
-        status = time_runs(copy, time);
+        status = time_runs(copy, size, out);
     sl_list_release(prepare);
     sl_list_release(copy);
     return status;
 }
 
-static sl_status measure(sl_device *device, sl_device *peer, uint64_t *speed) {
-    uint64_t size = SL_MIN(SL_MAX(CACHE_MULTIPLE * device->caps.cache_bytes, LEAST_BYTES), MOST_BYTES), time;
+static sl_status measure(sl_device *device, sl_device *peer, sl_figure *out) {
+    uint64_t size = SL_MIN(SL_MAX(CACHE_MULTIPLE * device->caps.cache_bytes, LEAST_BYTES), MOST_BYTES);
     size = SL_MIN(size, SL_MIN(device->caps.memory_bytes, peer->caps.memory_bytes) / MEMORY_SHARE);
     sl_context *context;
     SL_TRY(sl_context_create(device, &context));
-    sl_status status = time_copy(context, device, peer, size, &time);
+    sl_status status = time_copy(context, device, peer, size, out);
     sl_context_destroy(context);
     SL_TRY(status);
-    *speed = size * 1000000000 / time;
-    sl_log(SL_LOG_INFO, "measured %" PRIu64 " MB/s from %s to %s", *speed / 1000000, device->caps.name,
+    sl_log(SL_LOG_INFO, "measured %" PRIu64 " MB/s from %s to %s", out->speed / 1000000, device->caps.name,
            peer->caps.name);
     return SL_OK;
 }
@@ -100,19 +117,27 @@ static sl_digest add_device(sl_digest key, const sl_caps *caps) {
     return sl_digest_add(key, &caps->compute_units, sizeof caps->compute_units);
 }
 
-static uint64_t load_or_measure(sl_device *device, sl_device *peer) {
-    sl_digest key = add_device(add_device(sl_digest_add((sl_digest){0}, "speed", 5), &device->caps), &peer->caps);
-    uint64_t speed = 0;
+static bool load(sl_digest key, sl_figure *out) {
     sl_arena arena = {0};
     sl_span stored;
-    if (sl_cache_get(key, &arena, &stored) && stored.size == sizeof speed)
-        memcpy(&speed, stored.data, sizeof speed);
-    else if (measure(device, peer, &speed) == SL_OK)
-        sl_cache_put(key, (sl_span){&speed, sizeof speed});
+    bool found = sl_cache_get(key, &arena, &stored) && stored.size == sizeof *out &&
+                 ((const sl_figure *)stored.data)->expires > time(NULL);
+    if (found)
+        *out = *(const sl_figure *)stored.data;
+    sl_arena_release(&arena);
+    return found;
+}
+
+static uint64_t load_or_measure(sl_device *device, sl_device *peer) {
+    sl_digest key = add_device(add_device(sl_digest_add((sl_digest){0}, "speed", 5), &device->caps), &peer->caps);
+    sl_figure figure = {0};
+    if (load(key, &figure))
+        return figure.speed;
+    if (measure(device, peer, &figure) == SL_OK)
+        sl_cache_put(key, (sl_span){&figure, sizeof figure});
     else
         sl_log(SL_LOG_ERROR, "cannot measure copies of %s: %s", device->caps.name, sl_message());
-    sl_arena_release(&arena);
-    return speed;
+    return figure.speed;
 }
 
 /* One figure serves both directions. The lock also keeps two measurements from slowing each other. */
