@@ -86,7 +86,7 @@ class Bench(UserTest):
         ]
         self.write("run.json", json.dumps({"ours": ["us"], "peers": ["a", "b"], "cores": 2, "tables": tables}))
         printed = self.script("report", "run.json", "--chart", "chart.svg").stdout
-        self.assertIn("| kernels (2) | 2.00x, lowest **0.50x** |\n| rate | 3.00x |\n", printed)
+        self.assertIn("| kernels (2) | 2.00x, lowest **0.50x** |\n| rate | 3.00x (30.0 GB/s) |\n", printed)
         self.assertIn("| loss | 4.00 | - | 2.00 | **0.50x** |\n", printed)
         gain, loss = ElementTree.parse(self.folder / "chart.svg").iterfind(".//{*}rect")
         self.assertAlmostEqual(float(gain.attrib["width"]), 3 * float(loss.attrib["width"]), delta=0.3)
