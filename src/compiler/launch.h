@@ -40,6 +40,9 @@ enum {
  * sl_print_argument and one word for each component. */
 typedef struct {
     uint64_t used; /* Words that were asked for, whether they fitted or not. */
+    /* A barrier of the whole range needs memory for one launch too, and finds it here. */
+    uint64_t groups;   /* Of a cooperative launch, or else zero. */
+    uint64_t arrivals; /* Of groups, at all such barriers so far. */
     uint64_t words[SL_PRINTF_WORDS + SL_MAX_PRINTF_RECORD_WORDS];
 } sl_print_buffer;
 

@@ -35,7 +35,10 @@ static sl_status lend_printout(sl_stage *stage, sl_device *device, void *slot) {
         SL_TRY(device->ops->alloc(&memory));
         stage->printout = memory.address;
     }
-    stage->printout->used = 0;
+    const sl_launch *launch = &stage->command.launch;
+    const uint64_t *count = launch->block->group_count;
+    stage->printout->groups = launch->cooperative ? count[0] * count[1] * count[2] : 0;
+    stage->printout->used = stage->printout->arrivals = 0;
     memcpy(slot, (void *)&stage->printout, sizeof(uint64_t));
     return SL_OK;
 }

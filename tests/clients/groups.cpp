@@ -2,6 +2,7 @@
 #include "check.hpp"
 
 #include <sycl/ext/oneapi/experimental/group_sort.hpp>
+#include <sycl/ext/oneapi/experimental/root_group.hpp>
 
 namespace {
 
@@ -178,11 +179,38 @@ void required_sub_group_size(sycl::queue &queue) {
     CHECK(holds(results, [](int i) { return i % 32; }));
 }
 
+struct rotation {
+    int *values;
+
+    void operator()(sycl::nd_item<1> item) const {
+        size_t i = item.get_global_id(0);
+        for (int round = 0; round < 3; round++) {
+            int next = values[(i + size) % n];
+            sycl::group_barrier(item.ext_oneapi_get_root_group());
+            values[i] = next;
+            sycl::group_barrier(item.ext_oneapi_get_root_group());
+        }
+    }
+
+    auto get(sycl::ext::oneapi::experimental::properties_tag) const {
+        return sycl::ext::oneapi::experimental::properties{sycl::ext::oneapi::experimental::use_root_sync};
+    }
+};
+
+void barriers_of_the_whole_range(sycl::queue &queue) {
+    if (queue.get_backend() == sycl::backend::opencl)
+        return; // OpenCL has no cooperative launch.
+    auto values = shared<int>(queue, n);
+    std::iota(values.begin(), values.end(), 0);
+    queue.parallel_for(groups, rotation{values.data()}).wait();
+    CHECK(holds(values, [](int i) { return (i + 3 * size) % n; }));
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
     return run_tests(argc, argv,
                      {TEST(local_memory), TEST(copies_by_the_group), TEST(hierarchical_kernels), TEST(reductions),
                       TEST(algorithms_of_work_groups), TEST(joint_algorithms), TEST(groups_sort), TEST(sub_groups),
-                      TEST(required_sub_group_size)});
+                      TEST(required_sub_group_size), TEST(barriers_of_the_whole_range)});
 }

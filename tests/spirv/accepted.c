@@ -234,6 +234,20 @@ const accepted_module accepted_modules[] = {
       "OpReturnValue %s OpFunctionEnd %g = OpFunction %int None %type %b = OpFunctionParameter %int %gb = OpLabel "
       "%m = OpIMul %int %b %b %t = OpFunctionPointerCallINTEL %int %pf %m OpReturnValue %t OpFunctionEnd"},
      .results = "4 5 8 13"},
+    {"a constant in pieces",
+     WITH_ID("",
+             "%table_type = OpTypeArray %int %i4 %pointer = OpTypePointer UniformConstant %table_type "
+             "%element = OpTypePointer UniformConstant %int %values = OpConstantComposite %table_type %i3 "
+             "OpConstantCompositeContinuedINTEL %i1 %i4 OpConstantCompositeContinuedINTEL %i2 "
+             "%table = OpVariable %pointer UniformConstant %values",
+             "%at = OpAccessChain %element %table %id %x = OpLoad %int %at OpStore %mine %x"),
+     .results = "3 1 4 2"},
+    {"hints for Intel's devices, and a split barrier",
+     WITH_ID("OpCapability KernelAttributesINTEL OpExecutionMode %k MaxWorkgroupSizeINTEL 4 1 1", "",
+             "OpStore %mine %id OpControlBarrierArriveINTEL %i2 %i2 %i0 %other = OpBitwiseXor %int %id %i1 "
+             "OpControlBarrierWaitINTEL %i2 %i2 %i0 %at = OpPtrAccessChain %global_int %out %other "
+             "%x = OpLoad %int %at OpControlBarrier %i2 %i2 %i0 OpStore %mine %x"),
+     .results = "1 0 3 2"},
     {"imported intrinsic",
      IMPORT("llvm.tanh.f32", "%float", "%float",
             "%x = OpConvertSToF %float %i4 %y = OpFMul %float %x %x %z = OpFunctionCall %float %f %y "

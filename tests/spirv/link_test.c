@@ -126,6 +126,13 @@ static void modules_of_a_program_share_their_names(void **state) {
     }
 }
 
+static void a_variable_that_two_modules_export_is_one(void **state) {
+    sl_span other = compile(*state, "global int count; kernel void k(global int *p, global int *in) { *p = ++count; }");
+    ze_module_handle_t module = PROGRAM(*state, compile(*state, library_source), other);
+    assert_int_equal(run(*state, module, "k"), 6);
+    assert_int_equal(run(*state, module, "own"), 1607);
+}
+
 static void expect_clash(sl_test *test, const char *first, const char *second, const char *cause) {
     program(test, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, ZE_MODULE_FORMAT_IL_SPIRV, NULL,
             LIST(sl_span, compile(test, first), compile(test, second)));
@@ -300,6 +307,7 @@ static void build_flags_may_have_quotes_and_spaces(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(modules_of_a_program_share_their_names),
+        SL_TEST(a_variable_that_two_modules_export_is_one),
         SL_TEST(names_that_clash_are_refused),
         SL_TEST(link_once_merges_and_constants_do_not),
         SL_TEST(a_binary_of_format_2_still_runs),

@@ -102,8 +102,28 @@ static void struct_parameter_arrives(void **state) {
     assert_int_equal(*out, -3);
 }
 
+/* Each work-item counts itself in, and between the barriers all see the whole count. */
+static void a_cooperative_launch_has_barriers_across_groups(void **state) {
+    sl_test *test = *state;
+    module_text text = {.body = "%a = OpAtomicIAdd %int %in %i1 %i0 %i1 OpControlBarrier %i1 %i1 %i0 "
+                                "%seen = OpAtomicLoad %int %in %i1 %i0 OpControlBarrier %i1 %i1 %i0 "
+                                "%b = OpAtomicIAdd %int %in %i1 %i0 %i1 %c = OpAtomicIAdd %int %out %i1 %i0 %seen"};
+    sl_arena arena = {0};
+    ze_kernel_handle_t kernel = sl_test_kernel(test, sl_test_module(test, assemble(&arena, text), NULL), "k");
+    sl_arena_release(&arena);
+    int *out = sl_test_alloc(test, sizeof *out), *in = sl_test_alloc(test, sizeof *in);
+    SL_TEST_ARGS(kernel, SL_ARG(out), SL_ARG(in));
+    ze_group_count_t groups = sl_test_groups(kernel, (sl_dim){.x = 3 * 40}, (sl_dim){.x = 40});
+    for (int round = 0; round < 2; round++) {
+        *out = *in = 0;
+        ZE_OK(zeCommandListAppendLaunchCooperativeKernel(test->list, kernel, &groups, NULL, 0, NULL));
+        assert_int_equal(*out, 120 * 120);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {SL_TEST(accepted_modules_run), SL_TEST(instructions_give_their_results),
-                                       SL_TEST(loose_translations_run), SL_TEST(struct_parameter_arrives)};
+                                       SL_TEST(loose_translations_run), SL_TEST(struct_parameter_arrives),
+                                       SL_TEST(a_cooperative_launch_has_barriers_across_groups)};
     return SL_TEST_MAIN(tests);
 }

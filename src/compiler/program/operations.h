@@ -42,6 +42,10 @@ void sl_build_fence(sl_job *job, sl_memory_order how);
 /* A work-group's or a sub-group's barrier, which also orders memory as a fence would. */
 void sl_build_barrier(sl_job *job, sl_op barrier, sl_memory_order how);
 
+/* All work-items of a cooperative launch meet. In any other launch, only those of a group do. The builder ends up in a
+ * new block. */
+sl_status sl_build_range_barrier(sl_job *job);
+
 typedef struct {
     LLVMOpcode opcode;         /* LLVMLoad, LLVMStore, LLVMAtomicRMW or LLVMAtomicCmpXchg. */
     LLVMAtomicRMWBinOp change; /* For LLVMAtomicRMW. */

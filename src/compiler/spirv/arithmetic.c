@@ -231,7 +231,17 @@ static sl_status choose(sl_reader *reader, sl_step *step) {
 }
 
 /* LLVM's producers mix up booleans and integers of one bit, and compare pointers as integers. */
+/* An operation merges with the one that made its operand only if that allows it too. */
+static sl_status fence(sl_reader *reader, sl_step *step) {
+    (void)reader;
+    step->result = step->args[0];
+    if (LLVMIsAInstruction(step->result) && LLVMCanValueUseFastMathFlags(step->result))
+        LLVMSetFastMathFlags(step->result, LLVMFastMathNone);
+    return SL_OK;
+}
+
 const sl_rule sl_arithmetic_rules[] = {
+    {SpvOpArithmeticFenceEXT, SL_IN_FUNCTION, "f:=", fence, 0},
     {SpvOpSNegate, SL_PURE, "i:=", negate, 0},
     {SpvOpFNegate, SL_PURE, "f:=", negate, 0},
     {SpvOpIAdd, SL_PURE, "n:==", binary, LLVMAdd},

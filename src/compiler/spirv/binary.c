@@ -88,6 +88,22 @@ static sl_status take_result(sl_reader *reader, sl_inst *inst) {
     return SL_OK;
 }
 
+static bool continues(const sl_inst *inst, const sl_inst *before) {
+    return (inst->opcode == SpvOpTypeStructContinuedINTEL && before->opcode == SpvOpTypeStruct) ||
+           (inst->opcode == SpvOpConstantCompositeContinuedINTEL && before->opcode == SpvOpConstantComposite) ||
+           (inst->opcode == SpvOpSpecConstantCompositeContinuedINTEL && before->opcode == SpvOpSpecConstantComposite);
+}
+
+/* An instruction has at most 65,535 words, so a longer one comes in pieces. */
+static void join_pieces(sl_reader *reader) {
+    sl_inst *inst = reader->end - 1;
+    if (inst == reader->insts || !continues(inst, inst - 1))
+        return;
+    memmove((uint32_t *)inst[-1].words + inst[-1].count, inst->words, inst->count * sizeof *inst->words);
+    inst[-1].count += inst->count;
+    reader->end--;
+}
+
 static sl_status split(sl_reader *reader, const uint32_t *words, uint32_t total) {
     static const sl_decorations none;
     uint32_t count = 0;
@@ -96,8 +112,8 @@ static sl_status split(sl_reader *reader, const uint32_t *words, uint32_t total)
     if (count > SL_SPIRV_MAX_INSTRUCTIONS)
         return sl_refuse("the module has more than %d instructions", SL_SPIRV_MAX_INSTRUCTIONS);
     reader->insts = reader->end = SL_NEW(reader->job->arena, sl_inst, count);
-    for (uint32_t at = HEADER_WORDS; at < total; at += words[at] >> SpvWordCountShift) {
-        uint32_t length = words[at] >> SpvWordCountShift;
+    for (uint32_t at = HEADER_WORDS, length; at < total; at += length) {
+        length = words[at] >> SpvWordCountShift;
         sl_inst *inst = reader->end++;
         *inst = (sl_inst){words + at + 1, length - 1, words[at] & SpvOpCodeMask, at, .decorations = &none};
         reader->current = inst;
@@ -106,6 +122,7 @@ static sl_status split(sl_reader *reader, const uint32_t *words, uint32_t total)
         if (length > total - at)
             return sl_refuse("it runs past the end of the module");
         SL_TRY(take_result(reader, inst));
+        join_pieces(reader);
     }
     return SL_OK;
 }

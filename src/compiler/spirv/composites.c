@@ -137,6 +137,7 @@ const sl_rule sl_composite_rules[] = {
     {SpvOpVectorExtractDynamic, SL_IN_FUNCTION, "a:vI", extract_dynamic, 0},
     {SpvOpVectorInsertDynamic, SL_IN_FUNCTION, "v:=aI", insert_dynamic, 0},
     {SpvOpCopyObject, SL_IN_FUNCTION, "a:=", copy, 0},
+    {SpvOpFPGARegINTEL, SL_IN_FUNCTION, "a:=", copy, 0},
     {SpvOpCopyLogical, SL_IN_FUNCTION, "a:=", copy, 0},
     /* Hints. */
     {SpvOpExpectKHR, SL_IN_FUNCTION, "n:==", copy, 0},

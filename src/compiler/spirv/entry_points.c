@@ -103,6 +103,14 @@ static sl_status execution_mode(sl_reader *reader, const sl_inst *inst) {
         SL_TRY(sl_spirv_need_words(inst->count, 3));
         function->required_sub_group_size = inst->words[2];
         return SL_OK;
+    case SpvExecutionModeMaxWorkgroupSizeINTEL:
+    case SpvExecutionModeMaxWorkDimINTEL:
+    case SpvExecutionModeNoGlobalOffsetINTEL:
+    case SpvExecutionModeNumSIMDWorkitemsINTEL:
+    case SpvExecutionModeSchedulerTargetFmaxMhzINTEL:
+    case SpvExecutionModeMaximumRegistersINTEL:
+    case SpvExecutionModeMaximumRegistersIdINTEL:
+    case SpvExecutionModeNamedMaximumRegistersINTEL:
     case SpvExecutionModeVecTypeHint:
     case SpvExecutionModeDenormPreserve:
     case SpvExecutionModeSignedZeroInfNanPreserve:

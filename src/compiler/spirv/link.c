@@ -41,7 +41,7 @@ static sl_status claim(sl_reader *reader, sl_inst *inst) {
     reader->current = inst;
     if (held && held->inst->opcode != inst->opcode)
         return refuse_two_kinds(inst->decorations->link_name);
-    if (held && held->reader != reader && linkage_of(held->inst) == SL_LINK_EXPORT &&
+    if (held && held->reader != reader && is_function(inst) && linkage_of(held->inst) == SL_LINK_EXPORT &&
         linkage_of(inst) == SL_LINK_EXPORT)
         return sl_refuse("\"%.700s\" is exported by module %u too", inst->decorations->link_name, held->reader->number);
     if (!held)
@@ -86,8 +86,10 @@ static sl_definition *look_up(const sl_reader *reader, const sl_inst *inst) {
     return sl_map_get(&reader->linker->scopes[reader->unit], key_of(reader->linker, inst->decorations->link_name));
 }
 
+/* DPC++ copies an exported variable into every module that it splits a program into, and may link those again. */
 sl_definition *sl_spirv_definition(const sl_reader *reader, const sl_inst *inst) {
-    return linkage_of(inst) == SL_LINK_EXPORT ? NULL : look_up(reader, inst);
+    sl_definition *definition = look_up(reader, inst);
+    return definition && linkage_of(inst) == SL_LINK_EXPORT && definition->reader == reader ? NULL : definition;
 }
 
 bool sl_spirv_is_replaced(const sl_reader *reader, const sl_inst *inst) {

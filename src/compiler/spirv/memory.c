@@ -237,9 +237,8 @@ static sl_status descend(sl_reader *reader, sl_step *step, uint32_t index, const
 /* In a constant, LLVM's back end writes "n bytes past a variable" as the indices 0 and n, whatever the variable's
  * type, and gives the result the type of a pointer to a byte. */
 static bool is_byte_offset(sl_reader *reader, const sl_step *step) {
-    enum { LLVM_BACK_END = 43 };
     const sl_type *pointee = reader->ids[step->type->pointee]->type;
-    return reader->generator == LLVM_BACK_END && !reader->function && step->variant & CHAIN_HAS_ELEMENT &&
+    return reader->generator == SL_SPIRV_LLVM_BACK_END && !reader->function && step->variant & CHAIN_HAS_ELEMENT &&
            step->count == 3 && LLVMIsNull(step->args[1]) && LLVMTypeOf(step->args[2]) == sl_int(reader->job, 64) &&
            pointee && pointee->llvm == sl_int(reader->job, 8);
 }
@@ -302,5 +301,6 @@ const sl_rule sl_memory_rules[] = {
      * pointer, so keeping some and not others could end a life that never began. */
     {SpvOpLifetimeStart, SL_IN_FUNCTION, "-:p#", NULL, 0},
     {SpvOpLifetimeStop, SL_IN_FUNCTION, "-:p#", NULL, 0},
+    {SpvOpSubgroupBlockPrefetchINTEL, SL_IN_FUNCTION, "-:pI.", NULL, 0},
     {0},
 };

@@ -27,6 +27,8 @@ enum {
 };
 #define SL_SPIRV_MAX_TYPE_BYTES (UINT64_C(1) << 32)
 
+enum { SL_SPIRV_LLVM_BACK_END = 43 }; /* As a module's generator. */
+
 #define sl_refuse(...) sl_fail(SL_BUILD_FAILED, __VA_ARGS__)
 
 /* Types that can be stored come first. */

@@ -69,7 +69,6 @@ static sl_status find_barrier(sl_reader *reader, const sl_step *step, sl_op *out
     uint64_t scope;
     SL_TRY(sl_spirv_number(reader, step->words[0], &scope));
     *out = scope == SpvScopeSubgroup ? SL_OP_SUB_GROUP_BARRIER : SL_OP_BARRIER;
-    /* LLVM's back end gives a work-group barrier its memory scope as the execution scope too. */
     return scope <= SpvScopeSubgroup ? SL_OK
                                      : sl_refuse("its execution scope must be Workgroup or Subgroup, not %zu", scope);
 }
@@ -77,6 +76,9 @@ static sl_status find_barrier(sl_reader *reader, const sl_step *step, sl_op *out
 static sl_status control_barrier(sl_reader *reader, sl_step *step) {
     sl_op barrier;
     SL_TRY(find_barrier(reader, step, &barrier));
+    /* LLVM's back end gives a work-group barrier its memory scope as the execution scope too. */
+    if (LLVMConstIntGetZExtValue(step->args[0]) <= SpvScopeDevice && reader->generator != SL_SPIRV_LLVM_BACK_END)
+        return sl_build_range_barrier(reader->job);
     sl_build_barrier(reader->job, barrier, memory_order(step->args[1], step->args[2]));
     return SL_OK;
 }
@@ -132,6 +134,9 @@ const sl_rule sl_sync_rules[] = {
     {SpvOpAtomicFlagTestAndSet, SL_IN_FUNCTION, "B:pII", test_and_set, LLVMAtomicRMWBinOpXchg},
     {SpvOpAtomicFlagClear, SL_IN_FUNCTION, "-:pII", store, 0},
     {SpvOpControlBarrier, SL_IN_FUNCTION, "-:III", control_barrier, 0},
+    /* Of a split barrier, the second half does all. */
+    {SpvOpControlBarrierArriveINTEL, SL_IN_FUNCTION, "-:III", NULL, 0},
+    {SpvOpControlBarrierWaitINTEL, SL_IN_FUNCTION, "-:III", control_barrier, 0},
     {SpvOpMemoryBarrier, SL_IN_FUNCTION, "-:II", memory_barrier, 0},
     {SpvOpGroupAsyncCopy, SL_IN_FUNCTION, "a:IppIIa", async_copy, 0},
     {SpvOpGroupWaitEvents, SL_IN_FUNCTION, "-:IIp", wait_events, 0},
