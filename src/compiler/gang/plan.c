@@ -47,12 +47,14 @@ unsigned sl_lanes_together(sl_job *job) {
                             power_of_two_above((uint64_t)size[0] * size[1] * size[2]));
 }
 
+static bool shares_nothing(const sl_graph *graph) {
+    return !graph->has_barriers && !graph->uses_local_memory && !graph->polls;
+}
+
 /* Groups that share nothing can be run as one, if their ids fall in the same places in every gang. */
 static bool may_merge(const sl_planner *p, unsigned dimension) {
-    const sl_graph *graph = p->graph;
-    return dimension < SL_COUNT(p->variant->merge) && p->variant->merge[dimension] && !graph->has_barriers &&
-           !graph->uses_local_memory && !graph->polls &&
-           (!graph->uses_group[dimension] || sl_is_power_of_two(p->variant->group_size[dimension]));
+    return dimension < SL_COUNT(p->variant->merge) && p->variant->merge[dimension] && shares_nothing(p->graph) &&
+           (!p->graph->uses_group[dimension] || sl_is_power_of_two(p->variant->group_size[dimension]));
 }
 
 static unsigned most_lanes(const sl_planner *p, unsigned dimension) {
@@ -69,6 +71,9 @@ static unsigned most_rows(const sl_planner *p, unsigned dimension) {
 
 static uint32_t tile_size(const sl_planner *p, const sl_layout *layout, unsigned dimension) {
     uint32_t size = p->variant->group_size[dimension], extent = sl_gang_extent(layout, dimension);
+    /* Without loops there is little for a group to reuse, and memory is best passed row by row. */
+    if (dimension > 0 && may_merge(p, 0) && !p->graph->cfg->loops.count && size % extent == 0)
+        return extent;
     return may_merge(p, dimension) ? SL_MAX(size / extent, 1) * extent : size;
 }
 
