@@ -25,7 +25,7 @@ static sl_status read_kernel(sl_job *job, sl_graph **graph) {
 /* Gives the graph an analysis for its best layout. */
 static sl_status plan(sl_job *job, sl_graph **graph) {
     SL_TRY(read_kernel(job, graph));
-    if (!job->request->options.unoptimized) {
+    if (!job->request->options.unoptimized && !sl_has_many_loops(job)) {
         sl_analyse(*graph, sl_usual_layout(*graph));
         if (sl_mark_for_unrolling(*graph)) {
             SL_TRY(sl_job_passes(job, unroll));

@@ -25,6 +25,9 @@ LLVMValueRef sl_bind_image(sl_job *job, const sl_arg_info *arg, LLVMValueRef slo
 bool sl_is_image_function(LLVMValueRef function);
 sl_status sl_inline_images(sl_job *job);
 
+/* LLVM's passes on loops then take too long: each change to one loop visits all that come after it. */
+bool sl_has_many_loops(sl_job *job);
+
 /* Ahead of the gang vectorizer. */
 void sl_expand_bulk_memory(sl_job *job);
 sl_status sl_flatten(sl_job *job);

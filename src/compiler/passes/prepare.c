@@ -1,6 +1,7 @@
 /* The part of the pipeline that both targets share. */
 #include "compiler/groups/groups.h"
 #include "compiler/ir/build.h"
+#include "compiler/ir/cfg.h"
 #include "compiler/ir/ops.h"
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
@@ -12,7 +13,17 @@ static const char optimise[] =
     "function(simplifycfg,reassociate,loop-mssa(loop-rotate,licm),simplifycfg," SL_INSTCOMBINE
     ",loop(loop-deletion,loop-unroll-full),sroa,gvn,sccp," SL_INSTCOMBINE
     ",dse,loop-mssa(licm),adce,simplifycfg),globaldce";
+static const char optimise_without_loops[] = "function(simplifycfg,reassociate,sroa,early-cse," SL_INSTCOMBINE ",adce,simplifycfg),globaldce";
 static const char bare_cleanup[] = "function(sroa,instsimplify,simplifycfg,adce),globaldce";
+
+bool sl_has_many_loops(sl_job *job) {
+    enum { MOST_LOOPS = 250 };
+    return sl_cfg_of(job, job->kernel)->loops.count > MOST_LOOPS;
+}
+
+static sl_status run_optimiser(sl_job *job) {
+    return sl_job_passes(job, sl_has_many_loops(job) ? optimise_without_loops : optimise);
+}
 
 static sl_status inline_all(sl_job *job) {
     SL_EACH_FUNCTION (function, job->module) {
@@ -53,7 +64,7 @@ sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields) {
     } else {
         SL_TRY(sl_job_passes(job, first_cleanup));
         sl_tag_spaces(job);
-        SL_TRY(sl_job_passes(job, optimise));
+        SL_TRY(run_optimiser(job));
     }
     sl_contract(job);
     sl_mark_fields(job);
@@ -61,7 +72,7 @@ sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields) {
     if (job->request->facts) { /* Only now, so that they cannot change how anything is rounded. */
         sl_apply_facts(job);
         SL_TRY(sl_job_passes(job, "function(sccp," SL_INSTCOMBINE ")"));
-        SL_TRY(sl_job_passes(job, optimise));
+        SL_TRY(run_optimiser(job));
     }
     sl_hide_launch(job);
     sl_job_show(job, "scalar");

@@ -21,7 +21,7 @@ static sl_status choose_target(sl_job *job) {
             if (architectures[a].sm <= target->sm && architectures[a].ptx_version <= ptx_versions[v])
                 return sl_job_target(job, "nvptx64-nvidia-cuda",
                                      sl_arena_printf(job->arena, "sm_%u", architectures[a].sm),
-                                     sl_arena_printf(job->arena, "+ptx%u", ptx_versions[v]));
+                                     sl_arena_printf(job->arena, "+ptx%u", ptx_versions[v]), LLVMCodeGenLevelDefault);
     return sl_fail(SL_UNSUPPORTED, "sm_%u with PTX %u.%u is too old: the least is sm_70 with PTX 7.7", target->sm,
                    target->ptx_version / 10, target->ptx_version % 10);
 }

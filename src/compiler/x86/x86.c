@@ -24,6 +24,13 @@ static const char after_widening[] =
     "function(mem2reg),always-inline,globaldce,function(mem2reg,instsimplify,simplifycfg,"
     "early-cse<memssa>,loop-mssa(licm),early-cse,adce,simplifycfg)";
 
+static const char after_widening_many_loops[] = "always-inline,globaldce,function(instsimplify,early-cse,adce)";
+
+static sl_status choose_target(sl_job *job, LLVMCodeGenOptLevel level) {
+    sl_isa isa = job->request->target.isa;
+    return sl_job_target(job, "x86_64-unknown-linux-gnu", targets[isa].cpu, targets[isa].features, level);
+}
+
 static sl_status make_flat(sl_job *job) {
     sl_expand_bulk_memory(job);
     return sl_flatten(job);
@@ -41,12 +48,12 @@ static sl_status make_entry(sl_job *job, uint64_t local_bytes, sl_code *out) {
 }
 
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
-    sl_isa isa = job->request->target.isa;
-    SL_TRY(sl_job_target(job, "x86_64-unknown-linux-gnu", targets[isa].cpu, targets[isa].features));
+    SL_TRY(choose_target(job, LLVMCodeGenLevelDefault));
     SL_TRY(sl_prepare_kernel(job, &out->fields));
     job->whole_vectors = sl_prefers_whole_vectors(job);
     SL_TRY(make_flat(job));
-    if (!job->request->options.unoptimized) {
+    bool many_loops = !job->request->facts && sl_has_many_loops(job);
+    if (!job->request->options.unoptimized && !many_loops) {
         SL_TRY(sl_job_passes(job, after_flattening));
         SL_TRY(make_flat(job));
     }
@@ -55,13 +62,14 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     SL_TRY(make_entry(job, local_bytes, out));
     out->flush_denormals = job->request->options.flush_denormals;
     SL_TRY(sl_job_verify(job));
-    SL_TRY(sl_job_passes(job, after_widening));
+    SL_TRY(sl_job_passes(job, many_loops ? after_widening_many_loops : after_widening));
     /* A work-item's own vectors are all that a gang of one can fill registers with. */
     if (out->lanes == 1 && !job->request->options.unoptimized)
         SL_TRY(sl_job_passes(job, "function(slp-vectorizer)"));
     sl_job_show(job, "gang");
     /* The code generator would do this anyway, and it can multiply the blocks. */
     SL_TRY(sl_job_passes(job, "function(scalarize-masked-mem-intrin)"));
-    sl_limit_generation_time(job);
+    if (sl_limit_generation_time(job))
+        SL_TRY(choose_target(job, LLVMCodeGenLevelNone));
     return sl_job_emit(job, LLVMObjectFile, arena, &out->image);
 }

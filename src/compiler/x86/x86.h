@@ -16,8 +16,8 @@ void sl_expand_for_lanes(sl_job *job);
 /* entry.c: builds the sl_cpu_entry that runs the gangs over a range, and fills in what `code` tells of them. */
 void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl_code *code);
 
-/* size.c: keeps the code generator's time in step with the kernel's size. */
-void sl_limit_generation_time(sl_job *job);
+/* size.c: keeps the code generator's time in step with the kernel's size. Gives whether that takes the simple one. */
+bool sl_limit_generation_time(sl_job *job);
 
 /* The name of a constant that stands for the size of the scratch memory until that is known. */
 #define SL_SCRATCH_BYTES_SYMBOL "sl.scratch_bytes"
