@@ -189,8 +189,9 @@ typedef struct {
     uint64_t modes;
     /* The rest is for the CPU. */
     uint16_t lanes, rows; /* A gang shape to use as far as the kernel allows; zero leaves the choice to the compiler. */
-    bool compact;         /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
-    bool merge[2];        /* The range is large enough in x, or in y, for a gang to span several groups. */
+    uint8_t lane_dimension; /* Of that shape: this or the next in which the group has room. */
+    bool compact;           /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
+    bool merge[2];          /* The range is large enough in x, or in y, for a gang to span several groups. */
 } sl_variant;
 
 /* Every field of a variant, without padding, to compare or to hash. */
@@ -200,7 +201,7 @@ typedef struct {
 
 static inline sl_variant_key sl_key_of_variant(const sl_variant *v) {
     return (sl_variant_key){{v->group_size[0], v->group_size[1], v->group_size[2], v->lanes | (uint32_t)v->rows << 16,
-                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4,
+                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4 | v->lane_dimension << 5,
                              (uint32_t)v->modes, (uint32_t)(v->modes >> 32)}};
 }
 
@@ -225,6 +226,7 @@ enum { SL_OTHER_GANGS = 4 };
 
 typedef struct {
     uint16_t lanes, rows;
+    uint8_t dimension; /* Of the lanes. */
 } sl_gang_shape;
 
 typedef struct {

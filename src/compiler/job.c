@@ -120,15 +120,15 @@ static sl_status llvm_failure(const char *doing, char *text) {
     return SL_INTERNAL;
 }
 
-sl_status sl_job_target(sl_job *job, const char *triple, const char *cpu, const char *features, LLVMCodeGenOptLevel level) {
+sl_status sl_job_target(sl_job *job, const char *triple, const char *cpu, const char *features,
+                        LLVMCodeGenOptLevel level) {
     LLVMTargetRef target;
     char *error;
     if (LLVMGetTargetFromTriple(triple, &target, &error))
         return llvm_failure("finding the target", error);
     if (job->machine)
         LLVMDisposeTargetMachine(job->machine);
-    job->machine = LLVMCreateTargetMachine(target, triple, cpu, features, level, LLVMRelocPIC,
-                                           LLVMCodeModelSmall);
+    job->machine = LLVMCreateTargetMachine(target, triple, cpu, features, level, LLVMRelocPIC, LLVMCodeModelSmall);
     LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(job->machine);
     LLVMSetModuleDataLayout(job->module, layout);
     LLVMDisposeTargetData(layout);

@@ -26,7 +26,8 @@ typedef struct sl_job {
 sl_status sl_job_run(sl_status (*work)(sl_job *job, void *data), void *data, sl_arena *results);
 
 /* Makes the target machine and gives the module its triple. */
-sl_status sl_job_target(sl_job *job, const char *triple, const char *cpu, const char *features, LLVMCodeGenOptLevel level);
+sl_status sl_job_target(sl_job *job, const char *triple, const char *cpu, const char *features,
+                        LLVMCodeGenOptLevel level);
 
 /* Runs LLVM passes, written as for opt's -passes, on the module. */
 sl_status sl_job_passes(sl_job *job, const char *pipeline);

@@ -131,8 +131,10 @@ static const sl_binary *compile_rival(const sl_contest *contest) {
     sl_facts facts = contest->facts;
     wanted.variant.merge[0] |= contest->merges;
     if (contest->first) {
-        wanted.variant.lanes = other_gang(contest, contest->rivals - 2).lanes;
-        wanted.variant.rows = other_gang(contest, contest->rivals - 2).rows;
+        sl_gang_shape shape = other_gang(contest, contest->rivals - 2);
+        wanted.variant.lanes = shape.lanes;
+        wanted.variant.rows = shape.rows;
+        wanted.variant.lane_dimension = shape.dimension;
     }
     if (contest->numbers_hurt)
         facts.known &= (UINT64_C(1) << facts.fields.pointer_count) - 1;

@@ -48,6 +48,31 @@ bool sl_is_native(const sl_job *job, unsigned bytes, bool stores, bool gathers) 
     }
 }
 
+/* What a round adds to `value`, if that is a counter of the loop's. */
+static int64_t step_of(const sl_value *value, const sl_gang_loop *loop) {
+    for (unsigned i = 0; value->opcode == LLVMPHI && value->node == loop->header && i < value->operand_count; i++) {
+        const sl_value *next = value->operands[i];
+        if (next->opcode == LLVMAdd && next->operands[0] == value && LLVMIsAConstantInt(next->operands[1]->ref) &&
+            value->bits <= 64)
+            return LLVMConstIntGetSExtValue(next->operands[1]->ref);
+    }
+    return 0;
+}
+
+int64_t sl_loop_step(const sl_access *access) {
+    const sl_gang_loop *loop = access->value->node->loop;
+    uint64_t bytes = 0;
+    if (!loop || (access->root->node && access->root->node->loop == loop))
+        return 0;
+    for (unsigned i = 0; i < access->sum.count; i++) {
+        const sl_value *term = access->sum.terms[i].value;
+        if (term->node && term->node->loop == loop && !step_of(term, loop))
+            return 0;
+        bytes += (uint64_t)step_of(term, loop) * access->sum.terms[i].bytes;
+    }
+    return sl_wrap(bytes, 48);
+}
+
 bool sl_has_fixed_offsets(const sl_graph *graph, const sl_access *access) {
     bool fixed = access->shape.lanes == SL_AFFINE && !access->guessed;
     for (unsigned lane = 0; fixed && lane < graph->layout.lanes; lane++)

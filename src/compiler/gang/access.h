@@ -78,6 +78,9 @@ unsigned sl_cut_bundle(const sl_graph *graph, const sl_access *leader, sl_piece 
 /* unroll.c: marks the loops that LLVM should unroll, for the analysed layout. Gives whether there are any. */
 bool sl_mark_for_unrolling(sl_graph *graph);
 
+/* The bytes by which each round of its loop moves the access, or zero unless that is a constant. */
+int64_t sl_loop_step(const sl_access *access);
+
 /* Whether the target has masked moves, or else gathers or scatters, for elements of this size. */
 bool sl_is_native(const sl_job *job, unsigned bytes, bool stores, bool gathers);
 

@@ -138,7 +138,9 @@ static const char *describe(const sl_planner *p, sl_layout layout) {
 /* How clearly a layout must beat the best so far. A larger gang must pay for its longer compilation. Neighbours in x
  * usually touch neighbouring memory, which the model sees only in part, and it knows little of scalar code. */
 static double margin_for(const sl_planner *p, sl_layout layout) {
-    return layout.lanes == 1 ? 0.85 : layout.lane_dimension != p->best.lane_dimension ? 0.6 : 0.95;
+    if (layout.lanes == 1 || layout.lane_dimension == p->best.lane_dimension)
+        return layout.lanes == 1 ? 0.85 : 0.95;
+    return p->graph->uses_local_memory && p->best.lanes < register_lanes(p->graph->job) ? 0.8 : 0.6;
 }
 
 /* Returns whether a larger gang is still worth a look. */
@@ -190,12 +192,15 @@ static void try_dimension(sl_planner *p, unsigned dimension) {
         }
 }
 
-static unsigned first_dimension(const sl_planner *p) {
-    return most_lanes(p, 0) > 1 ? 0 : most_lanes(p, 1) > 1 ? 1 : most_lanes(p, 2) > 1 ? 2 : 0;
+static unsigned roomy_dimension(const sl_planner *p, unsigned first) {
+    for (unsigned dimension = first; dimension < 3; dimension++)
+        if (most_lanes(p, dimension) > 1)
+            return dimension;
+    return 0;
 }
 
 static sl_layout requested_layout(const sl_planner *p, sl_gang_shape shape) {
-    unsigned dimension = first_dimension(p);
+    unsigned dimension = roomy_dimension(p, shape.dimension);
     unsigned across = row_dimension_for(p, dimension);
     unsigned lanes = SL_MIN(power_of_two_above(SL_MAX(shape.lanes, p->graph->sub_group)), most_lanes(p, dimension));
     unsigned rows = lanes > 1 ? SL_MIN(power_of_two_above(shape.rows), most_rows(p, across)) : 1;
@@ -205,12 +210,12 @@ static sl_layout requested_layout(const sl_planner *p, sl_gang_shape shape) {
 
 static const char *choose(sl_planner *p) {
     if (p->variant->lanes) {
-        p->best = requested_layout(p, (sl_gang_shape){p->variant->lanes, p->variant->rows});
+        p->best = requested_layout(p, (sl_gang_shape){p->variant->lanes, p->variant->rows, p->variant->lane_dimension});
         return "it was asked for, and cut down to what the kernel and the group size allow";
     }
     if (p->graph->job->whole_vectors) {
-        unsigned lanes = SL_MIN(most_lanes(p, first_dimension(p)), register_lanes(p->graph->job));
-        p->graph->others[0] = (sl_gang_shape){lanes > 1 ? (uint16_t)lanes : 0, 1};
+        unsigned lanes = SL_MIN(most_lanes(p, roomy_dimension(p, 0)), register_lanes(p->graph->job));
+        p->graph->others[0] = (sl_gang_shape){lanes > 1 ? (uint16_t)lanes : 0, 1, 0};
         return "the work-item's own vectors are all that can fill the registers";
     }
     say(p, "Layouts tried:");
@@ -228,7 +233,8 @@ static const char *choose(sl_planner *p) {
 sl_layout sl_usual_layout(sl_graph *graph) {
     sl_planner p = {.graph = graph, .variant = &graph->job->request->variant};
     p.best = smallest_layout(&p);
-    return requested_layout(&p, (sl_gang_shape){p.variant->lanes == 1 ? 1 : (uint16_t)register_lanes(graph->job), 1});
+    return requested_layout(&p, (sl_gang_shape){p.variant->lanes == 1 ? 1 : (uint16_t)register_lanes(graph->job), 1,
+                                                p.variant->lane_dimension});
 }
 
 static int by_cycles(const void *left, const void *right) {
@@ -236,20 +242,21 @@ static int by_cycles(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* The model ranks rows better than lanes, so these are the best of each width. A request cannot name a dimension. */
+/* The model ranks rows better than lanes, so these are the best of each width. */
 static void list_runners_up(sl_planner *p) {
     const double hopeless = 2.5;
     qsort(p->candidates.items, p->candidates.count, sizeof *p->candidates.items, by_cycles);
-    unsigned count = 0, widths = 0;
+    unsigned count = 0, widths[3] = {0};
     for (uint32_t i = 0; i < p->candidates.count && count < SL_OTHER_GANGS; i++) {
         sl_layout layout = p->candidates.items[i].layout;
         bool is_best = layout.lanes == p->best.lanes && layout.rows == p->best.rows &&
                        layout.lane_dimension == p->best.lane_dimension;
-        if (is_best || widths & layout.lanes || p->candidates.items[i].cycles > hopeless * p->best_cycles ||
-            (layout.lanes > 1 && layout.lane_dimension != first_dimension(p)))
+        if (is_best || widths[layout.lane_dimension] & layout.lanes ||
+            p->candidates.items[i].cycles > hopeless * p->best_cycles)
             continue;
-        widths |= layout.lanes;
-        p->graph->others[count++] = (sl_gang_shape){(uint16_t)layout.lanes, (uint16_t)layout.rows};
+        widths[layout.lane_dimension] |= layout.lanes;
+        p->graph->others[count++] =
+            (sl_gang_shape){(uint16_t)layout.lanes, (uint16_t)layout.rows, (uint8_t)layout.lane_dimension};
     }
 }
 

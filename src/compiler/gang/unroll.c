@@ -7,6 +7,7 @@
 #include "compiler/ir/build.h"
 
 #include <llvm-c/DebugInfo.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -15,29 +16,11 @@ enum {
     BUTTERFLY_ROUNDS = 6, /* At a guess. */
 };
 
-/* What the loop's round adds to `value`, if that is a counter of the loop's. */
-static uint64_t step_of(const sl_value *value, const sl_gang_loop *loop) {
-    for (unsigned i = 0; value->opcode == LLVMPHI && value->node == loop->header && i < value->operand_count; i++) {
-        const sl_value *next = value->operands[i];
-        if (next->opcode == LLVMAdd && next->operands[0] == value && LLVMIsAConstantInt(next->operands[1]->ref))
-            return (uint64_t)LLVMConstIntGetSExtValue(next->operands[1]->ref);
-    }
-    return 0;
-}
-
 /* How many rounds it takes the access to cover a piece, or zero if it does not walk so. */
 static unsigned rounds_for(const sl_access *access) {
-    const sl_gang_loop *loop = access->value->node->loop;
-    uint64_t bytes = 0;
     if (access->way != SL_WAY_GATHER || access->root->private || access->bundle_count > 1 || access->leader != access)
         return 0;
-    for (unsigned i = 0; i < access->sum.count; i++) {
-        const sl_value *term = access->sum.terms[i].value;
-        if (term->node && term->node->loop == loop && !step_of(term, loop))
-            return 0;
-        bytes += step_of(term, loop) * access->sum.terms[i].bytes;
-    }
-    return bytes == access->bytes || bytes == -(uint64_t)access->bytes ? SL_PIECE_BYTES / access->bytes : 0;
+    return labs(sl_loop_step(access)) == access->bytes ? SL_PIECE_BYTES / access->bytes : 0;
 }
 
 /* Steps can be bundled only within one block, so the loop must be no more than that. */

@@ -13,7 +13,8 @@ static const char optimise[] =
     "function(simplifycfg,reassociate,loop-mssa(loop-rotate,licm),simplifycfg," SL_INSTCOMBINE
     ",loop(loop-deletion,loop-unroll-full),sroa,gvn,sccp," SL_INSTCOMBINE
     ",dse,loop-mssa(licm),adce,simplifycfg),globaldce";
-static const char optimise_without_loops[] = "function(simplifycfg,reassociate,sroa,early-cse," SL_INSTCOMBINE ",adce,simplifycfg),globaldce";
+static const char optimise_without_loops[] =
+    "function(simplifycfg,reassociate,sroa,early-cse," SL_INSTCOMBINE ",adce,simplifycfg),globaldce";
 static const char bare_cleanup[] = "function(sroa,instsimplify,simplifycfg,adce),globaldce";
 
 bool sl_has_many_loops(sl_job *job) {
