@@ -201,7 +201,8 @@ typedef struct {
 
 static inline sl_variant_key sl_key_of_variant(const sl_variant *v) {
     return (sl_variant_key){{v->group_size[0], v->group_size[1], v->group_size[2], v->lanes | (uint32_t)v->rows << 16,
-                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4 | v->lane_dimension << 5,
+                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4 |
+                                 v->lane_dimension << 5,
                              (uint32_t)v->modes, (uint32_t)(v->modes >> 32)}};
 }
 

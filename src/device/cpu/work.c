@@ -1,13 +1,16 @@
 #include "device/cpu/work.h"
 
+#include "device/cpu/cpu.h"
 #include "device/cpu/crew.h"
 #include "device/cpu/runner.h"
 
+#include <immintrin.h>
 #include <string.h>
 
 enum {
     UNIT_BYTES = 4096, /* Of a copy or fill; a multiple of every pattern. Moving a byte has a cost of one. */
     ROW_COST = 64,
+    STREAMED_BYTES = 32 << 20, /* A copy this large does not stay in the cache anyway. */
     /* A work-item without loops costs one for this many bytes of its kernel's object file, which holds some
      * overhead and the code for a whole gang. */
     CODE_BYTES_PER_COST = 128,
@@ -54,13 +57,25 @@ sl_work sl_measure_work(const sl_command *command) {
     return (sl_work){1, 0};
 }
 
+/* libc sees one chunk at a time, and so would fetch every line that it overwrites. */
+static void *stream_bytes(void *to, const void *from, size_t size) {
+    size_t done = SL_MIN(-(uintptr_t)to % SL_CACHE_LINE_BYTES, size);
+    memmove(to, from, done);
+    for (; done + sizeof(__m128i) <= size; done += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)((char *)to + done),
+                         _mm_loadu_si128((const __m128i_u *)((const char *)from + done)));
+    _mm_sfence();
+    return memmove((char *)to + done, (const char *)from + done, size - done);
+}
+
 /* The bytes are numbered row after row. */
 static void copy_part(const sl_copy *copy, uint64_t start, uint64_t end) {
     uint64_t column = start % copy->size[0];
+    bool streams = copy_bytes(copy) >= STREAMED_BYTES && copy->size[0] >= UNIT_BYTES;
     for (uint64_t row = start / copy->size[0]; start < end; row++, column = 0) {
         uint64_t size = SL_MIN(copy->size[0] - column, end - start);
-        memmove(sl_row_address(&copy->to, row, copy->size[1]) + column,
-                sl_row_address(&copy->from, row, copy->size[1]) + column, size);
+        (streams ? stream_bytes : memmove)(sl_row_address(&copy->to, row, copy->size[1]) + column,
+                                           sl_row_address(&copy->from, row, copy->size[1]) + column, size);
         start += size;
     }
 }
