@@ -103,6 +103,9 @@ sl_status sl_kernel_check_group_size(const sl_kernel *kernel, const uint32_t siz
 
 /* Of the divisors up to `limit`, the largest among those that waste the least of a whole number of `multiple`. */
 static uint32_t best_divisor(uint64_t value, uint32_t limit, uint32_t multiple) {
+    for (uint32_t size = (uint32_t)SL_MIN(limit, value) / multiple * multiple; size; size -= multiple)
+        if (value % size == 0)
+            return size; /* It wastes nothing. */
     uint32_t best = 1;
     for (uint32_t size = 2; size <= SL_MIN(limit, value); size++)
         if (value % size == 0 && size * sl_round_up(best, multiple) >= best * sl_round_up(size, multiple))

@@ -106,7 +106,8 @@ static size_t check_results(sl_test *test, const kernel_kind *kind, uint32_t par
 
 static void check_growth(sl_test *test, kernel_kind kind, uint32_t parts) {
     size_t small = check_results(test, &kind, parts / GROWTH), large = check_results(test, &kind, parts);
-    assert_in_range(large, 1, small * GROWTH * 3 / 2);
+    /* The large one may get the simple code generator, whose code is about twice as long. */
+    assert_in_range(large, 1, small * GROWTH * 5 / 2);
 }
 
 static void thousands_of_statements(void **state) {

@@ -124,6 +124,18 @@ static void buffers_reach_beyond_4_gib(void **state) {
     assert_all(result, 64, 6);
 }
 
+/* Such a copy bypasses the cache, which only aligned stores can. */
+static void a_huge_copy_with_odd_ends(void **state) {
+    enum { SIZE = (33 << 20) + 5, TO = 3, FROM = 9 };
+    sl_test *test = *state;
+    uint8_t *from = sl_test_alloc(test, SIZE + FROM), *to = sl_test_alloc(test, SIZE + TO + 1);
+    for (uint32_t i = 0; i < SIZE + FROM; i++)
+        from[i] = (uint8_t)(i % 251 + 1);
+    ZE_OK(zeCommandListAppendMemoryCopy(test->list, to + TO, from + FROM, SIZE, NULL, 0, NULL));
+    assert_true(memcmp(to + TO, from + FROM, SIZE) == 0);
+    assert_int_equal(to[TO - 1] | to[TO + SIZE], 0);
+}
+
 static void freeing_is_safe_for_lists_that_use_the_memory(void **state) {
     sl_test *test = *state;
     enum { SIZE = 1 << 20 };
@@ -195,6 +207,7 @@ int main(void) {
         SL_TEST(fills_repeat_patterns_and_stay_in_bounds),
         SL_TEST(regions_copy_only_their_box),
         SL_TEST(buffers_reach_beyond_4_gib),
+        SL_TEST(a_huge_copy_with_odd_ends),
         SL_TEST(freeing_is_safe_for_lists_that_use_the_memory),
         SL_TEST(a_refused_append_leaves_no_trace),
         SL_TEST(copies_that_overlap_are_refused),
