@@ -117,8 +117,12 @@ static void disown(void *allocation) {
 
 sl_allocation sl_context_plan(const sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
                               uint64_t alignment) {
-    sl_memory memory = {device ? device : context->host_device, kind, size, SL_MAX(alignment, SL_MAX_ALIGNMENT),
-                        .own_pages = context->ipc && kind != SL_MEMORY_SHARED};
+    sl_memory memory = {device ? device : context->host_device,
+                        kind,
+                        size,
+                        SL_MAX(alignment, SL_MAX_ALIGNMENT),
+                        .own_pages = context->ipc && kind != SL_MEMORY_SHARED,
+                        .roomy = context->ipc && kind == SL_MEMORY_SHARED};
     return (sl_allocation){.memory = memory, .home = device, .id = sl_fresh_number(), .uses = 1, .refs = 1};
 }
 

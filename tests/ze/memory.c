@@ -59,6 +59,18 @@ static void bad_requests_are_refused(void **state) {
                   zeCommandListAppendMemoryFill(test->list, memory, source, pattern, 6, NULL, 0, NULL));
 }
 
+static void overrunning_a_small_shared_allocation_spares_its_neighbours(void **state) {
+    sl_test *test = *state;
+    if (!test->is_cpu)
+        skip();
+    enum { ROOM = 64 << 10 };
+    uint32_t *blocks[20];
+    for (size_t i = 0; i < SL_COUNT(blocks); i++)
+        blocks[i] = memset(sl_test_alloc(test, 64), (int)i, ROOM);
+    for (size_t i = 0; i < SL_COUNT(blocks); i++)
+        assert_all(blocks[i], ROOM / 4, i * 0x01010101);
+}
+
 static void copies_pass_through_every_kind_of_memory(void **state) {
     sl_test *test = *state;
     for (size_t size = 1; size < 8 << 20; size = size * 170 + 1) {
@@ -203,6 +215,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(allocations_are_aligned_and_found_from_within),
         SL_TEST(bad_requests_are_refused),
+        SL_TEST(overrunning_a_small_shared_allocation_spares_its_neighbours),
         SL_TEST(copies_pass_through_every_kind_of_memory),
         SL_TEST(fills_repeat_patterns_and_stay_in_bounds),
         SL_TEST(regions_copy_only_their_box),

@@ -15,6 +15,8 @@ enum {
     /* GPUs allocate in such steps, so kernels that run a little past a small buffer get away with it there. Here they
      * would damage the application's heap. */
     GRANULE_BYTES = 256,
+    /* Intel's driver gives a shared allocation this much at least, and programs that overrun one go unnoticed there. */
+    ROOMY_BYTES = 64 << 10,
     HUGE_PAGE_BYTES = 2 << 20,
     /* On huge pages, the same index in two buffers would fall into the same set of every cache. So each buffer starts
      * a step further in, and a step is a page and a few lines. */
@@ -137,11 +139,11 @@ static void put_page(void *page) {
     unlock_spares();
 }
 
-/* A page on either side keeps the heap's other data out of the allocation's pages. They are not touched. */
-static sl_span get_padded_block(uint64_t size) {
-    char *block = sl_realloc(NULL, 1, size + 2 * SL_PAGE_BYTES);
+/* The bytes before and after the block are not touched. */
+static sl_span get_padded_block(uint64_t before, uint64_t size, uint64_t after) {
+    char *block = sl_realloc(NULL, 1, before + size + after);
     if (block)
-        memset(block + SL_PAGE_BYTES, 0, size);
+        memset(block + before, 0, size);
     return (sl_span){block, size};
 }
 
@@ -155,8 +157,11 @@ sl_status sl_cpu_alloc(sl_memory *memory) {
         stagger = turn++ % STAGGER_STEPS * STAGGER_STEP % (SL_PAGE_BYTES - size + 1);
         memory->backing = get_page(stagger, size);
     } else if (size < LARGE_BYTES && memory->own_pages) {
-        stagger = SL_PAGE_BYTES;
-        memory->backing = get_padded_block(size);
+        stagger = SL_PAGE_BYTES; /* A page on either side keeps the heap's other data out of its pages. */
+        memory->backing = get_padded_block(stagger, size, SL_PAGE_BYTES);
+    } else if (size < ROOMY_BYTES && memory->roomy) {
+        stagger = turn++ % STAGGER_STEPS * STAGGER_STEP % SL_PAGE_BYTES;
+        memory->backing = get_padded_block(stagger, size, ROOMY_BYTES + memory->alignment - size);
     } else if (size < LARGE_BYTES) {
         memory->backing = (sl_span){sl_calloc(1, size), size};
     } else {
