@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { FIRST_CHUNK_BYTES = 4 << 10, LARGEST_CHUNK_BYTES = 1 << 20 };
+/* The first holds a small launch, and with its header is of a size that malloc caches. */
+enum { FIRST_CHUNK_BYTES = 1008, LARGEST_CHUNK_BYTES = 1 << 20 };
 
 typedef struct sl_arena_chunk {
     struct sl_arena_chunk *older;

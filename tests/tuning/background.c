@@ -73,6 +73,8 @@ static void launch_until(sl_test *test, bool (*done)(void)) {
 static void rivals_give_the_same_results(void **state) {
     int errors = dup(STDERR_FILENO);
     log_file = memfd_create("log", MFD_CLOEXEC);
+    if (errors < 0 || log_file < 0)
+        abort();
     dup2(log_file, STDERR_FILENO);
     launch_until(*state, has_held_two_trials);
     dup2(errors, STDERR_FILENO);

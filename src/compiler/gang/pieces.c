@@ -108,7 +108,8 @@ static unsigned lanes_per_register(const sl_mover *m) {
 static void load_granules(sl_mover *m, const LLVMValueRef *addresses) {
     unsigned n = m->word_count, per = lanes_per_register(m);
     LLVMValueRef parts[GRANULE / 4][SL_MAX_LANES / 2], registers[GRANULE / 4], granules[SL_MAX_LANES];
-    for (unsigned first = 0; first < m->e->lanes; first += per) {
+    unsigned count = 0;
+    for (unsigned first = 0; first < m->e->lanes; first += per, count++) {
         for (unsigned i = 0; i < n; i++) {
             for (unsigned g = 0; g < per / n; g++)
                 granules[g] = move_granule(m, addresses[first + g * n + i], NULL);
@@ -116,10 +117,10 @@ static void load_granules(sl_mover *m, const LLVMValueRef *addresses) {
         }
         transpose(m, registers);
         for (unsigned i = 0; i < n; i++)
-            parts[i][first / per] = registers[i];
+            parts[i][count] = registers[i];
     }
     for (unsigned i = 0; i < n; i++)
-        m->words[i] = sl_join(m->e, parts[i], m->e->lanes / per);
+        m->words[i] = sl_join(m->e, parts[i], count);
 }
 
 static void store_granules(const sl_mover *m, const LLVMValueRef *addresses) {
@@ -137,7 +138,7 @@ static void store_granules(const sl_mover *m, const LLVMValueRef *addresses) {
 static void move_words(sl_mover *m) {
     sl_emitter *e = m->e;
     LLVMValueRef addresses[SL_MAX_LANES];
-    if (m->word_count == 1) {
+    if (m->word_count <= 1) {
         addresses[0] = sl_all_addresses(e, m->leader, m->row, m->piece.start);
         m->words[0] = sl_move(e, m->leader, sl_wide_type(e, word_type(m)), addresses[0], m->booleans, m->words[0]);
         return;
