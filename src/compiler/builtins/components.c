@@ -32,24 +32,26 @@ LLVMValueRef sl_build_promotion(sl_job *job, LLVMValueRef value) {
     return LLVMBuildFPExt(job->builder, value, sl_shaped_like(type, LLVMFloatTypeInContext(job->context)), "");
 }
 
-/* Serves shuffle2 too. Only the mask's low bits count. */
-LLVMValueRef sl_build_shuffle(sl_builtin *call) {
-    sl_job *job = call->job;
-    LLVMValueRef length = sl_i32(job, sl_component_count(LLVMTypeOf(call->args[0])));
+/* LLVM knows this form as one permutation, where the vectors stay whole. */
+static LLVMValueRef permute(const sl_builtin *call, LLVMValueRef source, LLVMValueRef indices) {
     LLVMValueRef result = LLVMGetPoison(call->type);
     for (unsigned i = 0; i < sl_component_count(call->type); i++) {
-        LLVMValueRef mask = sl_get_component(job, call->args[call->count - 1], i);
-        mask = LLVMBuildIntCast2(job->builder, mask, sl_int(job, 32), false, "");
-        LLVMValueRef index = LLVMBuildURem(job->builder, mask, length, "");
-        LLVMValueRef picked = LLVMBuildExtractElement(job->builder, call->args[0], index, "");
-        if (call->count == 3) {
-            LLVMValueRef second = LLVMBuildIsNotNull(job->builder, LLVMBuildAnd(job->builder, mask, length, ""), "");
-            LLVMValueRef other = LLVMBuildExtractElement(job->builder, call->args[1], index, "");
-            picked = LLVMBuildSelect(job->builder, second, other, picked, "");
-        }
-        result = sl_set_component(job, result, i, picked);
+        LLVMValueRef index = sl_get_component(call->job, indices, i);
+        result = sl_set_component(call->job, result, i, LLVMBuildExtractElement(call->job->builder, source, index, ""));
     }
     return result;
+}
+
+/* Serves shuffle2 too. Only the mask's low bits count. */
+LLVMValueRef sl_build_shuffle(sl_builtin *call) {
+    LLVMBuilderRef builder = call->job->builder;
+    LLVMValueRef mask = call->args[call->count - 1];
+    LLVMValueRef length = sl_constant(LLVMTypeOf(mask), sl_component_count(LLVMTypeOf(call->args[0])));
+    LLVMValueRef indices = LLVMBuildURem(builder, mask, length, ""), first = permute(call, call->args[0], indices);
+    if (call->count == 2)
+        return first;
+    LLVMValueRef takes_second = LLVMBuildIsNotNull(builder, LLVMBuildAnd(builder, mask, length, ""), "");
+    return LLVMBuildSelect(builder, takes_second, permute(call, call->args[1], indices), first, "");
 }
 
 /* A vector's mask speaks through its sign bits, and a scalar's by not being zero. */
