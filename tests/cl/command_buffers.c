@@ -122,6 +122,26 @@ TEST(records_fills_and_copies_and_keeps_their_buffers) {
     clSVMFree(cl.context, svm);
 }
 
+static cl_mem make_image(void) {
+    const cl_image_desc description = {.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 2};
+    return keep_buffer(
+        clCreateImage(cl.context, 0, &(cl_image_format){CL_R, CL_UNSIGNED_INT8}, &description, NULL, NULL));
+}
+
+TEST(records_image_commands) {
+    cl_mem first = make_image(), second = make_image(), text = make_buffer(8, "abcdefgh");
+    const size_t zero[3] = {0}, inner[] = {1, 0, 0}, whole[] = {4, 2, 1}, square[] = {2, 2, 1};
+    cl_command_buffer_khr commands = make_commands(cl.queue);
+    OK(RECORD(CopyBufferToImage, commands, text, first, 0, zero, whole, NO_POINTS));
+    OK(RECORD(FillImage, commands, second, (cl_uint[4]){'.'}, zero, whole, NO_POINTS));
+    OK(RECORD(CopyImage, commands, first, second, zero, inner, square, NO_POINTS));
+    OK(RECORD(CopyImageToBuffer, commands, second, text, zero, whole, 0, NO_POINTS));
+    finalize_and_run(commands);
+    char result[9] = "";
+    read_buffer(text, 8, result);
+    assert_string_equal(result, ".ab..ef.");
+}
+
 TEST(prints_in_every_run) {
     cl_kernel kernel = build_kernel(make_program("kernel void k(global int *n) { printf(\"%d,\", ++*n); }"), NULL);
     set_buffer(kernel, 0, make_zeros());
@@ -195,6 +215,7 @@ int main(void) {
         CL_TEST(waits_and_is_timed_on_any_queue_of_the_device),
         CL_TEST(a_failed_event_stops_one_run_only),
         CL_TEST(records_fills_and_copies_and_keeps_their_buffers),
+        CL_TEST(records_image_commands),
         CL_TEST(prints_in_every_run),
         CL_TEST(a_refused_command_leaves_no_trace),
         CL_TEST(does_not_run_on_freed_svm),
