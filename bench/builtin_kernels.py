@@ -95,7 +95,9 @@ def common(width: int) -> Iterator[Case]:
 def geometric(_: int) -> Iterator[Case]:
     for real in REALS:
         for width in 2, 4:
-            for call in calls(y="length", yz="distance dot") + calls(y="fast_length", yz="fast_distance") * (real == "float"):
+            for call in calls(y="length", yz="distance dot") + calls(y="fast_length", yz="fast_distance") * (
+                real == "float"
+            ):
                 yield Case(call, real, width=width, result_width=1)
             yield Case("normalize(y)", real, width=width)
         yield Case("cross(y, z)", real, width=4)
@@ -146,7 +148,9 @@ def conversions(width: int) -> Iterator[Case]:
 def vectors(_: int) -> Iterator[Case]:
     for width in 1, 2, 4, 8:
         suffix = vector("", width)
-        yield Case(f"vload_half{suffix}", "half", "float", width, body=f"out[i] = vload_half{suffix}(i, (global half *)in);")
+        yield Case(
+            f"vload_half{suffix}", "half", "float", width, body=f"out[i] = vload_half{suffix}(i, (global half *)in);"
+        )
         for real in "float", "double":
             for mode in "", "_rtz", "_rtp", "_rtn":
                 name = f"vstore_half{suffix}{mode}"
