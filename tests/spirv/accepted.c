@@ -253,6 +253,17 @@ const accepted_module accepted_modules[] = {
             "%x = OpConvertSToF %float %i4 %y = OpFMul %float %x %x %z = OpFunctionCall %float %f %y "
             "%r = OpExtInst %float %std round %z %n = OpConvertFToS %int %r OpStore %out %n"),
      .results = "1", .absent = "llvm.tanh"},
+    {"imported conversions of bfloat16",
+     {"OpDecorate %narrow LinkageAttributes \"__devicelib_ConvertFToBF16INTELVec2\" Import "
+      "OpDecorate %widen LinkageAttributes \"__devicelib_ConvertBF16ToFINTEL\" Import",
+      "%two = OpTypeFunction %void %global_int %global_int %one = OpTypeFunction %float %global_int "
+      "%tie = OpConstant %int 0x3f818000 %small = OpConstant %int 0x12345678",
+      "OpStore %in %tie %second = OpPtrAccessChain %global_int %in %i1 OpStore %second %small "
+      "%a = OpFunctionCall %void %narrow %in %out %x = OpFunctionCall %float %widen %out %bits = OpBitcast %int %x "
+      "%next = OpPtrAccessChain %global_int %out %i1 OpStore %next %bits",
+      "%narrow = OpFunction %void None %two %p = OpFunctionParameter %global_int %q = OpFunctionParameter %global_int "
+      "OpFunctionEnd %widen = OpFunction %float None %one %r = OpFunctionParameter %global_int OpFunctionEnd"},
+     .results = "0x12343f82 0x3f820000"},
     {"imported atomic", IMPORT("_Z10atomic_incPU3AS1Vi", "%int", "%global_int", "%x = OpFunctionCall %int %f %out"),
      .results = "4"},
     {"imported work-item function",

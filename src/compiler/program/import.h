@@ -25,8 +25,8 @@ typedef struct {
     int variant;
 } sl_import;
 
-extern const sl_import sl_sync_imports[], sl_value_imports[], sl_integer_imports[], sl_group_imports[],
-    sl_image_imports[];
+extern const sl_import sl_bfloat16_imports[], sl_sync_imports[], sl_value_imports[], sl_integer_imports[],
+    sl_group_imports[], sl_image_imports[];
 
 #define sl_wrong_import_type() sl_fail(SL_BUILD_FAILED, "the built-in function has another type")
 

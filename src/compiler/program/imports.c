@@ -135,8 +135,9 @@ static void read_first_parameter(sl_import_call *call, const char *parameters) {
 }
 
 static const sl_import *find_import(const char *name) {
-    const sl_import *const tables[] = {imports,          sl_sync_imports, sl_value_imports, sl_integer_imports,
-                                       sl_group_imports, sl_image_imports};
+    const sl_import *const tables[] = {imports,          sl_bfloat16_imports, sl_sync_imports,
+                                       sl_value_imports, sl_integer_imports,  sl_group_imports,
+                                       sl_image_imports};
     for (size_t i = 0; i < SL_COUNT(tables); i++)
         for (const sl_import *row = tables[i]; row->pattern; row++)
             if (row->pattern[0] == name[0] && fnmatch(row->pattern, name, FNM_EXTMATCH) == 0)

@@ -65,6 +65,10 @@ void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LL
 /* `args` start with the format. `*out` is an i32, and the builder ends up in a new block. */
 sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMValueRef *out);
 
+/* Between floats and bfloat16 numbers, which are held as 16-bit integers. Both also take vectors. */
+LLVMValueRef sl_build_from_bfloat16(sl_job *job, LLVMValueRef value);
+LLVMValueRef sl_build_to_bfloat16(sl_job *job, LLVMValueRef value);
+
 /* DPC++ gives a body to this function of its device library, for a device that has none of its own. */
 #define SL_ASSERTION_FUNCTION "__devicelib_assert_fail"
 

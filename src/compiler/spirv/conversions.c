@@ -33,35 +33,17 @@ static LLVMTypeRef like_result(const sl_step *step, LLVMTypeRef component) {
     return step->type->kind == SL_TYPE_VECTOR ? LLVMVectorType(component, step->type->count) : component;
 }
 
-/* A bfloat16 is the upper half of a float. */
 static sl_status from_bfloat16(sl_reader *reader, sl_step *step) {
-    LLVMTypeRef words = like_result(step, sl_int(reader->job, 32));
     if (LLVMTypeOf(step->args[0]) != like_result(step, sl_int(reader->job, 16)))
         return sl_refuse("%%%u does not have 16 bits", step->words[0]);
-    LLVMValueRef bits = LLVMBuildZExt(reader->builder, step->args[0], words, "");
-    bits = LLVMBuildShl(reader->builder, bits, sl_constant(words, 16), "");
-    step->result =
-        LLVMBuildBitCast(reader->builder, bits, like_result(step, LLVMFloatTypeInContext(reader->job->context)), "");
+    step->result = sl_build_from_bfloat16(reader->job, step->args[0]);
     return SL_OK;
 }
 
-/* Rounds to the nearest even value. A NaN is made quiet instead, lest it round to infinity. */
 static sl_status to_bfloat16(sl_reader *reader, sl_step *step) {
-    enum { JUST_UNDER_HALF = 0x7fff, QUIET = 0x400000 };
-    LLVMBuilderRef builder = reader->builder;
-    LLVMValueRef value = step->args[0];
-    if (LLVMTypeOf(value) != like_result(step, LLVMFloatTypeInContext(reader->job->context)))
+    if (LLVMTypeOf(step->args[0]) != like_result(step, LLVMFloatTypeInContext(reader->job->context)))
         return sl_refuse("%%%u does not have 32 bits", step->words[0]);
-    LLVMTypeRef words = like_result(step, sl_int(reader->job, 32));
-    LLVMValueRef bits = LLVMBuildBitCast(builder, value, words, "");
-    LLVMValueRef odd =
-        LLVMBuildAnd(builder, LLVMBuildLShr(builder, bits, sl_constant(words, 16), ""), sl_constant(words, 1), "");
-    LLVMValueRef rounded =
-        LLVMBuildAdd(builder, bits, LLVMBuildAdd(builder, odd, sl_constant(words, JUST_UNDER_HALF), ""), "");
-    bits = LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, value, value, ""),
-                           LLVMBuildOr(builder, bits, sl_constant(words, QUIET), ""), rounded, "");
-    step->result = LLVMBuildTrunc(builder, LLVMBuildLShr(builder, bits, sl_constant(words, 16), ""),
-                                  like_result(step, sl_int(reader->job, 16)), "");
+    step->result = sl_build_to_bfloat16(reader->job, step->args[0]);
     return SL_OK;
 }
 
