@@ -41,6 +41,14 @@ static void bad_options_are_named(void **state) {
         assert_contains(build_text(*state, SL_INVALID, "", cases[i][0])->log, cases[i][1]);
 }
 
+static void sub_groups_are_there_from_2_0_on(void **state) {
+    const char *source =
+        "kernel void k(global int *p) {"
+        "sub_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_sub_group); *p = sub_group_reduce_add(1); }";
+    build_text(*state, SL_OK, source, "-cl-std=CL2.0");
+    build_text(*state, SL_OK, source, "-cl-std=CL3.0");
+}
+
 static void only_what_works_has_a_macro(void **state) {
     const char *source = "#if defined __opencl_c_pipes || defined cl_khr_subgroups || defined cl_intel_subgroups || "
                          "defined __opencl_c_device_enqueue || "

@@ -102,6 +102,9 @@ sl_status sl_parse_options(const char *text, sl_options_use use, sl_arena *arena
         SL_TRY(take_option(&text, &words, use, &traits));
         if (traits & CLANG)
             out->clang_flags[out->clang_flag_count++] = word;
+        /* Programs in 2.0 take sub-groups for granted. cl_khr_subgroups itself also promises independent progress. */
+        if (strcmp(word, "-cl-std=CL2.0") == 0)
+            out->clang_flags[out->clang_flag_count++] = "-D__opencl_c_subgroups=1";
         all |= traits;
     }
     if (all & LIBRARY_ONLY && !(all & LIBRARY))
