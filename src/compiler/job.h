@@ -16,6 +16,7 @@ typedef struct sl_job {
     LLVMTargetMachineRef machine; /* NULL until a back end calls sl_job_target. */
     const sl_request *request;    /* NULL while a module is read. */
     LLVMValueRef kernel;          /* The function that the passes work on. */
+    double components;            /* Of the kernel's operations, on average, before they were split. */
     bool whole_vectors;           /* The CPU runs it as a gang of one, so its vectors are not split. */
     bool llvm_failed;             /* LLVM has reported an error, which is in sl_message(). */
 } sl_job;

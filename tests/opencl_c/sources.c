@@ -145,10 +145,14 @@ static void a_host_without_sigchld_or_standard_streams(void **state) {
 }
 
 int run_source_tests(void) {
-    const struct CMUnitTest tests[] = {
-        SL_TEST(options_take_effect),         SL_TEST(bad_options_are_named),
-        SL_TEST(only_what_works_has_a_macro), SL_TEST(sub_groups_are_there_from_2_0_on), SL_TEST(logs_have_the_users_lines),
-        SL_TEST(what_cannot_run_is_refused),  SL_TEST(embedded_headers_come_before_folders),
-        SL_TEST(kernels_are_described),       SL_TEST(a_host_without_sigchld_or_standard_streams)};
+    const struct CMUnitTest tests[] = {SL_TEST(options_take_effect),
+                                       SL_TEST(bad_options_are_named),
+                                       SL_TEST(only_what_works_has_a_macro),
+                                       SL_TEST(sub_groups_are_there_from_2_0_on),
+                                       SL_TEST(logs_have_the_users_lines),
+                                       SL_TEST(what_cannot_run_is_refused),
+                                       SL_TEST(embedded_headers_come_before_folders),
+                                       SL_TEST(kernels_are_described),
+                                       SL_TEST(a_host_without_sigchld_or_standard_streams)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -136,10 +136,11 @@ static const char *describe(const sl_planner *p, sl_layout layout) {
 }
 
 /* How clearly a layout must beat the best so far. A larger gang must pay for its longer compilation. Neighbours in x
- * usually touch neighbouring memory, which the model sees only in part, and it knows little of scalar code. */
+ * usually touch neighbouring memory, which the model sees only in part, and lanes are idle more often than it thinks.
+ */
 static double margin_for(const sl_planner *p, sl_layout layout) {
     if (layout.lanes == 1 || layout.lane_dimension == p->best.lane_dimension)
-        return layout.lanes == 1 ? 0.85 : 0.95;
+        return layout.lanes == 1 ? 1.1 : 0.95;
     return p->graph->uses_local_memory && p->best.lanes < register_lanes(p->graph->job) ? 0.8 : 0.6;
 }
 
@@ -156,8 +157,10 @@ static bool consider(sl_planner *p, sl_layout layout, bool is_smallest) {
     say(p,
         sl_arena_printf(graph->job->arena, "  %s: %9.3f cycles an item, %3u registers, %5.0f operations%s",
                         describe(p, layout), cost.cycles, cost.registers, cost.operations, fits ? "" : " (too many)"));
+    /* When it is asked for, a gang of one keeps its vectors whole. */
     if (fits)
-        SL_PUSH(graph->job->arena, &p->candidates, (sl_candidate){layout, cost.cycles});
+        SL_PUSH(graph->job->arena, &p->candidates,
+                (sl_candidate){layout, cost.cycles / (layout.lanes == 1 ? graph->job->components : 1)});
     if (fits && cost.cycles < margin_for(p, layout) * p->best_cycles) {
         p->best = layout;
         p->best_cycles = cost.cycles;
@@ -237,15 +240,18 @@ sl_layout sl_usual_layout(sl_graph *graph) {
                                                 p.variant->lane_dimension});
 }
 
-static int by_cycles(const void *left, const void *right) {
-    double a = ((const sl_candidate *)left)->cycles, b = ((const sl_candidate *)right)->cycles;
-    return (a > b) - (a < b);
+/* A gang of one comes first: where it is in the running at all, the model is least sure. */
+static int by_promise(const void *left, const void *right) {
+    const sl_candidate *a = left, *b = right;
+    if (a->layout.lanes == 1 || b->layout.lanes == 1)
+        return (b->layout.lanes == 1) - (a->layout.lanes == 1);
+    return (a->cycles > b->cycles) - (a->cycles < b->cycles);
 }
 
 /* The model ranks rows better than lanes, so these are the best of each width. */
 static void list_runners_up(sl_planner *p) {
     const double hopeless = 2.5;
-    qsort(p->candidates.items, p->candidates.count, sizeof *p->candidates.items, by_cycles);
+    qsort(p->candidates.items, p->candidates.count, sizeof *p->candidates.items, by_promise);
     unsigned count = 0, widths[3] = {0};
     for (uint32_t i = 0; i < p->candidates.count && count < SL_OTHER_GANGS; i++) {
         sl_layout layout = p->candidates.items[i].layout;

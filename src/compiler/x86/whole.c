@@ -42,6 +42,7 @@ static void count(sl_job *job, LLVMValueRef inst, sl_tally *tally) {
 bool sl_prefers_whole_vectors(sl_job *job) {
     const sl_variant *variant = &job->request->variant;
     uint64_t items = (uint64_t)variant->group_size[0] * variant->group_size[1] * variant->group_size[2];
+    job->components = 1;
     if (sl_lanes_together(job) > 1)
         return false;
     if (variant->lanes)
@@ -52,6 +53,7 @@ bool sl_prefers_whole_vectors(sl_job *job) {
     sl_values insts = sl_instructions(job, job->kernel);
     for (uint32_t i = 0; i < insts.count; i++)
         count(job, insts.items[i], &tally);
+    job->components = tally.split / tally.whole;
     unsigned lanes = sl_register_bytes(job) / 4;
     bool fills_registers = tally.split >= tally.whole * SL_MAX(lanes / 4, 2);
     if (items < lanes && fills_registers)

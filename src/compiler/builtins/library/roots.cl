@@ -53,6 +53,8 @@ static real squared(real4 p) {
     return mad(p.w, p.w, mad(p.z, p.z, mad(p.y, p.y, p.x * p.x)));
 }
 
+#define NEEDS_SCALING(p) __builtin_expect(squared(p) < BY_WIDTH(0x1p-100, 0x1p-900) | squared(p) == INFINITY, false)
+
 /* A power of two that keeps the squares of a vector's components in range, and its inverse. */
 static real2 safe_scale(real4 p) {
     real large = BY_WIDTH(0x1p90, 0x1p600);
@@ -64,6 +66,8 @@ static real2 safe_scale(real4 p) {
 
 /* A length is given in the first component. */
 real4 length(real4 p) {
+    if (!NEEDS_SCALING(p))
+        return exact_sqrt(squared(p));
     real2 factor = safe_scale(p);
     return exact_sqrt(squared(p * factor.x)) * factor.y;
 }
@@ -83,6 +87,8 @@ static real direction(real x) {
 
 /* A small component of a huge vector would become a denormal, so the result is what gets scaled down. */
 real4 normalize(real4 p) {
+    if (!NEEDS_SCALING(p))
+        return p * rsqrt(squared(p));
     real factor = safe_scale(p).x;
     if (squared(p * factor) == INFINITY) {
         p = (real4){direction(p.x), direction(p.y), direction(p.z), direction(p.w)};
