@@ -56,6 +56,28 @@ static void a_launch_changes_and_its_neighbours_stay(void **state) {
     assert_all(copy + 57, ITEMS - 57, 64);
 }
 
+static void local_arguments_grow_with_the_group(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel = new_kernel(test,
+                                           "kernel void sum(global uint *p, local uint *a, local uint *b) {"
+                                           "    size_t i = get_local_id(0); a[i] = i; b[i] = get_local_size(0) - i;"
+                                           "    barrier(CLK_LOCAL_MEM_FENCE); p[get_global_id(0)] = a[i] + b[i]; }",
+                                           "sum");
+    uint32_t *data = sl_test_alloc(test, BYTES);
+    SL_TEST_ARGS(kernel, SL_ARG(data), SL_LOCAL(4), SL_LOCAL(4));
+    ze_command_list_handle_t list = new_mutable_list(test);
+    uint64_t id = next_id(list);
+    append_increment(list, kernel, 128, NULL, NULL);
+    close_and_run(test, list);
+    assert_all(data, 2, 1);
+    ZE_OK(update(
+        list, &(ze_mutable_group_size_exp_desc_t){ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC, NULL, id, 256, 1, 1}));
+    for (uint32_t index = 1; index <= 2; index++)
+        ZE_OK(update_arg(list, id, index, (sl_test_arg)SL_LOCAL(256 * sizeof *data)));
+    close_and_run(test, list);
+    assert_all(data, 512, 256);
+}
+
 static void a_launch_takes_another_kernel_and_lets_go_of_freed_memory(void **state) {
     sl_test *test = *state, maker = *test;
     maker.objects = NULL;
@@ -239,6 +261,7 @@ static void handles_tell_how_they_were_made(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(a_launch_changes_and_its_neighbours_stay),
+        SL_TEST(local_arguments_grow_with_the_group),
         SL_TEST(a_launch_takes_another_kernel_and_lets_go_of_freed_memory),
         SL_TEST(a_command_takes_other_events),
         SL_TEST(bad_updates_are_refused_and_change_nothing),
