@@ -103,4 +103,10 @@ typedef struct {
     uint32_t mode, pitch, width;
     uint16_t height, depth;
 } sl_image;
+
+/* What the handle of a bindless image points to, in the device's memory. */
+typedef struct {
+    sl_image image;
+    uint64_t sampler;
+} sl_bindless_image;
 #endif

@@ -2,6 +2,8 @@
 
 #include "core/variables.h"
 
+#include "core/wait.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -106,4 +108,17 @@ sl_status sl_record_prefetch(sl_list *list, sl_prefetch prefetch, sl_action *act
     prefetch.size = SL_MIN(prefetch.size, sl_allocation_rest(allocation, prefetch.address));
     SL_TRY(sl_list_hold_allocation(list, allocation));
     return sl_list_command(list, &(sl_command){.kind = SL_COMMAND_PREFETCH, .prefetch = prefetch}, action);
+}
+
+sl_status sl_run_copy(sl_context *context, sl_device *device, sl_copy copy) {
+    sl_list *list;
+    SL_TRY(sl_list_create(context, device, false, &list));
+    sl_action action = {0};
+    sl_status status = sl_record_copy(list, copy, context, &action);
+    if (status == SL_OK)
+        status = sl_list_add(list, &action, NULL);
+    if (status == SL_OK)
+        status = sl_list_run(list);
+    sl_list_release(list);
+    return status;
 }

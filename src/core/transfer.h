@@ -10,3 +10,6 @@ sl_status sl_record_bytes(sl_list *list, void *to, const void *from, uint64_t si
 /* Takes a copy of the pattern, which may be longer than SL_MAX_PATTERN_BYTES. */
 sl_status sl_record_fill(sl_list *list, sl_fill fill, sl_action *action);
 sl_status sl_record_prefetch(sl_list *list, sl_prefetch prefetch, sl_action *action);
+
+/* Runs a copy on a queue of its own, and waits for it. */
+sl_status sl_run_copy(sl_context *context, sl_device *device, sl_copy copy);

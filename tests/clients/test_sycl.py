@@ -51,6 +51,9 @@ class SyclTest(unittest.TestCase):
     def test_groups(self) -> None:
         self.passes("groups")
 
+    def test_images(self) -> None:
+        self.passes("images", "accessors")
+
     def test_streams(self) -> None:
         self.passes("output", "stream", lines=("item 0 0 0, -1", "item 1 0.5 1, -1", "item 2 1 2, -1"))
 

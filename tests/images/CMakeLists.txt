@@ -2,7 +2,7 @@ add_library(images_cases OBJECT cases.c reference.c)
 target_link_libraries(images_cases PUBLIC sl_base m)
 
 sl_device_test(images-level_zero level_zero.c)
-target_link_libraries(images-level_zero PRIVATE images_cases)
+target_link_libraries(images-level_zero PRIVATE images_cases spirv_modules)
 
 foreach(subject opencl_kernels opencl_objects)
   add_executable(images-${subject} ${subject}.c)

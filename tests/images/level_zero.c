@@ -1,7 +1,9 @@
 /* Images through Level Zero, with kernels from each producer. */
 #include "cases.h"
+#include "spirv/modules.h"
 #include "support/harness.h"
 
+#include <spirv/unified1/spirv.h>
 #include <string.h>
 
 static sl_test *test;
@@ -184,6 +186,67 @@ static void a_view_shares_its_images_pixels(void **state) {
     ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeImageViewCreateExt(test->context, test->device, &desc, image, &view));
 }
 
+/* Each item samples the handle that it finds in %in, at a position that all share, and stores the red that it gets.
+ * The assembler has no name for OpConvertHandleToSampledImageINTEL, so OpCopyObject keeps its place. */
+static const module_text through_handles = {
+    .head = "OpCapability ImageBasic OpCapability !6528 OpExtension \"SPV_INTEL_bindless_images\" "
+            "OpDecorate %ids BuiltIn GlobalInvocationId",
+    .globals = "%input = OpTypePointer Input %long3 %ids = OpVariable %input Input %float4 = OpTypeVector %float 4 "
+               "%image = OpTypeImage %void 2D 0 0 0 0 Unknown ReadOnly %sampled = OpTypeSampledImage %image "
+               "%zero = OpConstant %float 0 %x = OpConstant %float 1.25 %y = OpConstant %float 0.5 "
+               "%at = OpConstantComposite %float2 %x %y",
+    .body = "%all = OpLoad %long3 %ids %id = OpCompositeExtract %long %all 0 %handles = OpBitcast %global_long %in "
+            "%slot = OpPtrAccessChain %global_long %handles %id %handle = OpLoad %long %slot "
+            "%pair = OpCopyObject %sampled %handle "
+            "%colour = OpImageSampleExplicitLod %float4 %pair %at Lod %zero %red = OpCompositeExtract %float %colour 0 "
+            "%bits = OpBitcast %int %red %to = OpPtrAccessChain %global_int %out %id OpStore %to %bits",
+};
+
+static ze_kernel_handle_t build_through_handles(void) {
+    sl_arena arena = {0};
+    sl_span spirv = assemble(&arena, through_handles);
+    for (uint32_t *word = (uint32_t *)spirv.data; word < (uint32_t *)spirv.data + spirv.size / sizeof *word; word++)
+        if (*word == (4 << SpvWordCountShift | SpvOpCopyObject))
+            *word = 4 << SpvWordCountShift | SpvOpConvertHandleToSampledImageINTEL;
+    ze_module_handle_t built = sl_test_module(test, spirv, NULL);
+    sl_arena_release(&arena);
+    return sl_test_kernel(test, built, "k");
+}
+
+static uint64_t make_handle(ze_image_format_t format, ze_sampler_filter_mode_t filter, const void *pixels) {
+    ze_image_pitched_exp_desc_t memory = {ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC, NULL,
+                                          sl_test_copy(test, pixels, 8)};
+    ze_sampler_desc_t sampler = {ZE_STRUCTURE_TYPE_SAMPLER_DESC, &memory, ZE_SAMPLER_ADDRESS_MODE_CLAMP, filter, false};
+    ze_image_bindless_exp_desc_t bindless = {ZE_STRUCTURE_TYPE_BINDLESS_IMAGE_EXP_DESC, &sampler,
+                                             ZE_IMAGE_BINDLESS_EXP_FLAG_BINDLESS |
+                                                 ZE_IMAGE_BINDLESS_EXP_FLAG_SAMPLED_IMAGE};
+    ze_image_desc_t desc = describe(ZE_IMAGE_TYPE_2D, format, (int[]){2, 1, 1});
+    desc.pNext = &bindless;
+    ze_image_handle_t image;
+    ZE_OK(zeImageCreate(test->context, test->device, &desc, &image));
+    sl_test_defer(test, destroy_image, image);
+    uint64_t handle;
+    ZE_OK(zeImageGetDeviceOffsetExp(image, &handle));
+    return handle;
+}
+
+static void each_item_may_sample_another_bindless_image(void **state) {
+    test = *state;
+    const uint64_t three[] = {
+        make_handle((ze_image_format_t)FORMAT(32, FLOAT), ZE_SAMPLER_FILTER_MODE_LINEAR, (float[]){4, 8}),
+        make_handle((ze_image_format_t)FORMAT(32, FLOAT), ZE_SAMPLER_FILTER_MODE_NEAREST, (float[]){4, 8}),
+        make_handle(rgba, ZE_SAMPLER_FILTER_MODE_LINEAR, (uint8_t[]){255, 1, 2, 3, 0, 4, 5, 6})};
+    uint64_t *handles = sl_test_alloc(test, 32 * sizeof *handles);
+    float *reds = sl_test_alloc(test, 32 * sizeof *reds);
+    for (int i = 0; i < 32; i++)
+        handles[i] = three[i % 3];
+    ze_kernel_handle_t kernel = build_through_handles();
+    SL_TEST_ARGS(kernel, SL_ARG(reds), SL_ARG(handles));
+    sl_test_launch(test, kernel, (sl_dim){.x = 32}, (sl_dim){.x = 32});
+    for (int i = 0; i < 32; i++)
+        assert_true(reds[i] == ((float[]){7, 8, 0.25F})[i % 3]);
+}
+
 static void what_is_not_supported_is_refused(void **state) {
     test = *state;
     ze_image_handle_t image;
@@ -204,6 +267,7 @@ int main(void) {
         SL_TEST(a_kernel_is_told_the_nearest_opencl_format),
         SL_TEST(regions_are_copied_with_pitches),
         SL_TEST(a_view_shares_its_images_pixels),
+        SL_TEST(each_item_may_sample_another_bindless_image),
         SL_TEST(what_is_not_supported_is_refused),
     };
     return SL_TEST_MAIN(tests);

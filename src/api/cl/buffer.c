@@ -45,19 +45,6 @@ cl_int sl_cl_check_flags(cl_mem_flags flags) {
     return check_flags(flags, KERNEL_ACCESS | HOST_ACCESS | PLACEMENT);
 }
 
-cl_int sl_cl_upload(cl_context context, sl_copy copy) {
-    sl_list *list;
-    SL_CL_TRY(sl_to_cl(sl_list_create(context->core, context->home, false, &list)));
-    sl_action action = {0};
-    sl_status status = sl_record_copy(list, copy, context->core, &action);
-    if (status == SL_OK)
-        status = sl_list_add(list, &action, NULL);
-    if (status == SL_OK)
-        status = sl_list_run(list);
-    sl_list_release(list);
-    return sl_to_cl(status);
-}
-
 cl_int sl_cl_give_storage(cl_mem memory, size_t size) {
     cl_context context = memory->context;
     bool shared = context->devices.count > 1;
@@ -86,7 +73,7 @@ static cl_int place(cl_mem buffer, void *host_ptr) {
     }
     SL_CL_TRY(sl_cl_give_storage(buffer, buffer->size));
     sl_copy copy = {{.address = buffer->address}, {.address = host_ptr}, {buffer->size, 1, 1}};
-    return host_ptr ? sl_cl_upload(context, copy) : CL_SUCCESS;
+    return sl_to_cl(host_ptr ? sl_run_copy(context->core, context->home, copy) : SL_OK);
 }
 
 static cl_int create_buffer(cl_context context, const cl_mem_properties *properties, cl_mem_flags flags, size_t size,

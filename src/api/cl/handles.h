@@ -126,8 +126,6 @@ cl_int sl_cl_inherit_flags(cl_mem_flags parent, cl_mem_flags *flags);
 cl_int sl_cl_new_memory(cl_context context, cl_mem_flags flags, size_t size, cl_mem *out);
 /* Allocates its `address`. */
 cl_int sl_cl_give_storage(cl_mem memory, size_t size);
-/* Runs a copy and waits for it. */
-cl_int sl_cl_upload(cl_context context, sl_copy copy);
 
 /* A program's state for one of its devices. */
 typedef struct {

@@ -2,6 +2,7 @@
 #include "api/cl/image.h"
 
 #include "base/memory.h"
+#include "core/transfer.h"
 
 #include <string.h>
 
@@ -84,8 +85,10 @@ static cl_int place(cl_mem memory, void *host_ptr) {
     }
     image->core.address = memory->address;
     sl_region whole = sl_whole_image(&image->core);
-    bool copies = host_ptr && host_ptr != memory->address;
-    return copies ? sl_cl_upload(memory->context, sl_image_copy(&image->core, &whole, host, false)) : CL_SUCCESS;
+    if (!host_ptr || host_ptr == memory->address)
+        return CL_SUCCESS;
+    cl_context context = memory->context;
+    return sl_to_cl(sl_run_copy(context->core, context->home, sl_image_copy(&image->core, &whole, host, false)));
 }
 
 /* Images that share memory */

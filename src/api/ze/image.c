@@ -103,6 +103,14 @@ ze_result_t sl_zeDeviceGetImageProperties(ze_device_handle_t device, ze_device_i
               .maxImageDims3D = SL_MAX_VOLUME_SIDE, .maxImageBufferSize = sl_max_buffer_pixels(&device->core->caps),
               .maxImageArraySlices = SL_MAX_IMAGE_LAYERS, .maxSamplers = SL_MAX_SAMPLER_ARGS,
               .maxReadImageArgs = SL_MAX_IMAGE_ARGS, .maxWriteImageArgs = SL_MAX_IMAGE_ARGS);
+    ze_device_pitched_alloc_exp_properties_t *sizes =
+        sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_PITCHED_ALLOC_DEVICE_EXP_PROPERTIES);
+    if (sizes)
+        SL_ZE_SET(sizes, .maxImageLinearWidth = SL_MAX_IMAGE_SIDE, .maxImageLinearHeight = SL_MAX_IMAGE_SIDE);
+    ze_pitched_alloc_2dimage_linear_pitch_exp_info_t *pitches =
+        sl_ze_chained(out->pNext, ZE_STRUCTURE_TYPE_PITCHED_ALLOC_2DIMAGE_LINEAR_PITCH_EXP_INFO);
+    if (pitches)
+        SL_ZE_SET(pitches, .pitchAlign = SL_MAX_PIXEL_BYTES, .maxSupportedPitch = INT32_MAX);
     return ZE_RESULT_SUCCESS;
 }
 
@@ -159,9 +167,11 @@ static ze_result_t make_image(sl_context *context, sl_device *device, sl_image c
         result =
             sl_ze_allocate(context, device, SL_MEMORY_DEVICE, &wishes, sl_image_bytes(&core), 0, &image->core.address);
     if (result == ZE_RESULT_SUCCESS)
+        result = sl_ze_make_bindless(image, device, chain);
+    if (result == ZE_RESULT_SUCCESS)
         *out = image;
     else
-        sl_free(image);
+        sl_zeImageDestroy(image);
     return result;
 }
 
@@ -169,6 +179,7 @@ ze_result_t sl_zeImageCreate(ze_context_handle_t context, ze_device_handle_t dev
                              ze_image_handle_t *out) {
     sl_image core;
     SL_ZE_TRY(describe(device, desc, &core));
+    SL_ZE_TRY(sl_ze_use_pitched_memory(context->core, desc->pNext, &core));
     if (sl_image_bytes(&core) > device->core->caps.max_allocation_bytes)
         return sl_ze_fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "the image is larger than an allocation can be");
     return make_image(context->core, device->core, core, desc->pNext, out);
@@ -186,7 +197,7 @@ ze_result_t sl_zeImageViewCreateExt(ze_context_handle_t, ze_device_handle_t devi
     if (!fits)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the view does not fit the rows and slices of its image");
     core.address = image->core.address;
-    return make_image(image->context, device->core, core, NULL, out);
+    return make_image(image->context, device->core, core, desc->pNext, out);
 }
 
 ze_result_t sl_zeImageViewCreateExp(ze_context_handle_t context, ze_device_handle_t device, const ze_image_desc_t *desc,
@@ -195,15 +206,17 @@ ze_result_t sl_zeImageViewCreateExp(ze_context_handle_t context, ze_device_handl
 }
 
 ze_result_t sl_zeImageDestroy(ze_image_handle_t image) {
-    sl_status status = image->is_view ? SL_OK : sl_context_free(image->context, image->core.address);
+    if (image->bindless)
+        sl_context_free(image->context, image->bindless);
+    if (!image->is_view && image->core.address)
+        sl_context_free(image->context, image->core.address);
     sl_free(image);
-    return sl_to_ze(status);
+    return ZE_RESULT_SUCCESS;
 }
 
 /* Samplers */
 
-ze_result_t sl_zeSamplerCreate(ze_context_handle_t, ze_device_handle_t, const ze_sampler_desc_t *desc,
-                               ze_sampler_handle_t *out) {
+ze_result_t sl_ze_sampler_mode(const ze_sampler_desc_t *desc, uint64_t *out) {
     static const uint32_t addressing[] = {[ZE_SAMPLER_ADDRESS_MODE_NONE] = SL_ADDRESS_NONE,
                                           [ZE_SAMPLER_ADDRESS_MODE_REPEAT] = SL_ADDRESS_REPEAT,
                                           [ZE_SAMPLER_ADDRESS_MODE_CLAMP] = SL_ADDRESS_EDGE,
@@ -211,9 +224,17 @@ ze_result_t sl_zeSamplerCreate(ze_context_handle_t, ze_device_handle_t, const ze
                                           [ZE_SAMPLER_ADDRESS_MODE_MIRROR] = SL_ADDRESS_MIRROR};
     if ((uint32_t)desc->addressMode >= SL_COUNT(addressing))
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ENUMERATION, "%u is not an address mode", desc->addressMode);
+    *out = addressing[desc->addressMode] | (desc->isNormalized ? SL_NORMALIZED : 0) |
+           (desc->filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR ? SL_LINEAR : SL_NEAREST);
+    return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t sl_zeSamplerCreate(ze_context_handle_t, ze_device_handle_t, const ze_sampler_desc_t *desc,
+                               ze_sampler_handle_t *out) {
+    uint64_t mode;
+    SL_ZE_TRY(sl_ze_sampler_mode(desc, &mode));
     SL_ZE_TRY(sl_to_ze(SL_ZE_NEW(*out)));
-    (*out)->mode = addressing[desc->addressMode] | (desc->isNormalized ? SL_NORMALIZED : 0) |
-                   (desc->filterMode == ZE_SAMPLER_FILTER_MODE_LINEAR ? SL_LINEAR : SL_NEAREST);
+    (*out)->mode = mode;
     return ZE_RESULT_SUCCESS;
 }
 

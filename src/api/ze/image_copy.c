@@ -5,14 +5,16 @@
 
 #include <string.h>
 
-/* Null stands for the whole image. Clients leave a size at zero for an axis that the image lacks. */
+/* Null stands for the whole image. Clients give any origin, and a size of zero, for an axis that the image lacks. */
 static sl_status find_region(const sl_image *image, const ze_image_region_t *given, sl_region *out) {
     *out = sl_whole_image(image);
     if (given)
         *out =
             (sl_region){{given->originX, given->originY, given->originZ}, {given->width, given->height, given->depth}};
-    for (unsigned d = sl_axes(image->mode); d < 3; d++)
+    for (unsigned d = sl_axes(image->mode); d < 3; d++) {
+        out->origin[d] = 0;
         out->size[d] = SL_MAX(out->size[d], 1);
+    }
     return sl_check_region(image, out);
 }
 

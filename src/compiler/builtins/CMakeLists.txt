@@ -23,6 +23,8 @@ foreach(isa SSE2 AVX2 AVX512 PTX)
   string(APPEND rows "},\n")
 endforeach()
 
+# ccache does not follow #embed unless it preprocesses the file, which any mention of this macro makes it do.
+string(PREPEND arrays "/* __TIME__ */\n")
 file(CONFIGURE OUTPUT builtin_pieces.inc CONTENT "${arrays}static const sl_span pieces[][2] = {\n${rows}};\n")
 add_custom_target(sl_builtin_pieces DEPENDS ${pieces})
 add_dependencies(sl_compiler sl_builtin_pieces)

@@ -3,7 +3,6 @@
 #include "compiler/builtins/lower.h"
 #include "compiler/passes/passes.h"
 
-#include <llvm-c/Target.h>
 #include <string.h>
 
 /* An argument that the variant knows nothing of gets the commonest mode, so that there is code to look at. */
@@ -62,11 +61,27 @@ static bool mark_outermost(sl_job *job) {
     return any;
 }
 
+static void mark_varying_modes(sl_job *job) {
+    enum { MODE = 1, SAMPLER = 3, VARIES = 5 }; /* Parameters of image_sample. */
+    LLVMValueRef function = LLVMGetNamedFunction(job->module, SL_LIBRARY_PREFIX "image_sample_f32");
+    if (!function)
+        return;
+    SL_EACH_USE (use, function) {
+        LLVMValueRef call = LLVMGetUser(use);
+        if (!LLVMIsConstant(LLVMGetOperand(call, MODE)) || !LLVMIsConstant(LLVMGetOperand(call, SAMPLER)))
+            LLVMSetOperand(call, VARIES, sl_i32(job, true));
+    }
+}
+
 /* inline-images: inlines the library's image functions from the outside in. LLVM folds constant arguments as it copies
  * a function, so the code for other formats is never copied. Needs: all else inlined. */
 sl_status sl_inline_images(sl_job *job) {
-    for (bool first = true; mark_outermost(job); first = false)
-        SL_TRY(sl_job_passes(job, first ? "function(sroa,instsimplify),always-inline,globaldce"
-                                        : "always-inline,globaldce"));
+    if (!mark_outermost(job))
+        return SL_OK;
+    SL_TRY(sl_job_passes(job, "function(sroa,instsimplify)"));
+    mark_varying_modes(job);
+    do
+        SL_TRY(sl_job_passes(job, "always-inline,globaldce"));
+    while (mark_outermost(job));
     return SL_OK;
 }

@@ -45,6 +45,12 @@ static LLVMValueRef load_member(sl_job *job, LLVMValueRef image, unsigned member
     return member == SL_IMAGE_ADDRESS ? value : LLVMBuildZExt(job->builder, value, sl_int(job, 32), "");
 }
 
+static LLVMValueRef mode_field(sl_job *job, LLVMValueRef image, unsigned first_bit, unsigned mask) {
+    LLVMValueRef shifted =
+        LLVMBuildLShr(job->builder, load_member(job, image, SL_IMAGE_MODE), sl_i32(job, first_bit), "");
+    return LLVMBuildAnd(job->builder, shifted, sl_i32(job, mask), "");
+}
+
 static LLVMTypeRef four_words(const sl_job *job) {
     return LLVMVectorType(sl_int(job, 32), COMPONENTS);
 }
@@ -70,12 +76,13 @@ static LLVMValueRef call_library(sl_job *job, const char *name, LLVMTypeRef resu
         args);
 }
 
+/* Fills in the first three of `args`. */
 static LLVMValueRef call_access(sl_job *job, const char *name, LLVMTypeRef result, LLVMValueRef image,
-                                LLVMValueRef first, LLVMValueRef second) {
-    LLVMValueRef args[5] = {load_member(job, image, SL_IMAGE_ADDRESS), [3] = first, second};
+                                LLVMValueRef *args, unsigned count) {
+    args[0] = load_member(job, image, SL_IMAGE_ADDRESS);
     args[1] = load_member(job, image, SL_IMAGE_MODE);
     args[2] = load_size(job, image);
-    return call_library(job, name, result, args, SL_COUNT(args));
+    return call_library(job, name, result, args, count);
 }
 
 static sl_status check_numbers(LLVMTypeRef type, const char *what) {
@@ -116,10 +123,24 @@ sl_status sl_build_image_read(sl_job *job, LLVMValueRef image, LLVMValueRef samp
                               LLVMValueRef *out) {
     SL_TRY(check_numbers(LLVMTypeOf(at), "a coordinate"));
     SL_TRY(check_numbers(type, "a colour"));
-    LLVMValueRef colour = call_access(job, sl_real_bits(LLVMTypeOf(at)) ? "sample" : "read", four_words(job), image,
-                                      sampler ? sampler : sl_i64(job, SL_NEAREST), widen(job, at));
+    LLVMValueRef args[] = {[3] = sampler ? sampler : sl_i64(job, SL_NEAREST), widen(job, at), sl_i32(job, false)};
+    LLVMValueRef colour = sl_real_bits(LLVMTypeOf(at)) ? call_access(job, "sample", four_words(job), image, args, 6)
+                                                       : call_access(job, "read", four_words(job), image, args, 5);
     *out = narrow(job, colour, type);
     return SL_OK;
+}
+
+/* Integers of fewer than 32 bits have a sign only if the image's do. */
+static LLVMValueRef widen_colour(sl_job *job, LLVMValueRef image, LLVMValueRef colour) {
+    LLVMBuilderRef b = job->builder;
+    LLVMValueRef words = LLVMBuildBitCast(b, widen(job, colour), four_words(job), "");
+    unsigned bits = sl_integer_bits(LLVMTypeOf(colour));
+    if (!bits || bits >= 32)
+        return words;
+    LLVMValueRef has_sign =
+        LLVMBuildICmp(b, LLVMIntEQ, mode_field(job, image, SL_MODE_NUMBER, 7), sl_i32(job, SL_SINT), "");
+    return LLVMBuildSelect(b, has_sign, words,
+                           LLVMBuildAnd(b, words, sl_constant(four_words(job), (1U << bits) - 1), ""), "");
 }
 
 sl_status sl_build_image_write(sl_job *job, LLVMValueRef image, LLVMValueRef at, LLVMValueRef colour) {
@@ -127,13 +148,12 @@ sl_status sl_build_image_write(sl_job *job, LLVMValueRef image, LLVMValueRef at,
     SL_TRY(check_numbers(LLVMTypeOf(colour), "a colour"));
     if (sl_real_bits(LLVMTypeOf(at)))
         return sl_fail(SL_BUILD_FAILED, "the coordinate of a write must be integers");
-    colour = LLVMBuildBitCast(job->builder, widen(job, colour), four_words(job), "");
-    call_access(job, "write", LLVMVoidTypeInContext(job->context), image, widen(job, at), colour);
+    LLVMValueRef args[] = {[3] = widen(job, at), widen_colour(job, image, colour)};
+    call_access(job, "write", LLVMVoidTypeInContext(job->context), image, args, SL_COUNT(args));
     return SL_OK;
 }
 
 static LLVMValueRef answer(sl_job *job, LLVMValueRef image, sl_image_query query) {
-    LLVMBuilderRef b = job->builder;
     LLVMValueRef args[] = {load_member(job, image, SL_IMAGE_MODE), NULL}, size = args[1] = load_size(job, image);
     switch (query) {
     case SL_QUERY_SIZE: return sl_set_component(job, size, 3, sl_i32(job, 0));
@@ -143,7 +163,7 @@ static LLVMValueRef answer(sl_job *job, LLVMValueRef image, sl_image_query query
     case SL_QUERY_DATA_TYPE: return call_library(job, "data_type", sl_int(job, 32), args, 1);
     case SL_QUERY_ORDER: break;
     }
-    return LLVMBuildAnd(b, LLVMBuildLShr(b, args[0], sl_i32(job, SL_MODE_ORDER), ""), sl_i32(job, 31), "");
+    return mode_field(job, image, SL_MODE_ORDER, 31);
 }
 
 sl_status sl_build_image_query(sl_job *job, LLVMValueRef image, sl_image_query query, LLVMTypeRef type,

@@ -60,12 +60,28 @@ static sl_status need(const sl_step *step, uint32_t index, sl_type_kind kind) {
     return step->defs[index]->type->kind == kind ? SL_OK : sl_refuse("%%%u is not %s", step->words[index], names[kind]);
 }
 
+static LLVMValueRef make_pair(sl_reader *reader, LLVMValueRef image, LLVMValueRef sampler) {
+    LLVMValueRef pair = LLVMBuildInsertValue(reader->builder, LLVMConstNull(pair_type(reader->job)), image, 0, "");
+    return LLVMBuildInsertValue(reader->builder, pair, sampler, 1, "");
+}
+
 static sl_status join(sl_reader *reader, sl_step *step) {
     SL_TRY(need(step, 0, SL_TYPE_IMAGE));
     SL_TRY(need(step, 1, SL_TYPE_SAMPLER));
-    step->result = LLVMConstNull(pair_type(reader->job));
-    for (unsigned i = 0; i < 2; i++)
-        step->result = LLVMBuildInsertValue(reader->builder, step->result, step->args[i], i, "");
+    step->result = make_pair(reader, step->args[0], step->args[1]);
+    return SL_OK;
+}
+
+/* The modes of a bindless image are in memory, so its code chooses among all formats as it runs. */
+static sl_status from_handle(sl_reader *reader, sl_step *step) {
+    sl_job *job = reader->job;
+    LLVMValueRef record = LLVMBuildIntToPtr(reader->builder, step->args[0], sl_pointer(job, SL_SPACE_GLOBAL), "");
+    LLVMValueRef image = LLVMBuildAddrSpaceCast(reader->builder, record, sl_pointer(job, SL_SPACE_GENERIC), "");
+    LLVMValueRef slot = sl_build_offset(job, record, sl_i64(job, offsetof(sl_bindless_image, sampler)));
+    LLVMValueRef sampler = LLVMBuildLoad2(reader->builder, sl_int(job, 64), slot, "");
+    step->result = step->variant == SL_TYPE_IMAGE     ? image
+                   : step->variant == SL_TYPE_SAMPLER ? sampler
+                                                      : make_pair(reader, image, sampler);
     return SL_OK;
 }
 
@@ -121,6 +137,9 @@ const sl_rule sl_image_rules[] = {
     {SpvOpTypeSampledImage, SL_IN_MODULE, "-:#", declare_sampled_image, 0},
     {SpvOpConstantSampler, SL_IN_MODULE, "a:###", constant_sampler, 0},
     {SpvOpSampledImage, SL_IN_FUNCTION, "a:aa", join, 0},
+    {SpvOpConvertHandleToImageINTEL, SL_IN_FUNCTION, "a:I", from_handle, SL_TYPE_IMAGE},
+    {SpvOpConvertHandleToSamplerINTEL, SL_IN_FUNCTION, "a:I", from_handle, SL_TYPE_SAMPLER},
+    {SpvOpConvertHandleToSampledImageINTEL, SL_IN_FUNCTION, "a:I", from_handle, SL_TYPE_SAMPLED_IMAGE},
     {SpvOpImage, SL_IN_FUNCTION, "a:a", take_image, 0},
     {SpvOpImageSampleExplicitLod, SL_IN_FUNCTION, "a:aa.", sample, 0},
     {SpvOpImageRead, SL_IN_FUNCTION, "a:aa.", read_image, 0},

@@ -24,7 +24,7 @@ static const uint32_t capabilities[] = {
     SpvCapabilityGroupNonUniformRotateKHR, SpvCapabilityGroupUniformArithmeticKHR, SpvCapabilitySubgroupShuffleINTEL,
     SpvCapabilitySubgroupBufferBlockIOINTEL, SpvCapabilityImageBasic, SpvCapabilityImageReadWrite,
     SpvCapabilityLiteralSampler, SpvCapabilitySampled1D, SpvCapabilityImage1D, SpvCapabilitySampledBuffer,
-    SpvCapabilityImageBuffer,
+    SpvCapabilityImageBuffer, SpvCapabilityBindlessImagesINTEL,
     /* Hints, and modes that hold anyway. */
     SpvCapabilityExpectAssumeKHR, SpvCapabilityMemoryAccessAliasingINTEL, SpvCapabilityFPFastMathModeINTEL,
     SpvCapabilityFloatControls2, SpvCapabilityOptNoneEXT, SpvCapabilityUnstructuredLoopControlsINTEL,
@@ -50,6 +50,7 @@ static const char *const extensions[] = {
     "SPV_INTEL_arbitrary_precision_integers",
     "SPV_INTEL_arithmetic_fence",
     "SPV_INTEL_bfloat16_conversion",
+    "SPV_INTEL_bindless_images",
     "SPV_INTEL_cache_controls",
     "SPV_INTEL_fp_fast_math_mode",
     "SPV_INTEL_fpga_argument_interfaces",

@@ -82,22 +82,47 @@ STAGED uint4 image_blend_slice(global const void *pixels, unsigned mode, int4 si
     return blend(first, image_blend_row(pixels, mode, size, sampler, x, y.y, z), y);
 }
 
-static uint4 filter(global const void *pixels, unsigned mode, int4 size, unsigned sampler, int4 x, int4 y, int4 z) {
-    uint4 colour = image_blend_slice(pixels, mode, size, sampler, x, y, z.x);
-    if (sl_sampled_axes(mode) == 3)
-        colour = blend(colour, image_blend_slice(pixels, mode, size, sampler, x, y, z.y), z);
+/* A component that the format lacks stays exact. */
+static uint4 keep_constants(unsigned mode, uint4 colour) {
     EACH_OF_FOUR(i) {
-        if (sl_source_of(mode, i) >= SL_ZERO)
-            colour[i] = bits_of(sl_source_of(mode, i) == SL_ONE);
+        colour[i] = sl_either(sl_source_of(mode, i) < SL_ZERO, colour[i], bits_of(sl_source_of(mode, i) == SL_ONE));
     }
     return colour;
 }
 
-/* Integers are never blended. */
-STAGED uint4 image_sample(global const void *pixels, unsigned mode, int4 size, unsigned long given, real4 at) {
+static uint4 filter(global const void *pixels, unsigned mode, int4 size, unsigned sampler, int4 x, int4 y, int4 z) {
+    uint4 colour = image_blend_slice(pixels, mode, size, sampler, x, y, z.x);
+    if (sl_sampled_axes(mode) == 3)
+        colour = blend(colour, image_blend_slice(pixels, mode, size, sampler, x, y, z.y), z);
+    return keep_constants(mode, colour);
+}
+
+/* The same in a loop, so that there is one copy of the code that chooses among all formats. */
+STAGED uint4 image_gather(global const void *pixels, unsigned mode, int4 size, unsigned sampler, int4 x, int4 y,
+                          int4 z) {
+    unsigned corners = sampler & SL_LINEAR ? 1 << sl_sampled_axes(mode) : 1, corner = 0;
+    uint4 along_x = 0, along_y = 0, along_z = 0, texel;
+#pragma nounroll
+    do {
+        texel = image_texel(pixels, mode, size, sampler, corner & 1 ? x.y : x.x, corner & 2 ? y.y : y.x,
+                            corner & 4 ? z.y : z.x);
+        along_x = corner & 1 ? blend(along_x, texel, x) : texel;
+        if (corner & 1)
+            along_y = corner & 2 ? blend(along_y, along_x, y) : along_x;
+        if ((corner & 3) == 3)
+            along_z = corner & 4 ? blend(along_z, along_y, z) : along_y;
+    } while (++corner < corners);
+    return corners == 1 ? texel : keep_constants(mode, corners == 2 ? along_x : corners == 4 ? along_y : along_z);
+}
+
+/* Integers are never blended. `varies` tells that the mode or the sampler is not a constant. */
+STAGED uint4 image_sample(global const void *pixels, unsigned mode, int4 size, unsigned long given, real4 at,
+                          int varies) {
     unsigned sampler = holds_integers(mode) ? given & ~SL_LINEAR : given, axes = sl_sampled_axes(mode);
     int4 x = image_taps(sampler, false, at.x, size.x), y = image_taps(sampler, axes < 2, at.y, size.y),
          z = image_taps(sampler, axes < 3, at.z, size.z);
+    if (varies)
+        return image_gather(pixels, mode, size, sampler, x, y, z);
     if (sampler & SL_LINEAR)
         return filter(pixels, mode, size, sampler, x, y, z);
     return image_texel(pixels, mode, size, sampler, x.x, y.x, z.x);

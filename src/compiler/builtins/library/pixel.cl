@@ -1,8 +1,8 @@
 /* Pixels in memory. An image is its address, its mode (compiler/image.h) and a `size` of width, height, depth and
  * pitch. A colour is the bits of four floats, or of four integers if the format holds those.
  *
- * Every branch here is on a mode or a sampler. Those are constants by the time that sl_inline_images copies a function
- * named image_*, so only the code for one format reaches a kernel. */
+ * Every branch here is on a mode or a sampler. Except for a bindless image, those are constants by the time that
+ * sl_inline_images copies a function named image_*, so only the code for one format reaches a kernel. */
 #define SL_POWER(x, y) exp2((y) * log2(x))
 #include "compiler/pixel.h"
 
