@@ -124,6 +124,15 @@ static void constant_vectors_of_three_are_padded(void **state) {
     expect(ptx, "{1, 2, 3, 0, 4, 5, 6");
 }
 
+/* NVIDIA's assembler would convert the number in a wider register, and not take its bits. */
+static void low_bits_of_a_float_are_stored_from_their_own_register(void **state) {
+    (void)state;
+    const char *ptx = ptx_of(request_from("kernel void k(global uchar *p, global ushort *q, float x) {"
+                                          "    *p = as_uint(x + 1); *q = as_uint(x * x); }"));
+    assert_memory_equal(expect(expect(ptx, "st.global.b8"), "], "), "%rs", 3);
+    assert_memory_equal(expect(expect(ptx, "st.global.b16"), "], "), "%rs", 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(target_follows_card_and_driver),
@@ -131,6 +140,7 @@ int main(void) {
         cmocka_unit_test(entry_has_a_plain_name_and_no_bounds),
         cmocka_unit_test(division_is_exact_only_on_request),
         cmocka_unit_test(unfused_arithmetic_stays_so),
+        cmocka_unit_test(low_bits_of_a_float_are_stored_from_their_own_register),
         cmocka_unit_test(updates_keep_ordering_and_scope),
         cmocka_unit_test(struct_arguments_stay_in_the_constant_bank),
         cmocka_unit_test(local_variables_precede_local_arguments),

@@ -31,5 +31,8 @@ bool sl_ptx_keep_null_locals(sl_job *job);
  * that the variables are distinct. */
 uint64_t sl_ptx_place_locals(sl_job *job, bool avoid_null);
 
+/* Keeps the bits of a float from being taken for its value when only the low ones are stored. */
+void sl_ptx_narrow_stores(sl_job *job, LLVMValueRef function);
+
 /* Gives each constant variable a name that PTX accepts and an initializer of plain bytes. */
 sl_status sl_ptx_flatten_constants(sl_job *job);

@@ -90,6 +90,7 @@ sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     SL_TRY(optimize(job));
     each_function(job, use_inexact_divisions);
     each_function(job, sl_ptx_lower_atomics);
+    each_function(job, sl_ptx_narrow_stores);
     out->scratch_bytes = sl_ptx_place_locals(job, has_null_locals);
     SL_TRY(sl_ptx_flatten_constants(job));
     /* As a directive, it would make the driver's assembler spend registers as if one group had the whole core. */
