@@ -67,10 +67,12 @@ static bool parse_shape(const sl_setting *setting, const char *text) {
     char *end;
     unsigned long lanes = strtoul(text, &end, 10);
     unsigned long rows = *end == 'x' ? strtoul(end + 1, &end, 10) : 0;
+    uint32_t dimension = *end == 'y' || *end == 'z' ? (uint32_t)(*end++ - 'x') : 0;
     if (*end || !sl_is_power_of_two(lanes) || !sl_is_power_of_two(rows) || SL_MAX(lanes, rows) > setting->limit)
         return false;
     setting->value[0] = (uint32_t)lanes;
     setting->value[1] = (uint32_t)rows;
+    setting->value[2] = dimension;
     return true;
 }
 

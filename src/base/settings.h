@@ -13,7 +13,7 @@ typedef struct {
     uint32_t devices;   /* A mask of SL_DEVICES_*. */
     uint32_t threads;   /* Of the CPU device. */
     uint32_t cpu_isa;   /* One more than an sl_isa. */
-    uint32_t gang[2];   /* Lanes and rows. */
+    uint32_t gang[3];   /* Lanes, rows and the lanes' dimension. */
     uint32_t tune;      /* SL_TUNE_*. */
     uint32_t ze_as_cpu; /* Level Zero reports the CPU device as a CPU. */
     uint32_t vendor_id; /* To report for every device. */

@@ -137,6 +137,7 @@ int cli_compile(int argc, char **argv) {
                                            .variant = {.zero_offset = true, .compact = true, .merge = {true}}}};
     options.request.variant.lanes = sl_settings()->gang[0];
     options.request.variant.rows = sl_settings()->gang[1];
+    options.request.variant.lane_dimension = sl_settings()->gang[2];
     const char *help = "Show what the compiler makes of one kernel from a file of SPIR-V, or of OpenCL C if its name "
                        "ends in .cl. The target's hardware is not needed.\v"
                        "The stage 'shape' tells which gang shape was chosen for a CPU, and why. Code depends on the "

@@ -139,6 +139,7 @@ static sl_variant variant_for(const sl_caps *caps, const uint32_t size[3], sl_va
     memcpy(variant.group_size, size, sizeof variant.group_size);
     variant.lanes = caps->gang_lanes;
     variant.rows = caps->gang_rows;
+    variant.lane_dimension = caps->gang_dimension;
     return variant;
 }
 

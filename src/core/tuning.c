@@ -78,6 +78,11 @@ static uint64_t read_field(const sl_launch *launch, sl_launch_field field) {
     return value;
 }
 
+/* Tests reach the code for huge buffers with small ones. */
+static bool is_huge(const sl_memory *memory) {
+    return memory->size >= memory->device->caps.cache_bytes || sl_settings()->tune == SL_TUNE_EAGER;
+}
+
 void sl_describe_objects(sl_context *context, sl_launch *launch) {
     const sl_fields *fields = &launch->binary->code.fields;
     const sl_allocation *found[SL_MAX_POINTER_FIELDS];
@@ -92,7 +97,7 @@ void sl_describe_objects(sl_context *context, sl_launch *launch) {
         /* Memory that is shared or borrowed may have another address too. */
         bool is_apart = found[i]->origin == SL_ORIGIN_OWN && found[i]->free == memory->device->ops->free;
         launch->objects[i] = (is_apart ? first + 1 : 0) | (memory->size <= SL_COMPACT_BYTES ? SL_OBJECT_COMPACT : 0) |
-                             (is_apart && memory->size >= memory->device->caps.cache_bytes ? SL_OBJECT_HUGE : 0);
+                             (is_apart && is_huge(memory) ? SL_OBJECT_HUGE : 0);
     }
 }
 

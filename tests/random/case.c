@@ -115,6 +115,8 @@ static void serve_one(random_case *one, const case_memory *memory, void (*launch
     for (uint64_t i = 0; i < one->argument_count; i++)
         if (one->arguments[i].kind == CASE_INTEGERS || one->arguments[i].kind == CASE_REALS)
             create_buffer(memory, &one->arguments[i], one->seed + i);
+        else if (one->arguments[i].kind == CASE_ALIAS && i > 0)
+            one->arguments[i].data = one->arguments[i - 1].data;
     launch(one);
     printf("%s", one->name);
     for (const case_argument *buffer = one->arguments; buffer < one->arguments + one->argument_count; buffer++) {

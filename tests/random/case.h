@@ -11,6 +11,7 @@ enum { CASE_MAX_ARGUMENTS = 256, CASE_PAGE = 4096 };
 typedef enum {
     CASE_INTEGERS = 'i', /* A buffer of `number` elements. */
     CASE_REALS = 'r',    /* The same, of floats or doubles. */
+    CASE_ALIAS = 'a',    /* The buffer before it, once more. */
     CASE_LOCAL = 'l',    /* Local memory of `number` elements. */
     CASE_VALUE = 'v',    /* `number` itself. */
 } case_kind;

@@ -99,7 +99,7 @@ def produce(kernels: list[Kernel], producer: str, folder: Path, faults: Counter[
 
 
 def argument_words(argument: Argument) -> str:
-    kind = {"value": "v", "local": "l", "buffer": "r" if argument.type.real else "i"}[argument.kind]
+    kind = {"value": "v", "local": "l", "alias": "a", "buffer": "r" if argument.type.real else "i"}[argument.kind]
     return f"{kind} {argument.type.bits // 8} {argument.number % 2**64}"
 
 

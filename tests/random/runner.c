@@ -51,8 +51,7 @@ static ze_module_handle_t module_at(const char *path) {
     return current;
 }
 
-static void launch(const random_case *one) {
-    ze_kernel_handle_t kernel = sl_test_kernel(test, module_at(one->module), one->name);
+static void launch_once(ze_kernel_handle_t kernel, const random_case *one) {
     for (uint32_t i = 0; i < one->argument_count; i++) {
         sl_test_arg arg = to_arg(&one->arguments[i]);
         ZE_OK(zeKernelSetArgumentValue(kernel, i, arg.size, arg.value));
@@ -61,6 +60,26 @@ static void launch(const random_case *one) {
     ZE_OK(zeKernelSetGlobalOffsetExp(kernel, one->offset[0], one->offset[1], one->offset[2]));
     sl_test_launch(test, kernel, (sl_dim){size[0] * count[0], size[1] * count[1], size[2] * count[2]},
                    (sl_dim){size[0], size[1], size[2]});
+}
+
+/* Runs the kernel on copies of its buffers, none of which alias, so that the driver has code for that at hand. */
+static void rehearse(ze_kernel_handle_t kernel, const random_case *one) {
+    static random_case apart;
+    apart = *one;
+    for (case_argument *buffer = apart.arguments; buffer < apart.arguments + apart.argument_count; buffer++)
+        if (buffer->data)
+            buffer->data = sl_test_copy(test, buffer->data, buffer->number * buffer->element_bytes);
+    launch_once(kernel, &apart);
+}
+
+static void launch(const random_case *one) {
+    ze_kernel_handle_t kernel = sl_test_kernel(test, module_at(one->module), one->name);
+    bool aliases = false;
+    for (uint32_t i = 0; i < one->argument_count; i++)
+        aliases |= one->arguments[i].kind == CASE_ALIAS;
+    if (aliases)
+        rehearse(kernel, one);
+    launch_once(kernel, one);
 }
 
 int main(int argc, char **argv) {

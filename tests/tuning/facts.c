@@ -96,14 +96,12 @@ static void relaxed_maths_keeps_its_bits(void **state) {
     assert_memory_equal(out[0], out[1], ITEMS * sizeof(float));
 }
 
-/* Stores to a buffer that is larger than the cache bypass it, where they are aligned. */
+/* Here every buffer counts as larger than the cache, so stores bypass that where they are aligned. */
 static void huge_outputs(void **state) {
     sl_test *test = *state;
-    ze_device_cache_properties_t cache = {0};
-    ZE_OK(zeDeviceGetCacheProperties(test->device, &(uint32_t){1}, &cache));
     const char *source = "kernel void k(global uint *out) { out[get_global_id(0)] = get_global_id(0) + 1; }";
     ze_kernel_handle_t kernel = sl_test_kernel(test, sl_test_build(test, source, &from_source), "k");
-    uint32_t *words = sl_test_alloc(test, cache.cacheSize + WORDS * sizeof *words);
+    uint32_t *words = sl_test_alloc(test, WORDS * sizeof *words);
     for (uint32_t start = 0; start < 3; start++) {
         uint32_t *out = words + start;
         SL_TEST_ARGS(kernel, SL_ARG(out));

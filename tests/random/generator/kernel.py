@@ -142,7 +142,7 @@ def generate(seed: int) -> Kernel:
     shared.ids += [shared.passed(constant(rng.randint(0, 12), type_)) for type_ in (INT, rng.choice(INTEGER_TYPES))]
     body = with_ids(shared, kernel_body(Scope(shared)))
     used = mentioned([a.name for a in shared.arguments], body)
-    arguments = [a for a in shared.arguments if a.name in used]
+    arguments = [a for a in shared.arguments if a.name in used or f"{a.name}_too" in used]
     header = f"kernel void {shared.name}({', '.join(a.declaration for a in arguments)}) {{"
     return Kernel(
         seed, shared.name, launch, arguments, shared.uses_barriers, Code(*shared.definitions, header, *body.parts, "}")

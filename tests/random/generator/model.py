@@ -32,7 +32,8 @@ class Code:
 
 @dataclass(frozen=True)
 class Argument:
-    """A kernel argument. `kind` is "buffer" or "local", with `number` elements, or "value", which is `number`."""
+    """A kernel argument. `kind` is "buffer" or "local", with `number` elements; "value", which is `number`; or
+    "alias", which is the buffer before it once more."""
 
     name: str
     kind: str
@@ -173,6 +174,13 @@ class Shared:
         restrict = self.rng.choice(("", "restrict "))
         self.arguments.append(Argument(name, "buffer", type_, count, f"{qualifiers} {type_.name} *{restrict}{name}"))
         return name
+
+    def alias(self, name: str) -> str:
+        at = [argument.name for argument in self.arguments].index(name)
+        buffer = replace(self.arguments[at], declaration=self.arguments[at].declaration.replace("restrict ", ""))
+        twin = replace(buffer, name=f"{name}_too", kind="alias", declaration=f"{buffer.declaration}_too")
+        self.arguments[at : at + 1] = [buffer, twin]
+        return twin.name
 
 
 @dataclass(frozen=True)

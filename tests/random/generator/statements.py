@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import memory, variables
+from . import memory, rows, variables
 from .expressions import condition, element, index_below, value
 from .model import Code, Counters, Function, Jump, Owned, Place, Scope, Shared
 from .values import INT, INTEGER_TYPES, UINT, UNIFORM, VARYING, Dims, Value, arithmetic, cast, constant, unknown
@@ -276,6 +276,9 @@ def statement(scope: Scope) -> Code:
         (4 * repeats, loop),
         (0.8 * repeats, pointer_loop),
         (1 * repeats, goto_web),
+        (1, rows.copy_fields),
+        (1 * (scope.trips == 1), rows.walk),
+        (0.5 * (scope.trips == 1), rows.butterfly),
         ((6 + 4 * scope.depth) * (shared.uses_barriers and not scope.control), synchronize),
     )
     return scope.weighted(makers)(scope)
