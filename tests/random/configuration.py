@@ -11,7 +11,7 @@ from pathlib import Path
 from prepare import Case, Tools
 
 ISAS = ("sse2", "avx2", "avx512")
-GANGS = tuple(f"{lanes}x{rows}" for lanes in (4, 8, 16, 32, 64) for rows in (1, 2, 4, 8)) + ("8x1y", "16x2y")
+GANGS = (*(f"{lanes}x{rows}" for lanes in (4, 8, 16, 32, 64) for rows in (1, 2, 4, 8)), "8x1y", "16x2y")
 MEMORIES = ("allocated", "mapped")
 RUNNER_SECONDS = 120
 NO_DEVICE = 77
