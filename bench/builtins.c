@@ -1,4 +1,4 @@
-/* Times the kernels of one program on the one OpenCL driver that is visible. bench/builtins makes its files.
+/* Times the kernels of one program on the one OpenCL driver that is visible. bench/builtin-speed makes its files.
  *
  *   RUNNER cpu|gpu SOURCE BINARY SAMPLES MILLISECONDS < JOBS
  *
