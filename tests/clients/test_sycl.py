@@ -54,6 +54,11 @@ class SyclTest(unittest.TestCase):
     def test_images(self) -> None:
         self.passes("images", "accessors")
 
+    def test_bindless_images(self) -> None:
+        for way, done in self.outputs("images", "handles"):
+            if "OpenCL" not in way:
+                self.assertEqual(done.returncode, 0, f"{way}: {done.stderr}")
+
     def test_streams(self) -> None:
         self.passes("output", "stream", lines=("item 0 0 0, -1", "item 1 0.5 1, -1", "item 2 1 2, -1"))
 
