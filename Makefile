@@ -35,7 +35,7 @@ build/sycl/O0/%: tests/clients/%.cpp tests/clients/check.hpp
 build/sycl/O2/%: tests/clients/%.cpp tests/clients/check.hpp
 	$(SYCL) -O2
 build/sycl/bench/%: bench/sycl/%.cpp bench/sycl/workload.hpp
-	$(SYCL) -O2
+	$(SYCL) -O2 -isystem .deps/onedpl/include -DONEDPL_USE_TBB_BACKEND=0
 
 test-clients:
 	$(call build,sycl dpnp)
@@ -44,7 +44,7 @@ test-clients:
 	build/bin/sealevel exec -- .deps/dpnp/bin/python -B tests/clients/test_dpnp.py
 
 bench-sycl:
-	$(call build,bench sycl)
+	$(call build,bench sycl onedpl)
 	$(MAKE) -j$(shell nproc) $(call sycl_programs,bench/sycl,bench)
 	/usr/bin/python3 bench/sycl/compare $(ARGS)
 
