@@ -264,6 +264,15 @@ const accepted_module accepted_modules[] = {
       "%narrow = OpFunction %void None %two %p = OpFunctionParameter %global_int %q = OpFunctionParameter %global_int "
       "OpFunctionEnd %widen = OpFunction %float None %one %r = OpFunctionParameter %global_int OpFunctionEnd"},
      .results = "0x12343f82 0x3f820000"},
+    {"the translator's funnel shift, by zero too",
+     {ID_HEAD "OpName %f \"spirv.llvm_fshl_i32\"",
+      ID_INPUT "%type = OpTypeFunction %int %int %int %int %top = OpConstant %int 0x80000000 %i32 = OpConstant %int 32",
+      ID_BODY "%x = OpFunctionCall %int %f %i3 %top %id OpStore %mine %x",
+      "%f = OpFunction %int None %type %a = OpFunctionParameter %int %b = OpFunctionParameter %int "
+      "%n = OpFunctionParameter %int %start = OpLabel %high = OpShiftLeftLogical %int %a %n %rest = OpISub %int %i32 "
+      "%n "
+      "%low = OpShiftRightLogical %int %b %rest %r = OpBitwiseOr %int %high %low OpReturnValue %r OpFunctionEnd"},
+     .results = "3 7 14 28"},
     {"imported atomic", IMPORT("_Z10atomic_incPU3AS1Vi", "%int", "%global_int", "%x = OpFunctionCall %int %f %out"),
      .results = "4"},
     {"imported work-item function",

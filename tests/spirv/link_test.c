@@ -133,6 +133,18 @@ static void a_variable_that_two_modules_export_is_one(void **state) {
     assert_int_equal(run(*state, module, "own"), 1607);
 }
 
+/* The translator puts a function for the checked product into each module, and gives it a wrong body. */
+static void helpers_of_the_translator_merge(void **state) {
+    const char *library = "int wraps(ulong a, ulong b) { return __builtin_mul_overflow(a, b, &a); }";
+    const char *user =
+        "int wraps(ulong, ulong); kernel void k(global int *p, global ulong *in) {"
+        "  uint n = in[0], r; *p = __builtin_mul_overflow(n, n + 1, &r) ? -1 : r;"
+        "  ulong wide; *p += 100 * wraps(n, 1ul << 62) + 1000 * __builtin_mul_overflow(*in, *in + 2, &wide); }";
+    ze_module_handle_t module = PROGRAM(*state, compile(*state, user), compile(*state, library));
+    assert_int_equal(run_with(*state, module, "k", (void *)3), 12);
+    assert_int_equal(run_with(*state, module, "k", (void *)0x10000), 99);
+}
+
 static void expect_clash(sl_test *test, const char *first, const char *second, const char *cause) {
     program(test, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, ZE_MODULE_FORMAT_IL_SPIRV, NULL,
             LIST(sl_span, compile(test, first), compile(test, second)));
@@ -308,6 +320,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(modules_of_a_program_share_their_names),
         SL_TEST(a_variable_that_two_modules_export_is_one),
+        SL_TEST(helpers_of_the_translator_merge),
         SL_TEST(names_that_clash_are_refused),
         SL_TEST(link_once_merges_and_constants_do_not),
         SL_TEST(a_binary_of_format_2_still_runs),

@@ -1,13 +1,11 @@
 #include "api/ze/log.h"
 #include "base/memory.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* Gives null after the last word. A quote that is left open runs to the end. */
 static const char *next_word(const char **flags, char **room) {
-    while (isspace((unsigned char)**flags))
-        ++*flags;
+    *flags += strspn(*flags, " \t\n\v\f\r");
     const char *word = *room;
     if (!**flags)
         return NULL;

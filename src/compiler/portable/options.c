@@ -48,6 +48,7 @@ static const struct {
     /* Tuning for other drivers. */
     {"-cl-nv-*", COMPILE},
     {"-cl-intel-*", COMPILE | LINK},
+    {"-ze-*", COMPILE | LINK}, /* DPC++ gives these to OpenCL too. */
 };
 
 static unsigned traits_of(const char *word) {

@@ -84,7 +84,7 @@ static const sl_import imports[] = {
     {"llvm.memmove", move_memory, 0},
     {"llvm.is.fpclass", test_class, 0},
     {"printf", print, 0},
-    {SL_ASSERTION_FUNCTION, fail_assertion, 0},
+    {"__devicelib_assert_fail", fail_assertion, 0},
     {0},
 };
 

@@ -69,11 +69,8 @@ sl_status sl_build_printf(sl_job *job, LLVMValueRef *args, unsigned count, LLVMV
 LLVMValueRef sl_build_from_bfloat16(sl_job *job, LLVMValueRef value);
 LLVMValueRef sl_build_to_bfloat16(sl_job *job, LLVMValueRef value);
 
-/* DPC++ gives a body to this function of its device library, for a device that has none of its own. */
-#define SL_ASSERTION_FUNCTION "__devicelib_assert_fail"
-
-/* Takes the expression, the file, the line, the function, and three global and three local ids. The builder ends up in
- * a new block. */
+/* A failed assertion takes the expression, the file, the line, the function, and three global and three local ids.
+ * The builder ends up in a new block. */
 enum { SL_ASSERTION_ARGS = 10 };
 sl_status sl_build_failed_assertion(sl_job *job, LLVMValueRef args[SL_ASSERTION_ARGS]);
 

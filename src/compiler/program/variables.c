@@ -16,8 +16,7 @@ typedef struct {
     sl_map offsets; /* For each variable in the block, a pointer to its offset. */
     sl_map holders; /* For each constant that was searched: itself if it holds an address, or else this struct. */
     sl_map copies;  /* The variables that also stay with the code. */
-    sl_map imports; /* For each imported variable, its sl_symbol_source. */
-    const sl_symbol_source *symbols;
+    sl_map imports; /* For each imported variable, a pointer to the index of its symbol. */
     char *initial;
     SL_LIST(uint64_t) pointers;
     SL_LIST(sl_reference) references;
@@ -77,9 +76,9 @@ static sl_status write_scalar(sl_variable_block *block, LLVMValueRef constant, u
     sl_address address;
     if (size > sizeof address.offset || !sl_resolve_address(block->job, constant, &address))
         return sl_fail(SL_BUILD_FAILED, "the initializer is not made of numbers and addresses");
-    const sl_symbol_source *import = address.variable ? sl_map_get(&block->imports, address.variable) : NULL;
+    const uint32_t *import = address.variable ? sl_map_get(&block->imports, address.variable) : NULL;
     if (import) {
-        SL_PUSH(block->arena, &block->references, (sl_reference){offset, (uint32_t)(import - block->symbols)});
+        SL_PUSH(block->arena, &block->references, (sl_reference){offset, *import});
     } else if (address.variable) {
         if (is_local(address.variable))
             return sl_fail(SL_BUILD_FAILED, "the initializer holds the address of a local variable");
@@ -215,7 +214,7 @@ static void choose_variables(sl_variable_block *block, const sl_interface *inter
     for (uint32_t i = 0; i < interface->symbols.count; i++) {
         LLVMValueRef variable = interface->symbols.items[i].variable;
         if (variable && LLVMIsDeclaration(variable)) {
-            sl_map_put(&block->imports, variable, &interface->symbols.items[i]);
+            sl_map_put(&block->imports, variable, sl_arena_copy(block->job->arena, &i, sizeof i));
         } else if (variable && !sl_map_get(&block->offsets, variable)) {
             sl_map_put(&block->copies, variable, variable);
             admit(block, variable);
@@ -236,7 +235,7 @@ static void locate_symbols(const sl_variable_block *block, sl_interface *interfa
 sl_status sl_place_variables(sl_job *job, sl_interface *interface, sl_arena *arena, sl_variables *out,
                              LLVMValueRef *culprit) {
     sl_map empty = {.arena = job->arena};
-    sl_variable_block block = {job, arena, empty, empty, empty, empty, .symbols = interface->symbols.items};
+    sl_variable_block block = {job, arena, empty, empty, empty, empty, .initial = NULL};
     choose_variables(&block, interface);
     *out = (sl_variables){.alignment = 1};
     *culprit = NULL;

@@ -129,6 +129,20 @@ static sl_status call_import(sl_reader *reader, sl_step *step, sl_definition *im
     return SL_OK;
 }
 
+/* The built-in function that takes the place of a body, or null. DPC++ gives a body to its assertions for a device that
+ * has none of its own. The Khronos translator never reads back its bodies for intrinsics, and some are wrong: the
+ * checked product always, and the funnel shifts for a count of zero. */
+static const char *built_in_for(const sl_function *function) {
+    static const char *const prefixes[][2] = {{"__devicelib_assert_fail", "__devicelib_assert_fail"},
+                                              {"spirv.llvm_umul_with_overflow_i", "llvm.umul.with.overflow"},
+                                              {"spirv.llvm_fshl_", "llvm.fshl"},
+                                              {"spirv.llvm_fshr_", "llvm.fshr"}};
+    for (size_t i = 0; i < SL_COUNT(prefixes); i++)
+        if (strncmp(sl_spirv_name(function->first), prefixes[i][0], strlen(prefixes[i][0])) == 0)
+            return prefixes[i][1];
+    return NULL;
+}
+
 static sl_status call(sl_reader *reader, sl_step *step) {
     sl_function *callee;
     sl_definition *import;
@@ -141,9 +155,9 @@ static sl_status call(sl_reader *reader, sl_step *step) {
     for (uint32_t i = 1; i < step->count; i++)
         if (step->defs[i]->type->llvm != callee->type->members[i - 1]->llvm)
             return sl_refuse("argument %%%u does not have its parameter's type", step->words[i]);
-    if (strcmp(sl_spirv_name(callee->first), SL_ASSERTION_FUNCTION) == 0)
-        return sl_build_import(reader->job, SL_ASSERTION_FUNCTION, step->type->llvm, step->args + 1, step->count - 1,
-                               &step->result);
+    const char *built_in = built_in_for(callee);
+    if (built_in)
+        return sl_build_import(reader->job, built_in, step->type->llvm, step->args + 1, step->count - 1, &step->result);
     LLVMValueRef target = callee->llvm;
     if (import)
         SL_TRY(sl_spirv_find_in_objects(reader->linker, import->inst, &target));

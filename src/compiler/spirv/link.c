@@ -20,14 +20,16 @@ static bool is_program_scope(const sl_inst *inst) {
             inst->words[0] != SpvStorageClassWorkgroup && !sl_has_decoration(inst, SL_DECOR_BUILT_IN));
 }
 
-/* A function's body counts for more than its decoration. */
+/* A function's body counts for more than its decoration. The Khronos translator exports its helpers from every module
+ * that needs them. */
 static sl_linkage linkage_of(const sl_inst *inst) {
     sl_linkage linkage = inst->decorations->linkage;
     if (linkage == SL_LINK_INTERNAL || !is_program_scope(inst))
         return SL_LINK_INTERNAL;
     if (is_function(inst) && !inst->function->body)
         return SL_LINK_IMPORT;
-    return is_function(inst) && linkage == SL_LINK_IMPORT ? SL_LINK_ONCE : linkage;
+    bool is_helper = strncmp(inst->decorations->link_name, "spirv.", strlen("spirv.")) == 0;
+    return is_function(inst) && (linkage == SL_LINK_IMPORT || is_helper) ? SL_LINK_ONCE : linkage;
 }
 
 static sl_status refuse_two_kinds(const char *name) {
