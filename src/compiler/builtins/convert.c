@@ -82,31 +82,28 @@ static LLVMTypeRef floats_like(const sl_job *job, LLVMTypeRef shape) {
     return sl_shaped_like(shape, LLVMFloatTypeInContext(job->context));
 }
 
-static LLVMValueRef narrow(sl_job *job, LLVMValueRef value, LLVMTypeRef to, sl_rounding rounding) {
-    LLVMValueRef nearest = LLVMBuildFPTrunc(job->builder, value, to, "");
-    if (!is_directed(rounding))
-        return nearest;
-    LLVMValueRef back = LLVMBuildFPExt(job->builder, nearest, LLVMTypeOf(value), "");
-    LLVMValueRef above = LLVMBuildFCmp(job->builder, LLVMRealOGT, back, value, "");
-    return redirect(job, nearest, above, LLVMBuildFCmp(job->builder, LLVMRealOLT, back, value, ""), rounding);
-}
-
-/* Makes a float of a double so that a second rounding, to half, gives what a single one would: an inexact result is
- * the odd one of its two neighbours. x86 has no instruction that goes all the way. */
+/* Makes a float of a double so that a second rounding, to the nearest half, gives what a single one would: the bits
+ * that are cut off set the last that is kept. x86 has no instruction that goes all the way. */
 static LLVMValueRef narrow_to_odd(sl_job *job, LLVMValueRef value) {
-    LLVMValueRef cut = narrow(job, value, floats_like(job, LLVMTypeOf(value)), SL_ROUND_ZERO);
-    LLVMValueRef back = LLVMBuildFPExt(job->builder, cut, LLVMTypeOf(value), "");
-    LLVMValueRef inexact = LLVMBuildFCmp(job->builder, LLVMRealONE, back, value, "");
-    LLVMValueRef bits = sl_build_bits(job, cut);
-    bits = LLVMBuildOr(job->builder, bits, LLVMBuildZExt(job->builder, inexact, LLVMTypeOf(bits), ""), "");
-    return LLVMBuildBitCast(job->builder, bits, LLVMTypeOf(cut), "");
+    LLVMBuilderRef builder = job->builder;
+    LLVMValueRef bits = sl_build_bits(job, value), cut = sl_constant(LLVMTypeOf(bits), (1 << (52 - 23)) - 1);
+    bits = LLVMBuildOr(builder, bits, LLVMBuildAdd(builder, LLVMBuildAnd(builder, bits, cut, ""), cut, ""), "");
+    bits = LLVMBuildAnd(builder, bits, LLVMConstNot(cut), "");
+    return LLVMBuildFPTrunc(builder, LLVMBuildBitCast(builder, bits, LLVMTypeOf(value), ""),
+                            floats_like(job, LLVMTypeOf(value)), "");
 }
 
 static LLVMValueRef real_to_real(sl_job *job, LLVMValueRef value, LLVMTypeRef to, sl_rounding rounding) {
     unsigned from_bits = sl_real_bits(LLVMTypeOf(value));
     if (from_bits <= sl_real_bits(to))
         return LLVMBuildFPCast(job->builder, value, to, "");
-    return narrow(job, from_bits == 64 && sl_real_bits(to) == 16 ? narrow_to_odd(job, value) : value, to, rounding);
+    bool takes_two_steps = from_bits == 64 && sl_real_bits(to) == 16;
+    LLVMValueRef nearest = LLVMBuildFPTrunc(job->builder, takes_two_steps ? narrow_to_odd(job, value) : value, to, "");
+    if (!is_directed(rounding))
+        return nearest;
+    LLVMValueRef back = LLVMBuildFPExt(job->builder, nearest, LLVMTypeOf(value), "");
+    LLVMValueRef above = LLVMBuildFCmp(job->builder, LLVMRealOGT, back, value, "");
+    return redirect(job, nearest, above, LLVMBuildFCmp(job->builder, LLVMRealOLT, back, value, ""), rounding);
 }
 
 /* `to` is float or double. */
