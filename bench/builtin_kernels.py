@@ -1,4 +1,4 @@
-"""A kernel for each built-in function and type. Each work-item reads its operands, makes one call and stores the result.
+"""A kernel for each built-in function and type. A work-item reads its operands, makes one call and stores the result.
 
 An expression's operands are `x`, `y` and `z` of the kernel's type, and `n`, a small int. Integers are random bits.
 Among floats, x lies between 0 and 1, y between -10 and 10, and z between 1 and 10.

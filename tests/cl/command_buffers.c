@@ -1,6 +1,7 @@
 /* cl_khr_command_buffer. */
 #include "client.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -148,7 +149,8 @@ TEST(prints_in_every_run) {
     cl_command_buffer_khr commands = make_commands(cl.queue);
     OK(RECORD(NDRangeKernel, commands, kernel, 1, NULL, &(size_t){1}, NULL, NO_POINTS));
     int ends[2], terminal = dup(STDOUT_FILENO);
-    assert_int_equal(pipe(ends), 0);
+    if (terminal < 0 || pipe(ends))
+        abort();
     dup2(ends[1], STDOUT_FILENO);
     OK(KHR(clRetainCommandBuffer)(commands));
     finalize_and_run(commands);
