@@ -49,10 +49,13 @@ static void handles(sycl::queue &queue) {
                                             sycl::filtering_mode::linear);
     auto source = bindless::create_image(from, smooth, desc, queue);
     auto target = bindless::create_image(to, desc, queue);
-    queue.parallel_for(sycl::range<2>(height, width), [=](sycl::id<2> at) {
-        auto colour = bindless::sample_image<sycl::float4>(source, sycl::float2(at[1], at[0]));
-        bindless::write_image(target, sycl::int2(at[1], at[0]), colour);
-    }).wait();
+    queue
+        .parallel_for(sycl::range<2>(height, width),
+                      [=](sycl::id<2> at) {
+                          auto colour = bindless::sample_image<sycl::float4>(source, sycl::float2(at[1], at[0]));
+                          bindless::write_image(target, sycl::int2(at[1], at[0]), colour);
+                      })
+        .wait();
     queue.ext_oneapi_copy(to.get_handle(), out.data(), desc).wait();
     bindless::destroy_image_handle(source, queue);
     bindless::destroy_image_handle(target, queue);
