@@ -205,9 +205,10 @@ static const module_text through_handles = {
 static ze_kernel_handle_t build_through_handles(void) {
     sl_arena arena = {0};
     sl_span spirv = assemble(&arena, through_handles);
-    for (uint32_t *word = (uint32_t *)spirv.data; word < (uint32_t *)spirv.data + spirv.size / sizeof *word; word++)
-        if (*word == (4 << SpvWordCountShift | SpvOpCopyObject))
-            *word = 4 << SpvWordCountShift | SpvOpConvertHandleToSampledImageINTEL;
+    uint32_t *code = (uint32_t *)spirv.data;
+    for (size_t i = 0; i < spirv.size / sizeof *code; i++)
+        if (code[i] == (4 << SpvWordCountShift | SpvOpCopyObject))
+            code[i] = 4 << SpvWordCountShift | SpvOpConvertHandleToSampledImageINTEL;
     ze_module_handle_t built = sl_test_module(test, spirv, NULL);
     sl_arena_release(&arena);
     return sl_test_kernel(test, built, "k");

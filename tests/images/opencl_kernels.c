@@ -56,12 +56,19 @@ static void build_cases(void) {
 
 /* As the specification's tables have it. */
 static pixel_format describe(cl_image_format format) {
-    static const char *const swizzles[] = {
-        [CL_R - CL_R] = "a001",         [CL_A - CL_R] = "000a",     [CL_RG - CL_R] = "ab01",
-        [CL_RA - CL_R] = "a00b",        [CL_RGBA - CL_R] = "abcd",  [CL_BGRA - CL_R] = "cbad",
-        [CL_ARGB - CL_R] = "bcda",      [CL_ABGR - CL_R] = "dcba",  [CL_INTENSITY - CL_R] = "aaaa",
-        [CL_LUMINANCE - CL_R] = "aaa1", [CL_DEPTH - CL_R] = "a001", [CL_sRGBA - CL_R] = "abcd",
-        [CL_sBGRA - CL_R] = "cbad"};
+    static const char *const swizzles[] = {[0] = "a001",
+                                           [CL_A - CL_R] = "000a",
+                                           [CL_RG - CL_R] = "ab01",
+                                           [CL_RA - CL_R] = "a00b",
+                                           [CL_RGBA - CL_R] = "abcd",
+                                           [CL_BGRA - CL_R] = "cbad",
+                                           [CL_ARGB - CL_R] = "bcda",
+                                           [CL_ABGR - CL_R] = "dcba",
+                                           [CL_INTENSITY - CL_R] = "aaaa",
+                                           [CL_LUMINANCE - CL_R] = "aaa1",
+                                           [CL_DEPTH - CL_R] = "a001",
+                                           [CL_sRGBA - CL_R] = "abcd",
+                                           [CL_sBGRA - CL_R] = "cbad"};
     static const pixel_format types[] = {{{8}, SNORM, ""},
                                          {{16}, SNORM, ""},
                                          {{8}, UNORM, ""},
@@ -195,9 +202,33 @@ TEST(one_function_serves_several_formats_and_samplers) {
         assert_true(found[i] == (i & 1 ? 1.0F : i & 2 ? 3.0F : 0));
 }
 
+/* Only the pages that are touched cost memory on the CPU. */
+TEST(an_image_may_have_more_than_two_billion_pixels) {
+    enum { SIDE = 16384, LAYERS = 9 };
+    const char *source = "kernel void k(read_write image2d_array_t image) {"
+                         "    int4 at = (int4)(get_global_id(0), 16383, 8, 0);"
+                         "    write_imageui(image, at, read_imageui(image, at) + at.x);"
+                         "}";
+    if (INFO(cl_ulong, clGetDeviceInfo, cl.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE) < (cl_ulong)SIDE * SIDE * LAYERS)
+        skip();
+    cl_image_desc desc = {CL_MEM_OBJECT_IMAGE2D_ARRAY, SIDE, SIDE, .image_array_size = LAYERS};
+    cl_mem image =
+        keep_buffer(clCreateImage(cl.context, 0, &(cl_image_format){CL_R, CL_UNSIGNED_INT8}, &desc, NULL, NULL));
+    uint8_t row[64];
+    const size_t origin[] = {0, SIDE - 1, LAYERS - 1}, region[] = {sizeof row, 1, 1};
+    OK(clEnqueueFillImage(cl.queue, image, (cl_uint[4]){100}, origin, region, NO_EVENTS));
+    cl_kernel kernel = build_kernel(make_program(source), "-cl-std=CL3.0");
+    set_buffer(kernel, 0, image);
+    launch(cl.queue, kernel, sizeof row);
+    OK(clEnqueueReadImage(cl.queue, image, CL_TRUE, origin, region, 0, 0, row, NO_EVENTS));
+    for (size_t i = 0; i < sizeof row; i++)
+        assert_int_equal(row[i], 100 + i);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CL_TEST(formats_are_read_written_and_named),
+        CL_TEST(an_image_may_have_more_than_two_billion_pixels),
         CL_TEST(every_kind_is_sampled),
         CL_TEST(every_format_is_filled),
         CL_TEST(a_kernel_sees_its_own_writes_in_halves_and_depth),
