@@ -38,6 +38,22 @@ TEST(denormals_are_flushed_only_in_programs_that_ask) {
     expect_denormals(link_with(NULL, NULL, flush), false);
 }
 
+TEST(built_in_functions_agree_with_flushed_arithmetic) {
+    const char *source = "kernel void k(global int *out, float tiny, float x, float y) {"
+                         "  out[0] = ilogb(tiny) == FP_ILOGB0 && logb(tiny) == -INFINITY && !as_int(cbrt(tiny));"
+                         "  out[1] = as_int(nextafter(tiny, -1)); remquo(x, y, out + 2); }";
+    cl_kernel kernel = build_kernel(make_program(source), "-cl-denorms-are-zero");
+    const float arguments[] = {0x1p-140F, 0x1.cp-126F, 0x1p-126F};
+    cl_int results[3];
+    cl_mem buffer = make_buffer(sizeof results, NULL);
+    set_buffer(kernel, 0, buffer);
+    for (cl_uint i = 0; i < 3; i++)
+        OK(clSetKernelArg(kernel, i + 1, sizeof(float), &arguments[i]));
+    OK(clEnqueueTask(cl.queue, kernel, NO_EVENTS));
+    read_buffer(buffer, sizeof results, results);
+    assert_memory_equal(results, ((cl_int[]){1, 0x1ff, 2}), sizeof results);
+}
+
 TEST(too_much_local_memory_fails_the_build) {
     const char *source = "kernel void k(global char *p) { local char tile[SIZE]; tile[*p] = 1; *p = tile[p[1]]; }";
     cl_ulong limit = INFO(cl_ulong, clGetDeviceInfo, cl.device, CL_DEVICE_LOCAL_MEM_SIZE);
@@ -114,6 +130,7 @@ TEST(only_a_card_has_a_place_on_the_bus) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         CL_TEST(denormals_are_flushed_only_in_programs_that_ask),
+        CL_TEST(built_in_functions_agree_with_flushed_arithmetic),
         CL_TEST(too_much_local_memory_fails_the_build),
         CL_TEST(a_context_hears_why_a_command_fails),
         CL_TEST(a_queue_changes_its_properties),

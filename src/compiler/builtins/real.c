@@ -95,17 +95,25 @@ LLVMValueRef sl_build_nan(sl_builtin *call) {
     return LLVMBuildBitCast(job->builder, LLVMBuildOr(job->builder, quiet, code, ""), call->type, "");
 }
 
+/* Integers in the order of the values, with both zeros as 0. Unlike values, they are never flushed. */
+static LLVMValueRef rank_of(sl_job *job, LLVMValueRef value) {
+    LLVMValueRef bits = sl_build_bits(job, value), size = sl_build_bits(job, SL_CALL(job, "llvm.fabs", value));
+    LLVMValueRef negative = LLVMBuildICmp(job->builder, LLVMIntNE, bits, size, "");
+    return LLVMBuildSelect(job->builder, negative, LLVMBuildNeg(job->builder, size, ""), size, "");
+}
+
 LLVMValueRef sl_build_nextafter(sl_builtin *call) {
     sl_job *job = call->job;
     LLVMBuilderRef builder = job->builder;
-    LLVMValueRef from = call->args[0];
-    LLVMValueRef to = call->args[1];
+    LLVMValueRef from = call->args[0], to = call->args[1];
+    LLVMValueRef here = rank_of(job, from), there = rank_of(job, to);
     /* A step from zero starts at the zero of the side that it goes to. */
-    LLVMValueRef is_zero = LLVMBuildFCmp(builder, LLVMRealOEQ, from, LLVMConstNull(call->type), "");
+    LLVMValueRef is_zero = LLVMBuildIsNull(builder, here, "");
     LLVMValueRef start = LLVMBuildSelect(builder, is_zero, SL_CALL(job, "llvm.copysign", from, to), from, "");
-    LLVMValueRef next = sl_build_neighbour(job, start, LLVMBuildFCmp(builder, LLVMRealOLT, from, to, ""));
-    next = LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealONE, from, to, ""), next, to, "");
-    return LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, from, from, ""), from, next, "");
+    LLVMValueRef next = sl_build_neighbour(job, start, LLVMBuildICmp(builder, LLVMIntSLT, here, there, ""));
+    next = LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntNE, here, there, ""), next, to, "");
+    LLVMValueRef unordered = LLVMBuildFCmp(builder, LLVMRealUNO, from, to, "");
+    return LLVMBuildSelect(builder, unordered, sl_real_constant(job, call->type, NAN), next, "");
 }
 
 /* Copies as many components of `source` into `target` as both have. */

@@ -27,13 +27,18 @@ static real scale(real x, word biased) {
 }
 
 static bool is_finite_nonzero(real x) {
-    return fabs(x) < INFINITY & x != 0;
+    return fabs(x) < INFINITY & (FLUSHES ? fabs(x) >= SMALLEST_NORMAL : x != 0);
+}
+
+/* A denormal that counts as zero becomes one. */
+static real flushed(real x) {
+    return pick(FLUSHES & fabs(x) < SMALLEST_NORMAL, from_bits(bits_of(x) & SIGN_BIT), x);
 }
 
 real2 frexp(real x) {
     parts size = split(fabs(x), 0.5);
     bool splits = is_finite_nonzero(x);
-    return (real2){pick(splits, copysign(size.fraction, x), x), (real)(splits ? size.exponent : 0)};
+    return (real2){pick(splits, copysign(size.fraction, x), flushed(x)), (real)(splits ? size.exponent : 0)};
 }
 
 real ldexp(real x, int n) {

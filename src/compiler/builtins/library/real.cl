@@ -64,6 +64,7 @@ float approximate_quotient(float x, float y) NVVM("div.full");
 
 /* The build options of these names. sl_link_builtins defines them. */
 extern global const bool exact_divide_sqrt, flush_denormals;
+#define FLUSHES ((ISA != PTX || BITS == 32) && flush_denormals)
 
 static word bits_of(real x) {
     return __builtin_astype(x, word);

@@ -12,14 +12,9 @@ typedef struct {
 
 static division divide_once(real a, real b) {
     real times = trunc(a / b);
-    /* The rest of a tiny divisor can be a denormal below zero, whose sign must not be lost. */
-    bool lifts = flush_denormals & b < SMALLEST_NORMAL * 0x1p64;
-    a = pick(lifts, a * 0x1p64, a);
-    b = pick(lifts, b * 0x1p64, b);
     real upper = upper_half(b);
     real rest = HAS_FMA ? mad(-times, b, a) : a - times * upper - times * (b - upper);
-    real positive = pick(rest < 0, rest + b, rest);
-    return (division){pick(lifts, positive * 0x1p-64, positive), (int)bits_of(times + ROUNDER) - (rest < 0)};
+    return (division){pick(rest < 0, rest + b, rest), (int)bits_of(times + ROUNDER) - (rest < 0)};
 }
 
 /* Divides the sizes. Only the quotient's low bits are right. */
@@ -34,16 +29,30 @@ static division divide_sizes(real x, real y) {
     return (division){pick(a < b, a, last.rest), a < b ? 0 : last.quotient};
 }
 
+/* The rests of a tiny divisor can be denormals. Where those would be flushed, both sides are multiplied by this. */
+static real lift_for(real y) {
+    return pick(FLUSHES & fabs(y) < SMALLEST_NORMAL * 2 * INTEGRAL, 2 * INTEGRAL, 1);
+}
+
+/* The dividend is first made small enough to be lifted, which keeps the quotient's low bits. */
+static division divide_lifted(real x, real y, real lift) {
+    if (lift > 1)
+        x = divide_sizes(x, y * lift).rest;
+    return divide_sizes(x * lift, y * lift);
+}
+
 real fmod(real x, real y) {
-    return copysign(divide_sizes(x, y).rest, x);
+    real lift = lift_for(y);
+    return copysign(divide_lifted(x, y, lift).rest / lift, x);
 }
 
 real2 remquo(real x, real y) {
-    division down = divide_sizes(x, y);
-    real gap = fabs(y) - down.rest;
+    real lift = lift_for(y);
+    division down = divide_lifted(x, y, lift);
+    real gap = fabs(y) * lift - down.rest;
     bool goes_up = down.rest > gap | (down.rest == gap & (down.quotient & 1));
     real low_bits = (down.quotient + goes_up) & ((1 << QUOTIENT_BITS) - 1);
-    return (real2){flip(pick(goes_up, -gap, down.rest), bits_of(x)),
+    return (real2){flip(pick(goes_up, -gap, down.rest) / lift, bits_of(x)),
                    flip(pick(is_nan(gap), 0, low_bits), bits_of(x) ^ bits_of(y))};
 }
 

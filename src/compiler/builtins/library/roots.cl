@@ -46,7 +46,7 @@ real cbrt(real x) {
         inverse = mad(mad(-a * inverse, inverse * inverse, 1), inverse * (1.0 / 3), inverse);
     real root = a * inverse * inverse;
     root = mad(mad(-root * root, root, a), inverse * inverse * (1.0 / 3), root);
-    return pick(is_finite_nonzero(x), copysign(root * pick(is_small, 0x1p-18, 0x1p18), x), x);
+    return pick(is_finite_nonzero(x), copysign(root * pick(is_small, 0x1p-18, 0x1p18), x), flushed(x));
 }
 
 static real squared(real4 p) {
