@@ -45,7 +45,7 @@ set_tests_properties(ze-tables PROPERTIES ENVIRONMENT
 
 # Every program above runs once more under the loader's layers. Their reports need the C++ library that they came with.
 set(layers ZE_ENABLE_VALIDATION_LAYER ZE_ENABLE_PARAMETER_VALIDATION ZE_ENABLE_TRACING_LAYER
-           ZEL_ENABLE_EVENTS_CHECKER ZEL_ENABLE_BASIC_LEAK_CHECKER ZEL_ENABLE_CERTIFICATION_CHECKER)
+           ZEL_ENABLE_BASIC_LEAK_CHECKER ZEL_ENABLE_CERTIFICATION_CHECKER)
 list(TRANSFORM layers APPEND =1)
 get_directory_property(tests TESTS)
 foreach(test ${tests})
@@ -54,6 +54,9 @@ foreach(test ${tests})
     get_test_property(${test} ENVIRONMENT settings)
     if(NOT name MATCHES "virtual|cards") # The handle checker lets no physical memory be destroyed.
       list(APPEND settings ZE_ENABLE_HANDLE_LIFETIME=1)
+    endif()
+    if(NOT name MATCHES "queues") # The events checker damages the heap when two threads call it.
+      list(APPEND settings ZEL_ENABLE_EVENTS_CHECKER=1)
     endif()
     sl_device_run(${name}.layers ${name} ENV ${settings} ${layers} LD_LIBRARY_PATH=${SL_DEPS}/loader/lib)
   endif()
