@@ -2,6 +2,8 @@
  * request to share one copies it to a file, and maps the file in its place. */
 #include "core/sharing.h"
 
+#include "base/log.h"
+#include "core/freeze.h"
 #include "core/wait.h"
 
 #include <string.h>
@@ -103,17 +105,37 @@ static sl_status copy_to_file(const sl_memory *memory, int file, uint64_t offset
     return SL_OK;
 }
 
-static sl_status move_to_file(sl_allocation *allocation, const sl_physical *physical) {
-    sl_memory *memory = &allocation->memory;
+static sl_span pages_of(const sl_memory *memory) {
+    uint64_t offset = (uintptr_t)memory->address % getpagesize();
+    return (sl_span){(char *)memory->address - offset, sl_round_up(offset + memory->size, getpagesize())};
+}
+
+static sl_status replace_pages(sl_memory *memory, const sl_physical *physical) {
     SL_TRY(copy_to_file(memory, physical->file, physical->offset));
     memory->remapped = true;
-    if (mmap((char *)memory->address - physical->offset, sl_round_up(physical->offset + memory->size, getpagesize()),
-             PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, physical->file, 0) == MAP_FAILED)
+    const sl_span pages = pages_of(memory);
+    if (mmap((void *)pages.data, pages.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, physical->file, 0) ==
+        MAP_FAILED)
         return sl_fail_for_errno("share the allocation");
     return SL_OK;
 }
 
-static sl_status share_host_pages(sl_allocation *allocation) {
+/* What is written during the copy would be lost. If writers cannot be held up, we can only wait for our own. */
+static sl_status move_to_file(sl_context *context, sl_allocation *allocation, const sl_physical *physical) {
+    sl_freeze freeze;
+    bool frozen = sl_freeze_begin(pages_of(&allocation->memory), &freeze);
+    if (!frozen) {
+        sl_log(SL_LOG_INFO, "the system refuses userfaultfd, so no thread may write to %p while it is first shared",
+               allocation->memory.address);
+        sl_queues_settle(context, allocation);
+    }
+    sl_status status = replace_pages(&allocation->memory, physical);
+    if (frozen)
+        sl_freeze_end(&freeze);
+    return status;
+}
+
+static sl_status share_host_pages(sl_context *context, sl_allocation *allocation) {
     const sl_memory *memory = &allocation->memory;
     int file;
     uint64_t offset = (uintptr_t)memory->address % getpagesize();
@@ -123,7 +145,7 @@ static sl_status share_host_pages(sl_allocation *allocation) {
     sl_status status = sl_physical_create(memory->device, SL_MEMORY_HOST, memory->size, file, &physical);
     close(file);
     if (status == SL_OK)
-        status = move_to_file(allocation, physical);
+        status = move_to_file(context, allocation, physical);
     if (status == SL_OK)
         allocation->physical = physical;
     else
@@ -156,13 +178,10 @@ static sl_status share(sl_context *context, sl_allocation *allocation) {
     bool moves = memory->device->caps.host_memory;
     if (!moves && memory->kind == SL_MEMORY_HOST)
         return sl_fail(SL_UNSUPPORTED, "with a GPU, host memory can be shared only if it was allocated for export");
-    /* What a kernel wrote during the copy would be lost. */
-    if (moves)
-        sl_queues_settle(context, allocation);
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     bool done = allocation->physical || allocation->key_file;
-    sl_status status = done ? SL_OK : (moves ? share_host_pages : share_by_key)(allocation);
+    sl_status status = done ? SL_OK : moves ? share_host_pages(context, allocation) : share_by_key(allocation);
     pthread_mutex_unlock(&lock);
     return status;
 }

@@ -2,10 +2,18 @@
  * handle from its standard input. */
 #include "ze/objects.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <linux/userfaultfd.h>
+#include <pthread.h>
 #include <spawn.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -186,8 +194,7 @@ static void a_fork_shares_only_what_was_exported(void **state) {
     assert_true(*memory[0] == 2 && *memory[1] == 1 && *memory[2] == 1);
 }
 
-static void sharing_loses_nothing_that_kernels_write_meanwhile(void **state) {
-    sl_test *test = *state;
+static void share_while_kernels_count(sl_test *test) {
     enum { ITEMS = 1 << 20, ROUNDS = 400 };
     uint32_t *data = new_memory(test, ZE_MEMORY_TYPE_DEVICE, (size_t)4 * ITEMS);
     fill_words(test, data, (size_t)4 * ITEMS, 0);
@@ -204,6 +211,91 @@ static void sharing_loses_nothing_that_kernels_write_meanwhile(void **state) {
     ZE_OK(zeEventHostSignal(gate));
     ZE_OK(zeCommandListHostSynchronize(lists[1], FOREVER));
     expect_words(test, data, (size_t)4 * ITEMS, ROUNDS + 1);
+}
+
+/* As in a container. */
+static void share_without_userfaultfd(sl_test *test, [[maybe_unused]] const any_handle *handle) {
+    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_userfaultfd, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){SL_COUNT(rules), rules}), 0);
+    share_while_kernels_count(test);
+}
+
+static void sharing_loses_nothing_that_kernels_write_meanwhile(void **state) {
+    sl_test *test = *state;
+    share_while_kernels_count(test);
+    if (test->is_cpu)
+        finish(start("share_without_userfaultfd", &(any_handle){0}));
+}
+
+static sl_test *where_writers_can_be_held(void **state) {
+    int watcher = (int)syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY);
+    if (watcher < 0)
+        skip(); /* Containers often forbid it. */
+    close(watcher);
+    return on_cpu(state);
+}
+
+enum { COUNTERS = 4096, COUNTER_STEP = 1024 };
+
+typedef struct {
+    volatile uint32_t *words;
+    _Atomic uint32_t rounds;
+    _Atomic bool done;
+} counting;
+
+static void *count_until_done(void *data) {
+    counting *job = data;
+    for (; !job->done; job->rounds++)
+        for (size_t i = 0; i < COUNTERS; i++)
+            job->words[i * COUNTER_STEP]++;
+    return NULL;
+}
+
+static void share_while_a_thread_counts(sl_test *test) {
+    for (int touched = 0; touched < 4; touched++) {
+        counting job = {.words = new_memory(test, ZE_MEMORY_TYPE_HOST, sizeof(uint32_t) * COUNTERS * COUNTER_STEP)};
+        for (size_t i = 0; i < COUNTERS; i++)
+            if (job.words[i * COUNTER_STEP])
+                job.words[i * COUNTER_STEP] = 0;
+        pthread_t thread;
+        assert_int_equal(pthread_create(&thread, NULL, count_until_done, &job), 0);
+        while (touched && !job.rounds)
+            sched_yield();
+        handle_of(test, (const void *)job.words);
+        job.done = true;
+        pthread_join(thread, NULL);
+        for (size_t i = 0; i < COUNTERS; i++)
+            assert_int_equal(job.words[i * COUNTER_STEP], job.rounds);
+    }
+}
+
+static void share_as_nobody(sl_test *test, [[maybe_unused]] const any_handle *handle) {
+    assert_int_equal(setuid(NOBODY), 0);
+    share_while_a_thread_counts(test);
+}
+
+static void sharing_loses_nothing_that_a_thread_writes_meanwhile(void **state) {
+    share_while_a_thread_counts(where_writers_can_be_held(state));
+    if (geteuid() == 0)
+        finish(start("share_as_nobody", &(any_handle){0}));
+}
+
+static void a_kernel_can_wait_for_the_process_that_gets_the_handle(void **state) {
+    sl_test *test = where_writers_can_be_held(state);
+    uint32_t *flag = new_memory(test, ZE_MEMORY_TYPE_DEVICE, 4);
+    fill_words(test, flag, 4, 1);
+    ze_kernel_handle_t kernel =
+        new_kernel(test, "kernel void await(global int *p) { while (atomic_or(p, 0) != 2); }", "await");
+    SL_TEST_ARGS(kernel, SL_ARG(flag));
+    ze_command_list_handle_t list = new_immediate_list(test);
+    ZE_OK(zeCommandListAppendLaunchKernel(list, kernel, &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL));
+    any_handle handle = handle_of(test, flag);
+    finish(start("turn_ones_into_twos", &handle));
+    ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
 }
 
 /* Events */
@@ -300,7 +392,8 @@ static int play(const char *part) {
     static const struct {
         const char *name;
         void (*run)(sl_test *test, const any_handle *handle);
-    } parts[] = {PART(turn_ones_into_twos), PART(be_refused_as_nobody), PART(answer_an_event), PART(await_a_counter)};
+    } parts[] = {PART(turn_ones_into_twos),       PART(be_refused_as_nobody), PART(share_as_nobody),
+                 PART(share_without_userfaultfd), PART(answer_an_event),      PART(await_a_counter)};
     setenv("CMOCKA_TEST_ABORT", "1", true);
     alarm(120);
     any_handle handle;
@@ -324,6 +417,8 @@ int main(int argc, char **argv) {
         SL_TEST(freed_memory_is_private_again),
         SL_TEST(a_fork_shares_only_what_was_exported),
         SL_TEST(sharing_loses_nothing_that_kernels_write_meanwhile),
+        SL_TEST(sharing_loses_nothing_that_a_thread_writes_meanwhile),
+        SL_TEST(a_kernel_can_wait_for_the_process_that_gets_the_handle),
         SL_TEST(queues_and_hosts_wait_for_another_process),
         SL_TEST(a_counter_handle_names_one_use),
     };
