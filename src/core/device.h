@@ -67,7 +67,7 @@ typedef struct {
     sl_span backing; /* For its own use. */
     /* For host memory that other processes may come to share: no other data may lie in its pages. */
     bool own_pages;
-    bool roomy;    /* If it is small, it gets spare bytes behind it, as it would from a driver with large pages. */
+    bool roomy;    /* Asks for spare bytes behind it, as large pages would give. `alloc` may clear this. */
     bool remapped; /* The core has put a file's pages in their place. */
 } sl_memory;
 

@@ -1,6 +1,8 @@
 /* Allocations, copies and fills. */
 #include "ze/objects.h"
 
+#include <sys/mman.h>
+
 static const ze_memory_type_t types[] = {ZE_MEMORY_TYPE_HOST, ZE_MEMORY_TYPE_DEVICE, ZE_MEMORY_TYPE_SHARED};
 
 static uint8_t noise(size_t index) {
@@ -69,6 +71,48 @@ static void overrunning_a_small_shared_allocation_spares_its_neighbours(void **s
         blocks[i] = memset(sl_test_alloc(test, 64), (int)i, ROOM);
     for (size_t i = 0; i < SL_COUNT(blocks); i++)
         assert_all(blocks[i], ROOM / 4, i * 0x01010101);
+}
+
+enum { MANY = 20000, PAGE = 4096 };
+
+static char **allocate_many(sl_test *test, ze_memory_type_t type) {
+    if (!test->is_cpu)
+        skip();
+    char **blocks = (char **)sl_test_alloc(test, MANY * sizeof *blocks);
+    for (size_t i = 0; i < MANY; i++) {
+        ZE_OK(try_memory(test, type, sizeof i, 0, (void **)&blocks[i]));
+        memcpy(blocks[i], &i, sizeof i);
+    }
+    return blocks;
+}
+
+static void free_many(sl_test *test, char *const *blocks) {
+    for (size_t i = 0; i < MANY; i++) {
+        assert_memory_equal(blocks[i], &i, sizeof i);
+        ZE_OK(zeMemFree(test->context, blocks[i]));
+    }
+}
+
+static void very_many_small_shared_allocations_share_pages(void **state) {
+    char **blocks = allocate_many(*state, ZE_MEMORY_TYPE_SHARED);
+    size_t neighbours = 0;
+    for (size_t i = 1; i < MANY; i++)
+        neighbours += labs(blocks[i] - blocks[i - 1]) < PAGE;
+    assert_in_range(neighbours, MANY / 2, MANY);
+    free_many(*state, blocks);
+}
+
+static void the_pages_of_small_allocations_go_back_to_the_system(void **state) {
+    for (int round = 0; round < 2; round++) {
+        char **blocks = allocate_many(*state, ZE_MEMORY_TYPE_DEVICE);
+        free_many(*state, blocks);
+        size_t kept = 0;
+        for (size_t i = 0; i < MANY; i++) {
+            unsigned char resident;
+            kept += mincore(blocks[i] - (uintptr_t)blocks[i] % PAGE, 1, &resident) == 0 && (resident & 1);
+        }
+        assert_in_range(kept, 0, MANY / 2);
+    }
 }
 
 static void copies_pass_through_every_kind_of_memory(void **state) {
@@ -216,6 +260,8 @@ int main(void) {
         SL_TEST(allocations_are_aligned_and_found_from_within),
         SL_TEST(bad_requests_are_refused),
         SL_TEST(overrunning_a_small_shared_allocation_spares_its_neighbours),
+        SL_TEST(very_many_small_shared_allocations_share_pages),
+        SL_TEST(the_pages_of_small_allocations_go_back_to_the_system),
         SL_TEST(copies_pass_through_every_kind_of_memory),
         SL_TEST(fills_repeat_patterns_and_stay_in_bounds),
         SL_TEST(regions_copy_only_their_box),

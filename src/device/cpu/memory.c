@@ -17,6 +17,8 @@ enum {
     GRANULE_BYTES = 256,
     /* Intel's driver gives a shared allocation this much at least, and programs that overrun one go unnoticed there. */
     ROOMY_BYTES = 64 << 10,
+    MAX_ROOMY = 1024,      /* Allocations that have such room at one time. */
+    MAX_WARM_PAGES = 4096, /* Freed single pages that stay in memory. */
     HUGE_PAGE_BYTES = 2 << 20,
     /* On huge pages, the same index in two buffers would fall into the same set of every cache. So each buffer starts
      * a step further in, and a step is a page and a few lines. */
@@ -31,8 +33,10 @@ static struct {
     sl_span items[MAX_SPARES]; /* Oldest first. */
     uint32_t count;
     uint64_t bytes;
-    void *pages;    /* Single pages that have been freed, each of which points to the next. */
-    sl_span unused; /* The rest of the mapping that new single pages come from. */
+    void **pages; /* Single pages that have been freed. The first `cold_count` take no memory. */
+    size_t page_count, cold_count;
+    size_t page_room, pages_cut; /* There is room for every page, so that freeing one cannot fail. */
+    sl_span unused;              /* The rest of the mapping that new single pages come from. */
 } spares = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void lock_spares(void) {
@@ -110,33 +114,52 @@ static sl_span get_mapping(uint64_t size) {
 
 /* Needs the lock. The first mapping is too small for a huge page, which a small program should not pay for. */
 static void *cut_page(void) {
+    if (spares.pages_cut == spares.page_room) {
+        size_t room = 2 * spares.page_room + 256;
+        void **pages = (void **)sl_realloc((void *)spares.pages, room, sizeof *pages);
+        if (!pages)
+            return NULL;
+        spares.pages = pages;
+        spares.page_room = room;
+    }
     if (!spares.unused.size)
-        spares.unused = map_on_huge_pages(spares.unused.data ? HUGE_PAGE_BYTES : HUGE_PAGE_BYTES / 2);
+        spares.unused = map_on_huge_pages(spares.pages_cut ? HUGE_PAGE_BYTES : HUGE_PAGE_BYTES / 2);
     char *page = (char *)spares.unused.data;
-    if (page)
+    if (page) {
         spares.unused = (sl_span){page + SL_PAGE_BYTES, spares.unused.size - SL_PAGE_BYTES};
+        spares.pages_cut++;
+    }
     return page;
 }
 
 static sl_span get_page(uint64_t start, uint64_t size) {
     guard_forks();
     lock_spares();
-    char *page = spares.pages;
-    if (page)
-        spares.pages = *(void **)page;
-    else
-        page = cut_page();
+    char *page = spares.page_count ? spares.pages[--spares.page_count] : cut_page();
+    spares.cold_count = SL_MIN(spares.cold_count, spares.page_count);
     unlock_spares();
     if (page)
         memset(page + start, 0, size);
     return (sl_span){page, size};
 }
 
+/* Unmapping single pages would use up the mappings that a process may have, so the oldest only lose their memory. */
 static void put_page(void *page) {
     lock_spares();
-    *(void **)page = spares.pages;
-    spares.pages = page;
+    spares.pages[spares.page_count++] = page;
+    if (spares.page_count - spares.cold_count > MAX_WARM_PAGES)
+        madvise(spares.pages[spares.cold_count++], SL_PAGE_BYTES, MADV_DONTNEED);
     unlock_spares();
+}
+
+static _Atomic uint32_t roomy_count;
+
+/* Room is a courtesy, which must not cost a program with very many allocations its memory. */
+static bool claim_room(void) {
+    if (++roomy_count <= MAX_ROOMY)
+        return true;
+    roomy_count--;
+    return false;
 }
 
 /* The bytes before and after the block are not touched. */
@@ -150,8 +173,10 @@ static sl_span get_padded_block(uint64_t before, uint64_t size, uint64_t after) 
 sl_status sl_cpu_alloc(sl_memory *memory) {
     static _Atomic uint32_t turn;
     uint64_t size, stagger = 0;
-    if (__builtin_add_overflow(memory->size, memory->alignment + -memory->size % GRANULE_BYTES, &size) ||
-        size > PTRDIFF_MAX) {
+    bool too_large = __builtin_add_overflow(memory->size, memory->alignment + -memory->size % GRANULE_BYTES, &size) ||
+                     size > PTRDIFF_MAX;
+    memory->roomy = memory->roomy && !too_large && size < ROOMY_BYTES && claim_room();
+    if (too_large) {
         memory->backing = (sl_span){0};
     } else if (size <= SL_PAGE_BYTES && memory->own_pages) {
         stagger = turn++ % STAGGER_STEPS * STAGGER_STEP % (SL_PAGE_BYTES - size + 1);
@@ -159,9 +184,10 @@ sl_status sl_cpu_alloc(sl_memory *memory) {
     } else if (size < LARGE_BYTES && memory->own_pages) {
         stagger = SL_PAGE_BYTES; /* A page on either side keeps the heap's other data out of its pages. */
         memory->backing = get_padded_block(stagger, size, SL_PAGE_BYTES);
-    } else if (size < ROOMY_BYTES && memory->roomy) {
+    } else if (memory->roomy) {
         stagger = turn++ % STAGGER_STEPS * STAGGER_STEP % SL_PAGE_BYTES;
         memory->backing = get_padded_block(stagger, size, ROOMY_BYTES + memory->alignment - size);
+        roomy_count -= !memory->backing.data;
     } else if (size < LARGE_BYTES) {
         memory->backing = (sl_span){sl_calloc(1, size), size};
     } else {
@@ -185,6 +211,8 @@ static bool make_private(const sl_memory *memory) {
 void sl_cpu_free(const sl_memory *memory) {
     sl_span backing = memory->backing;
     uint64_t limit = memory->device->caps.memory_bytes / SPARE_SHARE;
+    if (memory->roomy)
+        roomy_count--;
     if (backing.size < LARGE_BYTES) {
         if (!memory->remapped || make_private(memory))
             (backing.size <= SL_PAGE_BYTES && memory->own_pages ? put_page : sl_free)((void *)backing.data);
