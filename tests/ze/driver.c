@@ -92,6 +92,11 @@ static void structs_may_be_as_careless_as_those_of_real_clients(void **state) {
     skip_under_layers("structs must be in order");
     void *wild = (void *)1, *memory;
     ZE_OK(zeDevicePciGetPropertiesExt(test->device, &(ze_pci_ext_properties_t){.pNext = wild}));
+    ze_command_queue_group_properties_t group = {.pNext = wild};
+    ZE_OK(zeDeviceGetCommandQueueGroupProperties(test->device, &(uint32_t){1}, &group));
+    assert_true(group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE);
+    ZE_OK(zeDeviceGetCacheProperties(test->device, &(uint32_t){1}, &(ze_device_cache_properties_t){.pNext = wild}));
+    ZE_OK(zeDeviceGetP2PProperties(test->device, test->device, &(ze_device_p2p_properties_t){.pNext = (void *)8}));
     ZE_OK(zeMemAllocHost(test->context, &(ze_host_mem_alloc_desc_t){.pNext = wild}, 1, 0, &memory));
     ZE_OK(zeMemFree(test->context, memory));
     ZE_OK(zeMemAllocShared(test->context, &(ze_device_mem_alloc_desc_t){0}, &(ze_host_mem_alloc_desc_t){.pNext = wild},

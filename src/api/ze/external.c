@@ -1,10 +1,7 @@
 /* Memory that crosses the bounds of the process: file descriptors and IPC handles. */
 #include "api/ze/memory.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static_assert(sizeof(sl_ticket) <= ZE_MAX_IPC_HANDLE_SIZE, "a ticket fits in a handle");
 
@@ -13,17 +10,6 @@ ze_external_memory_type_flags_t sl_ze_descriptor_types(const sl_device *device, 
     if (device->caps.host_memory || kind == SL_MEMORY_HOST)
         return ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
     return device->caps.exports_memory ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD : 0;
-}
-
-/* The kernel reads the eight bytes of a signal set before it finds that the operation is none that it knows. */
-static bool is_readable(const void *address) {
-    return syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) != 0 && errno != EFAULT;
-}
-
-bool sl_ze_may_be_struct(const void *address) {
-    const ze_base_desc_t *link = address;
-    return link && (uintptr_t)link % alignof(ze_base_desc_t) == 0 && is_readable(link) &&
-           is_readable((const void *)&link->pNext);
 }
 
 static void read_wish(const void *link, sl_ze_wishes *wishes) {
@@ -50,10 +36,8 @@ static void read_wish(const void *link, sl_ze_wishes *wishes) {
 }
 
 void sl_ze_read_wishes(const void *next, sl_ze_wishes *wishes) {
-    enum { LONGEST_CHAIN = 32 };
-    const ze_base_desc_t *link = next;
-    for (int i = 0; i < LONGEST_CHAIN && sl_ze_may_be_struct(link); i++, link = link->pNext)
-        read_wish(link, wishes);
+    for (sl_ze_chain chain = {.next = next}; sl_ze_follow(&chain);)
+        read_wish(chain.link, wishes);
 }
 
 ze_result_t sl_ze_check_wishes(const sl_ze_wishes *wishes, const sl_device *device, sl_memory_kind kind,

@@ -136,7 +136,7 @@ ze_result_t sl_zeMemGetAllocProperties(ze_context_handle_t context, const void *
     SL_ZE_SET(out, .type = place.type, .id = place.id, .pageSize = place.range.size ? (uint64_t)getpagesize() : 0);
     if (device)
         *device = sl_ze_device(place.device);
-    if (!place.range.size || !sl_ze_may_be_struct(out->pNext))
+    if (!place.range.size)
         return ZE_RESULT_SUCCESS;
     /* No device has sub-devices to spread an allocation over. */
     const ze_memory_sub_allocations_exp_properties_t *parts =

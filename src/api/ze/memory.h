@@ -17,8 +17,6 @@ typedef struct {
     const ze_external_memmap_sysmem_ext_desc_t *system_memory;
 } sl_ze_wishes;
 
-/* Some clients, such as TornadoVM, leave a pNext uninitialised, so a chain ends at whatever cannot be read. */
-bool sl_ze_may_be_struct(const void *address);
 /* Adds what one chain asks for. */
 void sl_ze_read_wishes(const void *next, sl_ze_wishes *wishes);
 /* Gives the descriptor to import, or -1. */

@@ -3,8 +3,11 @@
 #include "base/log.h"
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* The core also leaves messages behind when it recovers from a failure, and those are not the application's concern. */
 static _Thread_local char last_error[SL_MESSAGE_BYTES];
@@ -60,9 +63,29 @@ void sl_ze_copy_text(const char *text, size_t *size, char *out) {
         (void)snprintf(out, *size, "%s", text);
 }
 
+/* The kernel reads the eight bytes of a signal set before it finds that the operation is none that it knows. */
+static bool is_readable(const void *address) {
+    return syscall(SYS_rt_sigprocmask, -1, address, NULL, 8) != 0 && errno != EFAULT;
+}
+
+static bool may_be_struct(const ze_base_desc_t *link) {
+    const size_t page = 4096;
+    return link && (uintptr_t)link % alignof(ze_base_desc_t) == 0 && is_readable(link) &&
+           ((uintptr_t)&link->pNext % page || is_readable((const void *)&link->pNext));
+}
+
+bool sl_ze_follow(sl_ze_chain *chain) {
+    enum { LONGEST_CHAIN = 64 }; /* Stray pointers can form a ring. */
+    if (chain->length++ == LONGEST_CHAIN || !may_be_struct(chain->next))
+        return false;
+    chain->link = chain->next;
+    chain->next = chain->link->pNext;
+    return true;
+}
+
 void *sl_ze_chained(const void *next, ze_structure_type_t type) {
-    const ze_base_desc_t *link = next;
-    while (link && link->stype != type)
-        link = link->pNext;
-    return (void *)link;
+    for (sl_ze_chain chain = {.next = next}; sl_ze_follow(&chain);)
+        if (chain.link->stype == type)
+            return (void *)chain.link;
+    return NULL;
 }

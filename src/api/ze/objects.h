@@ -133,6 +133,15 @@ uint32_t sl_ze_clamp_count(uint32_t *count, uint32_t available, const void *arra
 /* The same for text, with its NUL. Text that is cut short still ends in one. */
 void sl_ze_copy_text(const char *text, size_t *size, char *out);
 
+/* A walk along a pNext chain, which starts with `next` set and the rest zero. */
+typedef struct {
+    const ze_base_desc_t *link, *next;
+    uint32_t length;
+} sl_ze_chain;
+
+/* Goes on to the next link, if there is one. Clients leave a pNext uninitialised where Intel's driver does not read it,
+ * so a chain ends at whatever cannot be read. */
+bool sl_ze_follow(sl_ze_chain *chain);
 /* A struct of a type in a pNext chain, or null. */
 void *sl_ze_chained(const void *next, ze_structure_type_t type);
 
