@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <search.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,6 +40,36 @@ static sl_status create(sl_physical *physical) {
                                  &physical->file);
 }
 
+/* Some programs close the descriptor that they are given, and others leave that to the driver. So it is a copy of our
+ * own, and is ours to reuse or close only while it names the same file, and we have not been given its number again. */
+static struct {
+    pthread_mutex_t lock;
+    void *tree; /* Of sl_physical, by `lent`. */
+} lenders = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static int compare_lent(const void *a, const void *b) {
+    return ((const sl_physical *)a)->lent - ((const sl_physical *)b)->lent;
+}
+
+/* This and the next two need the lock. */
+static void end_loan(sl_physical *physical) {
+    tdelete(physical, &lenders.tree, compare_lent);
+    physical->lent = -1;
+}
+
+static int duplicate(int descriptor) {
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    sl_physical **lender = (sl_physical **)tfind(&(sl_physical){.lent = copy}, &lenders.tree, compare_lent);
+    if (lender)
+        end_loan(*lender);
+    return copy;
+}
+
+static bool is_still_lent(const sl_physical *physical) {
+    sl_ticket ticket;
+    return sl_ticket_of(physical->file, &ticket) == SL_OK && sl_ticket_names(&ticket, physical->lent);
+}
+
 /* Any file that can be mapped will do, such as a dma-buf. */
 static sl_status import(sl_physical *physical, int descriptor) {
     struct stat info;
@@ -52,30 +83,39 @@ static sl_status import(sl_physical *physical, int descriptor) {
         return sl_fail(SL_INVALID, "descriptor %d does not hold %" PRIu64 " bytes of memory", descriptor,
                        physical->size);
     physical->offset = label.offset;
-    physical->file = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    pthread_mutex_lock(&lenders.lock);
+    physical->file = duplicate(descriptor);
+    pthread_mutex_unlock(&lenders.lock);
     return physical->file >= 0 ? SL_OK : sl_fail_for_errno("import the descriptor");
 }
 
-/* Some programs close the descriptor that they are given, and others leave that to the driver. So it is a copy of our
- * own, and is ours to reuse or close only while it still names the same file. */
-static bool is_still_lent(const sl_physical *physical) {
-    sl_ticket ticket;
-    return sl_ticket_of(physical->file, &ticket) == SL_OK && sl_ticket_names(&ticket, physical->lent);
+static void lend(sl_physical *physical) {
+    end_loan(physical);
+    int copy = duplicate(physical->file);
+    physical->lent = copy;
+    if (copy >= 0 && !tsearch(physical, &lenders.tree, compare_lent)) {
+        close(copy);
+        physical->lent = -1;
+    }
 }
 
 static sl_status export(sl_physical *physical, int *descriptor) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&lenders.lock);
     if (!is_still_lent(physical))
-        physical->lent = fcntl(physical->file, F_DUPFD_CLOEXEC, 0);
+        lend(physical);
     *descriptor = physical->lent;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&lenders.lock);
     return *descriptor >= 0 ? SL_OK : sl_fail_for_errno("export the memory");
 }
 
 static void destroy(sl_physical *physical) {
-    if (is_still_lent(physical))
-        close(physical->lent);
+    if (physical->lent >= 0) {
+        pthread_mutex_lock(&lenders.lock);
+        if (is_still_lent(physical))
+            close(physical->lent);
+        end_loan(physical);
+        pthread_mutex_unlock(&lenders.lock);
+    }
     close(physical->file);
 }
 

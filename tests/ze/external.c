@@ -101,6 +101,29 @@ static void a_host_descriptor_can_be_mapped_and_is_closed_only_once(void **state
     assert_int_equal(close(descriptor), 0);
 }
 
+static void freeing_an_export_leaves_the_descriptors_of_its_import(void **state) {
+    sl_test *test = *state;
+    void *exported, *imported;
+    ZE_OK(allocate(test, true, EXPORT(OPAQUE), SIZE, &exported));
+    int descriptor = descriptor_of(test, exported), copy = dup(descriptor);
+    close(descriptor); /* So the import gets this number for the same file. */
+    ZE_OK(allocate(test, true, IMPORT(copy), SIZE, &imported));
+    ZE_OK(zeMemFree(test->context, exported));
+    int unrelated = fcntl(STDERR_FILENO, F_DUPFD, descriptor);
+    ZE_OK(zeMemFree(test->context, imported));
+    assert_int_equal(close(unrelated), 0);
+    assert_int_equal(close(copy), 0);
+}
+
+static void no_export_is_reported_as_a_dma_buf(void **state) {
+    sl_test *test = *state;
+    ze_device_external_memory_properties_t types = {.stype = ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES};
+    ZE_OK(zeDeviceGetExternalMemoryProperties(test->device, &types));
+    assert_int_equal(types.memoryAllocationExportTypes | types.imageExportTypes, OPAQUE);
+    assert_int_equal(types.memoryAllocationImportTypes,
+                     OPAQUE | (test->is_cpu ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF : 0));
+}
+
 static void any_file_that_is_large_enough_can_be_imported(void **state) {
     sl_test *test = *state;
     int file = memfd_create("test", 0), ends[2];
@@ -214,6 +237,8 @@ int main(void) {
         SL_TEST(an_import_is_the_exported_memory_and_outlives_it),
         SL_TEST(an_image_travels_as_its_rows),
         SL_TEST(a_host_descriptor_can_be_mapped_and_is_closed_only_once),
+        SL_TEST(freeing_an_export_leaves_the_descriptors_of_its_import),
+        SL_TEST(no_export_is_reported_as_a_dma_buf),
         SL_TEST(any_file_that_is_large_enough_can_be_imported),
         SL_TEST(system_memory_becomes_an_allocation_in_place),
         SL_TEST(a_chain_that_leads_nowhere_is_ignored),
