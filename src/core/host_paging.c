@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <search.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,26 @@ static void release([[maybe_unused]] sl_device *device, sl_span reservation) {
 static sl_status create(sl_physical *physical) {
     return sl_shared_file_create((sl_file_label){.content = SL_FILE_MEMORY, physical->kind, .size = physical->size},
                                  &physical->file);
+}
+
+/* A new descriptor is the lowest that is free. */
+void sl_physical_spare_file(sl_physical *physical) {
+    struct rlimit files;
+    if (physical->file < 0 || getrlimit(RLIMIT_NOFILE, &files) != 0 || (rlim_t)physical->file < files.rlim_cur / 2)
+        return;
+    void *anchor = mmap(NULL, physical->size, PROT_NONE, MAP_SHARED, physical->file, 0);
+    if (anchor == MAP_FAILED)
+        return;
+    physical->anchor = anchor;
+    close(physical->file);
+    physical->file = -1;
+}
+
+sl_status sl_physical_check_shareable(const sl_physical *physical) {
+    if (physical->anchor)
+        return sl_fail(SL_INVALID, "this physical memory was made while file descriptors were short, and not for "
+                                   "export, so it cannot be shared");
+    return SL_OK;
 }
 
 /* Some programs close the descriptor that they are given, and others leave that to the driver. So it is a copy of our
@@ -100,6 +121,7 @@ static void lend(sl_physical *physical) {
 }
 
 static sl_status export(sl_physical *physical, int *descriptor) {
+    SL_TRY(sl_physical_check_shareable(physical));
     pthread_mutex_lock(&lenders.lock);
     if (!is_still_lent(physical))
         lend(physical);
@@ -116,7 +138,10 @@ static void destroy(sl_physical *physical) {
         end_loan(physical);
         pthread_mutex_unlock(&lenders.lock);
     }
-    close(physical->file);
+    if (physical->anchor)
+        munmap(physical->anchor, physical->size);
+    else
+        close(physical->file);
 }
 
 static sl_status unmap([[maybe_unused]] sl_device *device, sl_span range) {
@@ -124,9 +149,12 @@ static sl_status unmap([[maybe_unused]] sl_device *device, sl_span range) {
     return done ? SL_OK : sl_fail_for_errno("unmap the pages");
 }
 
+/* Moving none of the bytes of a shared mapping makes a second one. */
 static sl_status map(const sl_physical *physical, uint64_t offset, sl_span range) {
-    if (mmap((void *)range.data, range.size, PROT_NONE, MAP_SHARED | MAP_FIXED, physical->file, (off_t)offset) !=
-        MAP_FAILED)
+    void *start = (void *)range.data;
+    if ((physical->anchor
+             ? mremap(physical->anchor + offset, 0, range.size, MREMAP_MAYMOVE | MREMAP_FIXED, start)
+             : mmap(start, range.size, PROT_NONE, MAP_SHARED | MAP_FIXED, physical->file, (off_t)offset)) != MAP_FAILED)
         return SL_OK;
     sl_status status = sl_fail_for_errno("map the pages");
     (void)unmap(NULL, range); /* A file that refuses can leave a hole in the reservation. */

@@ -19,6 +19,7 @@ typedef struct sl_physical {
     uint64_t offset;  /* Of the first byte in that file. */
     uint64_t handle;  /* For a device's own use. */
     _Atomic int lent; /* The descriptor that the application was given for `file`, or -1. */
+    char *anchor;     /* A mapping that holds the host's pages in place of `file`, or null. */
 } sl_physical;
 
 typedef struct sl_paging_ops {
@@ -44,6 +45,10 @@ typedef struct sl_paging_ops {
 
 /* For the host's pages, which are files in memory. */
 extern const sl_paging_ops sl_host_paging;
+/* Has new pages of the host do without a descriptor if the process has used half of its own. */
+void sl_physical_spare_file(sl_physical *physical);
+/* Fails for such pages. */
+sl_status sl_physical_check_shareable(const sl_physical *physical);
 
 /* The operations for one kind of a device's memory. */
 static inline const sl_paging_ops *sl_paging_of(const sl_device *device, sl_memory_kind kind) {

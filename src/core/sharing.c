@@ -208,6 +208,7 @@ sl_status sl_context_export(sl_context *context, const void *address, int *descr
 }
 
 sl_status sl_physical_ticket(const sl_physical *physical, sl_ticket *out) {
+    SL_TRY(sl_physical_check_shareable(physical));
     if (physical->file < 0)
         return sl_fail(SL_UNSUPPORTED, "on %s, this memory is shared by file descriptor and has no IPC handle",
                        physical->device->caps.name);

@@ -2,6 +2,7 @@
 #include "ze/objects.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define NONE ZE_MEMORY_ACCESS_ATTRIBUTE_NONE
@@ -195,6 +196,35 @@ static void physical_host_memory_has_an_ipc_handle(void **state) {
     assert_int_equal(opened[9], 1);
 }
 
+static void there_can_be_more_physical_objects_than_descriptors(void **state) {
+    sl_test *test = *state;
+    if (!test->is_cpu)
+        skip();
+    enum { DESCRIPTORS = 64, COUNT = 4 * DESCRIPTORS };
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, usual.rlim_max}), 0);
+    ze_physical_mem_handle_t objects[COUNT];
+    size_t page = page_of(test);
+    for (size_t i = 0; i < COUNT; i++)
+        objects[i] = new_physical(test, 2 * page, NULL);
+    const ze_external_memory_export_desc_t wish = {ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC,
+                                                   .flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD};
+    ze_physical_mem_handle_t for_export = new_physical(test, page, &wish);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &usual), 0);
+
+    char *whole = reserve(test, NULL, 2 * page * COUNT), *halves = reserve(test, NULL, page * COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        ZE_OK(zeVirtualMemMap(test->context, whole + 2 * i * page, 2 * page, objects[i], 0, WRITE));
+        ZE_OK(zeVirtualMemMap(test->context, halves + i * page, page, objects[i], page, READ));
+        fill_words(test, whole + (2 * i + 1) * page, page, i + 1);
+    }
+    for (size_t i = 0; i < COUNT; i++)
+        assert_all((uint32_t *)(halves + i * page), page / 4, i + 1);
+    ZE_OK(zeMemGetIpcHandle(test->context, for_export, &(ze_ipc_mem_handle_t){0}));
+    REFUSED(zeMemGetIpcHandle(test->context, objects[COUNT - 1], &(ze_ipc_mem_handle_t){0}));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(commands_run_across_mappings),
@@ -204,6 +234,7 @@ int main(void) {
         SL_TEST(bad_ranges_are_refused_and_change_nothing),
         SL_TEST(physical_memory_travels_as_a_descriptor),
         SL_TEST(physical_host_memory_has_an_ipc_handle),
+        SL_TEST(there_can_be_more_physical_objects_than_descriptors),
     };
     return SL_TEST_MAIN(tests);
 }

@@ -87,7 +87,10 @@ ze_result_t sl_zePhysicalMemCreate(ze_context_handle_t context, ze_device_handle
     sl_ze_read_wishes(desc->pNext, &wishes);
     int descriptor;
     SL_ZE_TRY(sl_ze_check_wishes(&wishes, device, kind, &descriptor));
-    return sl_to_ze(create_physical(device, kind, desc->size, descriptor, out));
+    SL_ZE_TRY(sl_to_ze(create_physical(device, kind, desc->size, descriptor, out)));
+    if (!wishes.types)
+        sl_physical_spare_file((*out)->core);
+    return ZE_RESULT_SUCCESS;
 }
 
 /* Its mappings keep the pages. */
