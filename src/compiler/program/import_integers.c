@@ -83,6 +83,10 @@ static sl_status with_overflow(sl_import_call *call) {
     LLVMValueRef value = LLVMBuildBinOp(job->builder, call->variant, args[0], args[1], "");
     LLVMValueRef overflows = call->variant == LLVMMul ? product_overflows(job, is_signed, args, value)
                                                       : sum_overflows(job, call->variant, is_signed, args, value);
+    /* A struct of SPIR-V's holds a truth in a byte. */
+    if (LLVMGetTypeKind(call->type) == LLVMStructTypeKind && LLVMCountStructElementTypes(call->type) == 2 &&
+        LLVMStructGetTypeAtIndex(call->type, 1) == sl_int(job, 8))
+        overflows = LLVMBuildZExt(job->builder, overflows, sl_int(job, 8), "");
     call->result = sl_build_flagged_value(job, value, overflows);
     return SL_OK;
 }

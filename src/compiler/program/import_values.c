@@ -140,23 +140,6 @@ static sl_status dot(sl_import_call *call) {
 #define WIDTH "?(2|3|4|8|16)"
 #define ROUNDING "_rt[ezpn]"
 
-/* Gives a struct of the product and, in a byte, whether that has wrapped. */
-static sl_status checked_product(sl_import_call *call) {
-    sl_job *job = call->job;
-    LLVMTypeRef type = call->count == 2 ? LLVMTypeOf(call->args[0]) : NULL;
-    if (!type || LLVMGetTypeKind(type) != LLVMIntegerTypeKind)
-        return sl_wrong_import_type();
-    LLVMValueRef high;
-    SL_TRY(sl_build_opencl_std(job, OpenCLstd_UMul_hi, type, call->args, 2, NULL, &high));
-    LLVMValueRef wraps = LLVMBuildZExt(job->builder, LLVMBuildIsNotNull(job->builder, high, ""), sl_int(job, 8), "");
-    LLVMValueRef pair =
-        sl_build_blank(job, LLVMStructTypeInContext(job->context, (LLVMTypeRef[]){type, sl_int(job, 8)}, 2, false));
-    pair =
-        LLVMBuildInsertValue(job->builder, pair, LLVMBuildMul(job->builder, call->args[0], call->args[1], ""), 0, "");
-    call->result = LLVMBuildInsertValue(job->builder, pair, wraps, 1, "");
-    return SL_OK;
-}
-
 static sl_status funnel_shift(sl_import_call *call) {
     bool fits = call->count == 3 && sl_integer_bits(call->type);
     for (unsigned i = 0; fits && i < call->count; i++)
@@ -169,7 +152,6 @@ static sl_status funnel_shift(sl_import_call *call) {
 
 const sl_import sl_value_imports[] = {
     {"llvm.fsh[lr]", funnel_shift, 0},
-    {"llvm.umul.with.overflow", checked_product, 0},
     {"convert_@(?(u)@(char|short|int|long)|half|float|double)" WIDTH "?(_sat)?(" ROUNDING ")", convert, 0},
     {"vload" WIDTH, vload, OpenCLstd_Vloadn},
     {"vload_half" WIDTH, vload, OpenCLstd_Vload_halfn},
