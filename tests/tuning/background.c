@@ -11,12 +11,14 @@
 
 enum { ITEMS = 1 << 14, ROUNDS = 2000, MOST_LAUNCHES = 200000 };
 
-static const char source[] = "kernel void k(global uint *runs, global uint *out, int rounds) {"
-                             "    uint x = get_global_id(0);"
-                             "    for (int i = 0; i < rounds; i++) x = x * 5 + (x >> 7);"
-                             "    out[get_global_id(0)] = x;"
-                             "    runs[get_global_id(0)]++;"
-                             "}";
+#define KERNEL                                                                                                         \
+    "kernel void k(global uint *runs, global uint *out, int rounds) {"                                                 \
+    "    uint x = get_global_id(0);"                                                                                   \
+    "    for (int i = 0; i < rounds; i++) x = x * 5 + (x >> 7);"                                                       \
+    "    out[get_global_id(0)] = x;"                                                                                   \
+    "    runs[get_global_id(0)]++;"                                                                                    \
+    "}"
+static const char *source = KERNEL;
 static int log_file;
 
 static int log_lines(const char *words) {
@@ -114,11 +116,24 @@ static void fork_and_exit_meanwhile(void **state) {
         assert_int_equal(status_of_child(start_compiling), 3);
 }
 
+/* The compiling thread is the last to hold the module, and so frees its large variable while fork waits for it. */
+static void fork_while_the_module_goes(void **state) {
+    launch_until(*state, is_compiling);
+    source = KERNEL "global uint table[1 << 17]; kernel void other(int i) { table[i]++; }";
+    while (is_compiling())
+        usleep(1000);
+    launch_until(*state, is_compiling);
+    source = KERNEL;
+    sl_test_clear(*state);
+    assert_int_equal(status_of_child(start_compiling), 3);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(rivals_give_the_same_results),
         SL_TEST(the_module_may_go_meanwhile),
         SL_TEST(fork_and_exit_meanwhile),
+        SL_TEST(fork_while_the_module_goes),
     };
     return SL_TEST_MAIN(tests);
 }

@@ -47,14 +47,10 @@ static void unlock_spares(void) {
     pthread_mutex_unlock(&spares.lock);
 }
 
-/* A worker may free memory at any moment, also while another thread forks. */
-static void watch_forks(void) {
+/* A worker may free memory at any moment, also while another thread forks. The handler that is registered first runs
+ * last, so this lock is not held while fork waits for a background chore, which may free memory too. */
+__attribute__((constructor)) static void watch_forks(void) {
     pthread_atfork(lock_spares, unlock_spares, unlock_spares);
-}
-
-static void guard_forks(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
 }
 
 static sl_span remove_spare(uint32_t index) {
@@ -101,7 +97,6 @@ static sl_span map_on_huge_pages(uint64_t size) {
 }
 
 static sl_span get_mapping(uint64_t size) {
-    guard_forks();
     sl_span mapping = take_spare(size);
     if (mapping.data)
         return mapping;
@@ -133,7 +128,6 @@ static void *cut_page(void) {
 }
 
 static sl_span get_page(uint64_t start, uint64_t size) {
-    guard_forks();
     lock_spares();
     char *page = spares.page_count ? spares.pages[--spares.page_count] : cut_page();
     spares.cold_count = SL_MIN(spares.cold_count, spares.page_count);
