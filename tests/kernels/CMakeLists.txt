@@ -13,6 +13,8 @@ foreach(subject arguments atomics barriers far_apart groups idle_lanes language)
   endforeach()
 endforeach()
 
+sl_device_run(kernels-groups.16x1y kernels-groups ENV SEALEVEL_DEVICES=cpu SEALEVEL_GANG=16x1y SL_TEST_FILTER=some_lanes)
+
 # The code that a hot kernel gets.
 foreach(subject arguments barriers far_apart idle_lanes language)
   sl_device_run(kernels-${subject}.tuned kernels-${subject} ENV SEALEVEL_DEVICES=cpu SEALEVEL_TUNE=eager)

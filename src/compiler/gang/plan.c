@@ -202,8 +202,9 @@ static unsigned roomy_dimension(const sl_planner *p, unsigned first) {
     return 0;
 }
 
+/* Sub-groups lie along x. */
 static sl_layout requested_layout(const sl_planner *p, sl_gang_shape shape) {
-    unsigned dimension = roomy_dimension(p, shape.dimension);
+    unsigned dimension = p->graph->sub_group > 1 ? 0 : roomy_dimension(p, shape.dimension);
     unsigned across = row_dimension_for(p, dimension);
     unsigned lanes = SL_MIN(power_of_two_above(SL_MAX(shape.lanes, p->graph->sub_group)), most_lanes(p, dimension));
     unsigned rows = lanes > 1 ? SL_MIN(power_of_two_above(shape.rows), most_rows(p, across)) : 1;
