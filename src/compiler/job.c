@@ -61,8 +61,14 @@ static void start_llvm(void) {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    /* An unrolled loop does its odd iterations last, so that the others keep the alignment of its first access. */
-    LLVMParseCommandLineOptions(2, (const char *[]){"sealevel", "-unroll-runtime-epilog"}, NULL);
+    static const char *const options[] = {
+        "sealevel",
+        /* An unrolled loop does its odd iterations last, so that the others keep the alignment of its first access. */
+        "-unroll-runtime-epilog",
+        /* A longer loop that asks to be unrolled in full is held to LLVM's limit on size. */
+        "-pragma-unroll-full-max-iterations=32",
+    };
+    LLVMParseCommandLineOptions(SL_COUNT(options), options, NULL);
     LLVMInstallFatalErrorHandler(on_fatal_error);
 }
 

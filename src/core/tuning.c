@@ -248,8 +248,12 @@ static bool observe(sl_tuner *tuner, const sl_launch *launch) {
     return stable;
 }
 
-/* A number of more than 32 bits is a seed or an address, which differs from run to run and would fill the cache. */
+/* A number of more than 32 bits is a seed or an address, which differs from run to run and would fill the cache.
+ * Where denormals are flushed, a number would change results: LLVM drops a product with 1, which flushes. */
 static bool is_worth_fixing(const sl_tuner *tuner, uint32_t index) {
+    const sl_code *code = &tuner->plain->code;
+    if (code->flush_denormals && index >= code->fields.pointer_count)
+        return false;
     return tuner->changes[index] <= MOST_CHANGES && tuner->last[index] + INT32_MAX < UINT64_C(3) << 31;
 }
 

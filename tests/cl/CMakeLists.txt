@@ -15,6 +15,7 @@ foreach(subject platform buffers events programs choices kernels pointers comman
     sl_device_run(cl-${subject}.${device} cl-${subject} ENV SEALEVEL_DEVICES=${device})
   endforeach()
 endforeach()
+sl_device_run(cl-choices.tuned cl-choices ENV SEALEVEL_DEVICES=cpu SEALEVEL_TUNE=eager)
 
 add_library(cl_mock_cuda SHARED mock_cuda.c mock_cuda_sharing.c mock_cuda_defaults.c)
 add_library(cl_mock_nvml SHARED mock_nvml.c)

@@ -54,6 +54,16 @@ TEST(built_in_functions_agree_with_flushed_arithmetic) {
     assert_memory_equal(results, ((cl_int[]){1, 0x1ff, 2}), sizeof results);
 }
 
+TEST(a_product_with_one_flushes) {
+    const char *source = "kernel void k(global float *p, int n) { *p *= n; }";
+    cl_kernel kernel = build_kernel(make_program(source), "-cl-denorms-are-zero");
+    cl_mem buffer = make_buffer(sizeof(float), &(float){0x1p-140F});
+    set_buffer(kernel, 0, buffer);
+    OK(clSetKernelArg(kernel, 1, sizeof(cl_int), &(cl_int){1}));
+    launch(cl.queue, kernel, 1);
+    assert_int_equal(first_int(buffer), 0);
+}
+
 TEST(too_much_local_memory_fails_the_build) {
     const char *source = "kernel void k(global char *p) { local char tile[SIZE]; tile[*p] = 1; *p = tile[p[1]]; }";
     cl_ulong limit = INFO(cl_ulong, clGetDeviceInfo, cl.device, CL_DEVICE_LOCAL_MEM_SIZE);
@@ -131,6 +141,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         CL_TEST(denormals_are_flushed_only_in_programs_that_ask),
         CL_TEST(built_in_functions_agree_with_flushed_arithmetic),
+        CL_TEST(a_product_with_one_flushes),
         CL_TEST(too_much_local_memory_fails_the_build),
         CL_TEST(a_context_hears_why_a_command_fails),
         CL_TEST(a_queue_changes_its_properties),

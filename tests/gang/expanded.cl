@@ -1,7 +1,7 @@
 // LLVM would do these lane by lane.
 // RUN: -t avx512 -s gang
 // CHECK-NOT: mul {{.*}}i128
-// CHECK: @llvm.maxnum.v{{[0-9]+}}f32
+// CHECK: fcmp {{[a-z]+}} <{{[0-9]+}} x float>
 // CHECK-NOT: mul {{.*}}i128
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 kernel void k(global long *longs, global half *halves, half least) {

@@ -3,8 +3,10 @@
 #include "support/harness.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #define CL(...) #__VA_ARGS__
 
@@ -96,6 +98,63 @@ static void relaxed_maths_keeps_its_bits(void **state) {
     assert_memory_equal(out[0], out[1], ITEMS * sizeof(float));
 }
 
+/* Gives the bits of `expression` for a float x and an int n, and checks that they stay once n is a constant. */
+static uint32_t bits_of(sl_test *test, const char *expression, float x, int32_t n) {
+    enum { CHANGES = 6, GROUP = 64 };
+    char source[256];
+    (void)snprintf(source, sizeof source,
+                   "kernel void k(global float *p, int n) { float x = p[get_global_id(0)]; p[get_global_id(0)] = %s; }",
+                   expression);
+    sl_span program = sl_test_spirv(test, source, &from_source);
+    float *results[2];
+    for (int tuned = 0; tuned < 2; tuned++) {
+        ze_kernel_handle_t kernel = sl_test_kernel(test, sl_test_module(test, program, NULL), "k");
+        float *p = results[tuned] = sl_test_alloc(test, GROUP * sizeof *p);
+        for (int32_t number = tuned ? n : n + CHANGES; number >= n; number--) {
+            for (int i = 0; i < GROUP; i++)
+                p[i] = x;
+            SL_TEST_ARGS(kernel, SL_ARG(p), SL_ARG(number));
+            sl_test_launch(test, kernel, (sl_dim){.x = GROUP}, (sl_dim){.x = GROUP});
+        }
+    }
+    assert_memory_equal(results[0], results[1], GROUP * sizeof(float));
+    uint32_t bits;
+    memcpy(&bits, results[0], sizeof bits);
+    return bits;
+}
+
+static void zeros_keep_their_signs(void **state) {
+    assert_int_equal(bits_of(*state, "fmax(x, (float)n)", -0.0F, 0) << 1, 0);
+    assert_int_equal(bits_of(*state, "fmin((float)n, x)", -0.0F, 0) << 1, 0);
+    assert_int_equal(bits_of(*state, "clamp(x, (float)n, 1.0f)", -0.0F, 0) << 1, 0);
+}
+
+static void small_integers_wrap(void **state) {
+    assert_int_equal(bits_of(*state, "as_float((uint)(uchar)(n * 300.0f))", 0, 1), 44);
+    assert_int_equal(bits_of(*state, "as_float((uint)(ushort)x)", -2, 0), 65534);
+}
+
+/* The loop looks like a butterfly, but unrolling it would take minutes and gigabytes. */
+static void a_long_loop_stays_a_loop(void **state) {
+    const char *source = CL(kernel void k(global uint * out, global const uint *table, int rounds) {
+        uint x = get_global_id(0), weight = rounds;
+        for (int i = 0; i < rounds; i++, weight >>= 1)
+            x = table[x % 1024] + weight + i;
+        out[get_global_id(0)] = x;
+    });
+    ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_build(*state, source, &from_source), "k");
+    uint32_t *out = new_words(*state), *table = new_words(*state), rounds = 200000, x = 5;
+    struct rusage before, after;
+    getrusage(RUSAGE_SELF, &before);
+    SL_TEST_ARGS(kernel, SL_ARG(out), SL_ARG(table), SL_ARG(rounds));
+    sl_test_launch(*state, kernel, (sl_dim){.x = 64}, (sl_dim){.x = 64});
+    getrusage(RUSAGE_SELF, &after);
+    assert_true(after.ru_maxrss - before.ru_maxrss < 256 << 10);
+    for (uint32_t i = 0, weight = rounds; i < rounds; i++, weight >>= 1)
+        x = table[x % 1024] + weight + i;
+    assert_int_equal(out[5], x);
+}
+
 /* Here every buffer counts as larger than the cache, so stores bypass that where they are aligned. */
 static void huge_outputs(void **state) {
     sl_test *test = *state;
@@ -113,9 +172,8 @@ static void huge_outputs(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SL_TEST(pointers_come_to_alias),
-        SL_TEST(numbers_change),
-        SL_TEST(relaxed_maths_keeps_its_bits),
+        SL_TEST(pointers_come_to_alias), SL_TEST(numbers_change),      SL_TEST(relaxed_maths_keeps_its_bits),
+        SL_TEST(zeros_keep_their_signs), SL_TEST(small_integers_wrap), SL_TEST(a_long_loop_stays_a_loop),
         SL_TEST(huge_outputs),
     };
     return SL_TEST_MAIN(tests);

@@ -31,6 +31,15 @@ static LLVMValueRef overflows(sl_job *job, LLVMValueRef value, LLVMTypeRef integ
     return LLVMBuildFCmp(job->builder, LLVMRealOGE, value, sl_real_constant(job, LLVMTypeOf(value), limit), "");
 }
 
+/* A small integer keeps the low bits of an int. Out of its range it would otherwise wrap in scalar code and saturate
+ * in vectors. */
+static LLVMValueRef cut_fraction(sl_job *job, LLVMValueRef value, LLVMTypeRef to, sl_conversion how) {
+    bool wraps = !how.saturate && sl_integer_bits(to) < 32;
+    LLVMValueRef result = LLVMBuildCast(job->builder, how.to_signed || wraps ? LLVMFPToSI : LLVMFPToUI, value,
+                                        wraps ? sl_shaped_like(to, sl_int(job, 32)) : to, "");
+    return LLVMBuildTruncOrBitCast(job->builder, LLVMBuildFreeze(job->builder, result, ""), to, "");
+}
+
 static LLVMValueRef real_to_integer(sl_job *job, LLVMValueRef value, LLVMTypeRef to, sl_conversion how) {
     static const char *const rounders[] = {[SL_ROUND_EVEN] = "rint", [SL_ROUND_UP] = "ceil", [SL_ROUND_DOWN] = "floor"};
     LLVMBuilderRef builder = job->builder;
@@ -39,8 +48,7 @@ static LLVMValueRef real_to_integer(sl_job *job, LLVMValueRef value, LLVMTypeRef
     if (rounders[how.rounding])
         value = sl_build_library_call(
             &(sl_builtin){.job = job, .callee = rounders[how.rounding], .type = from, .args = {value}, .count = 1});
-    LLVMValueRef result = LLVMBuildCast(builder, how.to_signed ? LLVMFPToSI : LLVMFPToUI, value, to, "");
-    result = LLVMBuildFreeze(builder, result, "");
+    LLVMValueRef result = cut_fraction(job, value, to, how);
     if (!how.saturate)
         return result;
     /* Spelled out, as x86 splits llvm.fptosi.sat into scalars. */

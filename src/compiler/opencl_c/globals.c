@@ -1,4 +1,5 @@
 /* Types, constants, and the declarations of variables and functions. */
+#include "compiler/builtins/call.h"
 #include "compiler/opencl_c/copy.h"
 #include "compiler/program/operations.h"
 
@@ -140,6 +141,8 @@ sl_status sl_copy_operation(sl_copier *copier, LLVMValueRef original, LLVMOpcode
                                            "", LLVMGEPGetNoWrapFlags(original));
     else if (opcode == LLVMAddrSpaceCast)
         *out = sl_build_pointer_cast(copier->job, operands[0], type);
+    else if (opcode == LLVMFPToSI || opcode == LLVMFPToUI)
+        *out = sl_build_conversion(copier->job, operands[0], type, (sl_conversion){.to_signed = opcode == LLVMFPToSI});
     else if (opcode >= LLVMTrunc && opcode <= LLVMBitCast)
         *out = LLVMBuildCast(builder, opcode, operands[0], type, "");
     else if (opcode >= LLVMAdd && opcode <= LLVMXor && opcode != LLVMFRem)

@@ -1,5 +1,6 @@
-/* contract: settles once which multiplications and additions are fused, and then takes away every floating-point
- * liberty. Whatever happens to the kernel afterwards, in any lane or gang shape, it computes the same bits.
+/* contract: settles once which multiplications and additions are fused and which zero is the lesser, and then takes
+ * away every floating-point liberty. Whatever happens to the kernel afterwards, in any lane or gang shape, it computes
+ * the same bits.
  * Keeps: the CFG. Leaves: no llvm.fmuladd and no fast-math flag. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/elementwise.h"
@@ -58,12 +59,43 @@ static void strip_flags(sl_job *job, LLVMValueRef inst) {
     sl_replace(inst, sl_build_like(job, inst, operands));
 }
 
+/* Whether the value is a constant that cannot tie with a zero of the other sign. */
+static bool is_nonzero(sl_job *job, LLVMValueRef value) {
+    if (!LLVMIsConstant(value))
+        return false;
+    LLVMValueRef differs = LLVMBuildFCmp(job->builder, LLVMRealONE, value, LLVMConstNull(LLVMTypeOf(value)), "");
+    return differs == LLVMConstAllOnes(LLVMTypeOf(differs));
+}
+
+/* Of two zeros, LLVM's minimum or maximum gives whichever suits the code around it. This is one of the orders in which
+ * x86 would do it anyway. */
+static void settle_extreme(sl_job *job, LLVMValueRef call) {
+    LLVMBuilderRef builder = job->builder;
+    unsigned first = LLVMIsConstant(LLVMGetOperand(call, 0)) ? 1 : 0;
+    LLVMValueRef a = LLVMGetOperand(call, first), b = LLVMGetOperand(call, 1 - first);
+    sl_before(job, call);
+    if (is_nonzero(job, b))
+        return;
+    LLVMRealPredicate beats = sl_is_intrinsic(call, "llvm.minnum") ? LLVMRealOLT : LLVMRealOGT;
+    LLVMValueRef missing = LLVMBuildFCmp(builder, LLVMRealUNO, b, b, "");
+    b = LLVMIsNull(missing) ? b : LLVMBuildSelect(builder, missing, a, b, "");
+    sl_replace(call, LLVMBuildSelect(builder, LLVMBuildFCmp(builder, beats, a, b, ""), a, b, ""));
+}
+
+/* A GPU orders the zeros. */
+static bool is_open_extreme(const sl_job *job, LLVMValueRef inst) {
+    return job->request->target.isa != SL_ISA_PTX &&
+           (sl_is_intrinsic(inst, "llvm.minnum") || sl_is_intrinsic(inst, "llvm.maxnum"));
+}
+
 void sl_contract(sl_job *job) {
     sl_values insts = sl_instructions(job, job->kernel);
     for (uint32_t i = 0; i < insts.count; i++) {
         LLVMValueRef inst = insts.items[i];
         if (sl_is_intrinsic(inst, "llvm.fmuladd"))
             settle_mad(job, inst, has_fma(job, inst));
+        else if (is_open_extreme(job, inst))
+            settle_extreme(job, inst);
         else if ((sl_opcode(inst) == LLVMFAdd || sl_opcode(inst) == LLVMFSub) && may_contract(inst) &&
                  has_fma(job, inst))
             fuse(job, inst);
