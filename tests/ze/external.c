@@ -115,13 +115,23 @@ static void freeing_an_export_leaves_the_descriptors_of_its_import(void **state)
     assert_int_equal(close(copy), 0);
 }
 
-static void no_export_is_reported_as_a_dma_buf(void **state) {
+static void every_type_that_is_reported_makes_the_round_trip(void **state) {
     sl_test *test = *state;
     ze_device_external_memory_properties_t types = {.stype = ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES};
     ZE_OK(zeDeviceGetExternalMemoryProperties(test->device, &types));
-    assert_int_equal(types.memoryAllocationExportTypes | types.imageExportTypes, OPAQUE);
-    assert_int_equal(types.memoryAllocationImportTypes,
-                     OPAQUE | (test->is_cpu ? ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF : 0));
+    assert_true(types.memoryAllocationImportTypes & OPAQUE);
+    assert_int_equal(types.memoryAllocationExportTypes, types.memoryAllocationImportTypes);
+    for (uint32_t rest = types.memoryAllocationExportTypes; rest; rest &= rest - 1) {
+        const uint32_t type = rest & -rest;
+        void *exported, *imported;
+        ZE_OK(allocate(test, false, EXPORT(type), SIZE, &exported));
+        ze_external_memory_import_fd_t *import = IMPORT(descriptor_of(test, exported));
+        import->flags = type;
+        ZE_OK(allocate(test, false, import, SIZE, &imported));
+        close(import->fd);
+        fill_words(test, exported, SIZE, type);
+        expect_words(test, imported, SIZE, type);
+    }
 }
 
 static void any_file_that_is_large_enough_can_be_imported(void **state) {
@@ -238,7 +248,7 @@ int main(void) {
         SL_TEST(an_image_travels_as_its_rows),
         SL_TEST(a_host_descriptor_can_be_mapped_and_is_closed_only_once),
         SL_TEST(freeing_an_export_leaves_the_descriptors_of_its_import),
-        SL_TEST(no_export_is_reported_as_a_dma_buf),
+        SL_TEST(every_type_that_is_reported_makes_the_round_trip),
         SL_TEST(any_file_that_is_large_enough_can_be_imported),
         SL_TEST(system_memory_becomes_an_allocation_in_place),
         SL_TEST(a_chain_that_leads_nowhere_is_ignored),

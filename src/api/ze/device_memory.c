@@ -66,9 +66,8 @@ ze_result_t sl_zeDeviceGetCacheProperties(ze_device_handle_t device, uint32_t *c
 ze_result_t sl_zeDeviceGetExternalMemoryProperties(ze_device_handle_t device,
                                                    ze_device_external_memory_properties_t *out) {
     ze_external_memory_type_flags_t types = sl_ze_descriptor_types(device->core, SL_MEMORY_DEVICE);
-    /* An export is never a true dma-buf, which a program that asks here would hand to another driver. */
-    ze_external_memory_type_flags_t exports = types & ~ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
-    SL_ZE_SET(out, .memoryAllocationImportTypes = types, .memoryAllocationExportTypes = exports,
-              .imageImportTypes = types, .imageExportTypes = exports);
+    /* Programs that can import a type expect another process to export it, and wait for ever if it cannot. */
+    SL_ZE_SET(out, .memoryAllocationImportTypes = types, .memoryAllocationExportTypes = types,
+              .imageImportTypes = types, .imageExportTypes = types);
     return ZE_RESULT_SUCCESS;
 }
