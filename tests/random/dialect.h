@@ -1,4 +1,4 @@
-/* What generated kernels need to be both OpenCL C and plain C. In C, reference.c supplies the ids and the barrier. */
+/* What generated kernels need to be both OpenCL C and plain C. In C, reference.c supplies ids and group functions. */
 #pragma once
 
 #ifdef __OPENCL_C_VERSION__
@@ -12,6 +12,10 @@
 #define VECTOR_CONVERT(type, vector) convert_##type(vector)
 #define VECTOR_LOAD(type, lanes, index, pointer) vload##lanes(index, pointer)
 #define VECTOR_STORE(type, lanes, vector, pointer) vstore##lanes(vector, 0, pointer)
+#define SUB_GROUPS_OF(width) __attribute__((intel_reqd_sub_group_size(width)))
+#define SUB_GROUP_FOLD(width, reach, operation, x) sub_group_##reach##_##operation((uint)(x))
+#define WORK_GROUP_FOLD(reach, operation, x) work_group_##reach##_##operation((uint)(x))
+#define SUB_GROUP_SHUFFLE(width, x, lane) sub_group_shuffle((uint)(x), (uint)(lane) % get_sub_group_size())
 
 #else
 
@@ -29,6 +33,10 @@ typedef unsigned long ulong;
 #define private
 #define LOCAL_VARIABLE static
 #define barrier(flags) reference_barrier(__LINE__)
+#define SUB_GROUPS_OF(width)
+#define SUB_GROUP_FOLD(width, reach, operation, x) reference_fold(__LINE__, width, #reach, #operation, x)
+#define WORK_GROUP_FOLD(reach, operation, x) reference_fold(__LINE__, ~0U, #reach, #operation, x)
+#define SUB_GROUP_SHUFFLE(width, x, lane) reference_shuffle(__LINE__, width, x, lane)
 
 #define VECTOR_TYPE(type, lanes, stored) typedef type type##lanes __attribute__((vector_size((stored) * sizeof(type))));
 #define VECTOR_TYPES(type)                                                                                             \

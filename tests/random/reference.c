@@ -66,6 +66,36 @@ static uint64_t volume(const uint64_t size[3]) {
     return size[0] * size[1] * size[2];
 }
 
+typedef struct {
+    const unsigned *values;
+    uint64_t count, lane;
+} sub_group;
+
+static sub_group share(int line, unsigned width, unsigned value) {
+    static unsigned values[SL_MAX_GROUP_ITEMS];
+    const uint64_t *size = running->group_size;
+    uint64_t id = item->id[0] + size[0] * (item->id[1] + size[1] * item->id[2]), first = id - id % width;
+    reference_barrier(line);
+    values[id] = value;
+    reference_barrier(line);
+    return (sub_group){values + first, SL_MIN(volume(size) - first, width), id - first};
+}
+
+unsigned reference_fold(int line, unsigned width, const char *reach, const char *operation, unsigned value) {
+    sub_group all = share(line, width, value);
+    uint64_t count = strcmp(reach, "reduce") == 0 ? all.count : all.lane + (strcmp(reach, "scan_inclusive") == 0);
+    bool adds = strcmp(operation, "add") == 0;
+    unsigned result = 0;
+    for (uint64_t i = 0; i < count; i++)
+        result = adds ? result + all.values[i] : SL_MAX(result, all.values[i]);
+    return result;
+}
+
+unsigned reference_shuffle(int line, unsigned width, unsigned value, unsigned lane) {
+    sub_group all = share(line, width, value);
+    return all.values[lane % all.count];
+}
+
 /* The id that has this turn among all those below `size`. */
 static void id_of_turn(uint64_t turn, const uint64_t size[3], uint64_t id[3]) {
     uint64_t rest = backward ? volume(size) - 1 - turn : turn;

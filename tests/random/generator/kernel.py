@@ -104,12 +104,14 @@ def bounds_guard(scope: Scope) -> str:
 def kernel_body(scope: Scope) -> Code:
     shared = scope.shared
     tiles = [line for _ in range(scope.pick((0, 1, 1, 1, 2)) * shared.uses_barriers) for line in declare_tile(scope)]
-    guard = bounds_guard(scope) if scope.chance(0.3 if shared.uses_barriers else 0.6) else ""
+    may_leave = not shared.sub_group_width
+    guard = bounds_guard(scope) if may_leave and scope.chance(0.3 if shared.uses_barriers else 0.6) else ""
     shared.ids += [p for p in shared.position if p.hi > 0] * 2
     result = memory.new_output(scope, UINT, 1, for_all=True)
     finish = f"{result.name}[{result.index(constant(0))}] = h;"
     # An item that returns counts as arrived at later barriers. Most kernels with barriers do not rely on that.
-    scope.jumps.append(Jump(finish + " return;", UNIFORM if shared.uses_barriers and scope.chance(0.7) else VARYING))
+    together = not may_leave or (shared.uses_barriers and scope.chance(0.55))
+    scope.jumps.append(Jump(finish + " return;", UNIFORM if together else VARYING))
     start = [BARRIER] * bool(tiles) + [f"uint h = {value(Scope(shared), UINT, scope.some_dims(), 0)};"]
     declared = [variables.declare_scalar(scope) for _ in range(scope.between(1, 2))]
     scalars = [place for place in scope.places if place.writable]
@@ -136,6 +138,7 @@ def generate(seed: int) -> Kernel:
         style == "barriers",
         budget,
         max(8, min(64, 40000 // items)),
+        rng.choice((4, 8, 16, 16, 32)) if style == "barriers" and rng.random() < 0.35 else 0,
     )
     for dim in range(3):
         declare_ids(shared, dim)
@@ -143,7 +146,8 @@ def generate(seed: int) -> Kernel:
     body = with_ids(shared, kernel_body(Scope(shared)))
     used = mentioned([a.name for a in shared.arguments], body)
     arguments = [a for a in shared.arguments if a.name in used or f"{a.name}_too" in used]
-    header = f"kernel void {shared.name}({', '.join(a.declaration for a in arguments)}) {{"
+    attribute = f"SUB_GROUPS_OF({shared.sub_group_width}) " * (shared.sub_group_width > 0)
+    header = f"{attribute}kernel void {shared.name}({', '.join(a.declaration for a in arguments)}) {{"
     return Kernel(
         seed, shared.name, launch, arguments, shared.uses_barriers, Code(*shared.definitions, header, *body.parts, "}")
     )

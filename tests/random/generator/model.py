@@ -143,6 +143,7 @@ class Shared:
     uses_barriers: bool
     budget: int  # Statements still to write.
     max_trips: int  # How often a statement may run in one item.
+    sub_group_width: int = 0  # Zero unless the kernel may call group functions.
     id_lines: dict[str, str] = field(default_factory=dict)
     ids: list[Value] = field(default_factory=list)
     position: list[Value] = field(default_factory=list)  # Counted from zero, and below any bounds guard.

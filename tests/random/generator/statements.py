@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from . import memory, rows, variables
+from . import groups, memory, rows, variables
 from .expressions import condition, element, index_below, value
 from .model import Code, Counters, Function, Jump, Owned, Place, Scope, Shared
 from .values import INT, INTEGER_TYPES, UINT, UNIFORM, VARYING, Dims, Value, arithmetic, cast, constant, unknown
@@ -280,5 +280,6 @@ def statement(scope: Scope) -> Code:
         (1 * (scope.trips == 1), rows.walk),
         (0.5 * (scope.trips == 1), rows.butterfly),
         ((6 + 4 * scope.depth) * (shared.uses_barriers and not scope.control), synchronize),
+        ((8 + 4 * scope.depth) * (shared.sub_group_width > 0 and not scope.control), groups.collective),
     )
     return scope.weighted(makers)(scope)
