@@ -258,8 +258,33 @@ static void branch_to_both_entries_of_a_loop(void **state) {
     CHECK_RESULTS(*state, kernel, two_entries_model(id));
 }
 
+/* One work-item parts from the rest inside a loop with two entries, whose count is the same for all. */
+static void parting_in_a_loop_with_two_entries(void **state) {
+    enum { COUNT = 64 };
+    ze_kernel_handle_t kernel = build_kernel(*state, CL(kernel void k(global uint * out, global const uint *in, int n) {
+        uint id = get_global_id(0), h = 12;
+        int fuel = 1;
+        if (in[id] == 1)
+            goto second;
+    first:
+        if (id == 0)
+            out[64 + n % 3] += n;
+    second:
+        h = h * 31 + in[(id + h) % 64];
+        if (n != 2 && fuel-- > 0)
+            goto first;
+        out[id] = h;
+    }));
+    uint32_t *out = sl_test_alloc(*state, (COUNT + 3) * sizeof *out), *in = sl_test_alloc(*state, COUNT * sizeof *in);
+    int32_t n = 3;
+    RUN(*state, kernel, COUNT, COUNT, SL_ARG(out), SL_ARG(in), SL_ARG(n));
+    for (uint32_t id = 0; id <= COUNT; id++)
+        assert_int_equal(out[id], id < COUNT ? 12 * 31 * 31 : 2 * n);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        SL_TEST(parting_in_a_loop_with_two_entries),
         SL_TEST(swizzles_and_comparisons),
         SL_TEST(vectors_reinterpreted),
         SL_TEST(arrays_of_three_element_vectors),

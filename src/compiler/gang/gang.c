@@ -10,12 +10,7 @@ static const char unroll[] =
     "early-cse," SL_INSTCOMBINE ",simplifycfg)";
 
 static sl_status read_kernel(sl_job *job, sl_graph **graph) {
-    SL_TRY(sl_job_passes(job, "function(lower-switch,unreachableblockelim)"));
-    if (sl_is_irreducible(sl_cfg_of(job, job->kernel))) {
-        /* fix-irreducible crashes on a switch, and spoils a phi if one block branches to two entries of a loop. */
-        SL_TRY(sl_job_passes(job, "function(break-crit-edges,fix-irreducible)"));
-        SL_TRY(sl_job_verify(job));
-    }
+    SL_TRY(sl_make_reducible(job));
     SL_TRY(sl_job_passes(job, "function(loop-simplify)"));
     sl_plain_indices(job);
     SL_TRY(sl_job_passes(job, "function(adce,loop-simplify,lcssa)"));

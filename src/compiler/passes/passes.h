@@ -18,6 +18,7 @@ void sl_mark_fields(sl_job *job);
 void sl_list_fields(sl_job *job, sl_fields *out);
 void sl_apply_facts(sl_job *job);
 void sl_contract(sl_job *job);
+sl_status sl_make_reducible(sl_job *job);
 
 /* What a kernel is given for an image or a sampler, whose place in the launch block is `slot`. */
 LLVMValueRef sl_bind_image(sl_job *job, const sl_arg_info *arg, LLVMValueRef slot);

@@ -34,5 +34,8 @@ uint64_t sl_ptx_place_locals(sl_job *job, bool avoid_null);
 /* Keeps the bits of a float from being taken for its value when only the low ones are stored. */
 void sl_ptx_narrow_stores(sl_job *job, LLVMValueRef function);
 
+/* Keeps the bits of a denormal whose sign is changed and which is then used as an integer. */
+void sl_ptx_signs_as_bits(sl_job *job, LLVMValueRef function);
+
 /* Gives each constant variable a name that PTX accepts and an initializer of plain bytes. */
 sl_status sl_ptx_flatten_constants(sl_job *job);

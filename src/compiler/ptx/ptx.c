@@ -1,5 +1,7 @@
 /* The back end for NVIDIA GPUs. A work-item is a thread and a work-group is a block. */
 #include "compiler/ir/build.h"
+#include "compiler/ir/cfg.h"
+#include "compiler/passes/passes.h"
 #include "compiler/ptx/lower.h"
 #include "compiler/stages.h"
 
@@ -88,6 +90,11 @@ sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     bool has_null_locals = sl_ptx_keep_null_locals(job);
     each_function(job, sl_ptx_guard_private_atomics);
     SL_TRY(optimize(job));
+    /* In a loop with two entries, NVIDIA's assembler lets threads that have parted share one counter. */
+    if (sl_is_irreducible(sl_cfg_of(job, job->kernel)))
+        SL_TRY(sl_make_reducible(job));
+    if (job->request->options.flush_denormals)
+        each_function(job, sl_ptx_signs_as_bits);
     each_function(job, use_inexact_divisions);
     each_function(job, sl_ptx_lower_atomics);
     each_function(job, sl_ptx_narrow_stores);
