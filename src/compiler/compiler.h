@@ -241,8 +241,9 @@ typedef struct {
     uint32_t tile[3];
     uint16_t lanes, rows;
     sl_gang_shape other_gangs[SL_OTHER_GANGS]; /* That may prove faster, the likeliest first. Zeros follow them. */
-    bool bounded;         /* The kernel has no loop, so a launch ends in a time that follows from its size. */
-    bool flush_denormals; /* The code expects the FTZ and DAZ modes. */
+    bool bounded;            /* The kernel has no loop, so a launch ends in a time that follows from its size. */
+    bool keeps_groups_apart; /* Whatever the variant says of merging them. */
+    bool flush_denormals;    /* The code expects the FTZ and DAZ modes. */
 } sl_code;
 
 typedef struct {

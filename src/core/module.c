@@ -158,10 +158,12 @@ static bool has_group_size(const sl_variant *variant, const uint32_t group_size[
 }
 
 static sl_compiled *find_variant(const sl_variants *variants, const sl_variant *wanted) {
-    sl_variant_key key = sl_key_of_variant(wanted);
     for (sl_compiled *compiled = variants->newest; compiled; compiled = compiled->older) {
-        sl_variant_key other = sl_key_of_variant(&compiled->binary.variant);
-        if (memcmp(&key, &other, sizeof key) == 0)
+        sl_variant served = compiled->binary.variant;
+        if (compiled->binary.code.keeps_groups_apart)
+            memcpy(served.merge, wanted->merge, sizeof served.merge);
+        sl_variant_key keys[] = {sl_key_of_variant(wanted), sl_key_of_variant(&served)};
+        if (memcmp(&keys[0], &keys[1], sizeof *keys) == 0)
             return compiled;
     }
     return NULL;

@@ -72,15 +72,35 @@ static void launch_until(sl_test *test, bool (*done)(void)) {
         assert_int_equal(runs[item], launches);
 }
 
-static void rivals_give_the_same_results(void **state) {
+/* Gives a copy of standard error as it was. */
+static int capture_log(void) {
     int errors = dup(STDERR_FILENO);
     log_file = memfd_create("log", MFD_CLOEXEC);
     if (errors < 0 || log_file < 0)
         abort();
     dup2(log_file, STDERR_FILENO);
+    return errors;
+}
+
+static void rivals_give_the_same_results(void **state) {
+    int errors = capture_log();
     launch_until(*state, has_held_two_trials);
     dup2(errors, STDERR_FILENO);
     assert_true(log_lines("compiled k") >= 3);
+}
+
+static void groups_that_cannot_merge_are_compiled_once(void **state) {
+    const char *reverse = "kernel void reverse(global int *p) { local int tile[64]; int id = get_local_id(0);"
+                          "tile[id] = id; barrier(CLK_LOCAL_MEM_FENCE); p[get_global_id(0)] = tile[63 - id]; }";
+    ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_build(*state, reverse, NULL), "reverse");
+    int32_t *out = sl_test_alloc(*state, 4 * sizeof *out * ITEMS);
+    SL_TEST_ARGS(kernel, SL_ARG(out));
+    int errors = capture_log();
+    sl_test_launch(*state, kernel, (sl_dim){.x = 64}, (sl_dim){.x = 64});
+    sl_test_launch(*state, kernel, (sl_dim){.x = 4 * ITEMS}, (sl_dim){.x = 64});
+    dup2(errors, STDERR_FILENO);
+    assert_int_equal(log_lines("compiled reverse"), 1);
+    assert_int_equal(out[4 * ITEMS - 2], 1);
 }
 
 static void the_module_may_go_meanwhile(void **state) {
@@ -130,9 +150,8 @@ static void fork_while_the_module_goes(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SL_TEST(rivals_give_the_same_results),
-        SL_TEST(the_module_may_go_meanwhile),
-        SL_TEST(fork_and_exit_meanwhile),
+        SL_TEST(rivals_give_the_same_results), SL_TEST(groups_that_cannot_merge_are_compiled_once),
+        SL_TEST(the_module_may_go_meanwhile),  SL_TEST(fork_and_exit_meanwhile),
         SL_TEST(fork_while_the_module_goes),
     };
     return SL_TEST_MAIN(tests);

@@ -56,7 +56,7 @@ sl_status sl_make_gangs(sl_job *job, sl_gangs *out) {
     SL_TRY(plan(job, &graph));
     if (graph->private_bytes * graph->sub_group > SL_COMPACT_BYTES && graph->sub_group > 1)
         return sl_fail(SL_NO_RESOURCES, "a sub-group's private memory takes more than %zu bytes", SL_COMPACT_BYTES);
-    *out = (sl_gangs){.has_loops = graph->cfg->loops.count > 0};
+    *out = (sl_gangs){.has_loops = graph->cfg->loops.count > 0, .keeps_groups_apart = !sl_shares_nothing(graph)};
     if (graph->strands) {
         sl_merge_barriers(job);
         SL_TRY(sl_flatten(job));

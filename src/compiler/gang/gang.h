@@ -49,7 +49,7 @@ typedef struct {
     /* A small masked gang for the blocks that the main one cannot fill or turns down. Its function is null if there
      * are none. */
     sl_gang edge;
-    bool has_loops;
+    bool has_loops, keeps_groups_apart;
     sl_gang_shape others[SL_OTHER_GANGS]; /* For sl_code. */
 } sl_gangs;
 

@@ -129,6 +129,11 @@ static inline sl_node *sl_end_node(const sl_graph *graph) {
     return graph->nodes.items[graph->nodes.count - 1];
 }
 
+/* Whether a group's work-items have no need of each other, nor of other groups. */
+static inline bool sl_shares_nothing(const sl_graph *graph) {
+    return !graph->has_barriers && !graph->uses_local_memory && !graph->polls;
+}
+
 static inline bool sl_is_header(const sl_node *node) {
     return node->loop && node->loop->header == node;
 }

@@ -47,13 +47,9 @@ unsigned sl_lanes_together(sl_job *job) {
                             power_of_two_above((uint64_t)size[0] * size[1] * size[2]));
 }
 
-static bool shares_nothing(const sl_graph *graph) {
-    return !graph->has_barriers && !graph->uses_local_memory && !graph->polls;
-}
-
 /* Groups that share nothing can be run as one, if their ids fall in the same places in every gang. */
 static bool may_merge(const sl_planner *p, unsigned dimension) {
-    return dimension < SL_COUNT(p->variant->merge) && p->variant->merge[dimension] && shares_nothing(p->graph) &&
+    return dimension < SL_COUNT(p->variant->merge) && p->variant->merge[dimension] && sl_shares_nothing(p->graph) &&
            (!p->graph->uses_group[dimension] || sl_is_power_of_two(p->variant->group_size[dimension]));
 }
 

@@ -84,10 +84,11 @@ static LLVMValueRef members_of(sl_job *job, LLVMValueRef cluster) {
 
 /* Each lane points at the member before those that it has folded, or at itself if there is none. Following the
  * pointers doubles their number at each step. */
-LLVMValueRef sl_fold_active(const sl_folder *f, sl_group_function function, LLVMValueRef value, LLVMValueRef cluster) {
+static LLVMValueRef fold_members(const sl_folder *f, sl_group_function function, LLVMValueRef value,
+                                 LLVMValueRef members) {
     sl_job *job = f->job;
     LLVMBuilderRef b = job->builder;
-    LLVMValueRef lane = sl_build_lane(job), members = members_of(job, cluster);
+    LLVMValueRef lane = sl_build_lane(job);
     LLVMValueRef earlier = LLVMBuildAnd(b, members, sl_build_lanes_below(job, lane), "");
     LLVMValueRef is_first = LLVMBuildIsNull(b, earlier, "");
     LLVMValueRef neighbour = LLVMBuildSelect(b, is_first, lane, sl_build_highest_lane(job, earlier), "");
@@ -104,4 +105,24 @@ LLVMValueRef sl_fold_active(const sl_folder *f, sl_group_function function, LLVM
         return value;
     return LLVMBuildSelect(b, is_first, sl_fold_identity(f, LLVMTypeOf(value)),
                            sl_build_from_lane(job, SL_ACROSS_ACTIVE, value, neighbour), "");
+}
+
+/* Usually all lanes take part, and their places are then constants. */
+LLVMValueRef sl_fold_active(const sl_folder *f, sl_group_function function, LLVMValueRef value, LLVMValueRef cluster) {
+    sl_job *job = f->job;
+    LLVMBuilderRef b = job->builder;
+    LLVMBasicBlockRef done = sl_new_block(job, "folded");
+    LLVMBasicBlockRef ways[] = {sl_new_block(job, "some_lanes"), sl_new_block(job, "all_lanes")};
+    LLVMValueRef members = members_of(job, cluster), all = sl_build_lanes_below(job, sl_i32(job, f->width)), results[2];
+    LLVMBuildCondBr(b, LLVMBuildICmp(b, LLVMIntEQ, members, all, ""), ways[1], ways[0]);
+    for (unsigned whole = 0; whole < 2; whole++) {
+        LLVMPositionBuilderAtEnd(b, ways[whole]);
+        results[whole] =
+            whole ? sl_fold_sub_group(f, function, value, true) : fold_members(f, function, value, members);
+        LLVMBuildBr(b, done);
+    }
+    LLVMPositionBuilderAtEnd(b, done);
+    LLVMValueRef result = LLVMBuildPhi(b, LLVMTypeOf(value), "");
+    LLVMAddIncoming(result, results, ways, 2);
+    return result;
 }

@@ -246,6 +246,7 @@ void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl
     code->scratch_bytes = gang_count(main) * (main->frame_bytes + main->private_bytes) + local_bytes;
     code->lanes = (uint16_t)main->layout.lanes;
     code->rows = (uint16_t)main->layout.rows;
+    code->keeps_groups_apart = gangs->keeps_groups_apart;
     code->bounded = !gangs->has_loops;
     memcpy(code->other_gangs, gangs->others, sizeof code->other_gangs);
     memcpy(code->tile, main->layout.tile, sizeof code->tile);
