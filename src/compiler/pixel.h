@@ -41,9 +41,11 @@ static inline unsigned sl_fraction_bits(unsigned width) {
     return width == 16 ? 10 : width - 5;
 }
 
+/* No step has a denormal float, which a kernel may be flushing. */
 static inline unsigned sl_widen_float(unsigned bits, unsigned width) {
     unsigned size = (bits & 0x7fff) << (23 - sl_fraction_bits(width));
-    unsigned finite = sl_float_bits(sl_as_float(size) * 0x1p112F);
+    unsigned denormal = sl_float_bits(sl_as_float(size + (113U << 23)) - 0x1p-14F);
+    unsigned finite = sl_either(size < 1U << 23, denormal, size + (112U << 23));
     return sl_either(size >= 31U << 23, size | 0x7f800000, finite) | (bits & 0x8000) << 16;
 }
 

@@ -93,6 +93,10 @@ TEST(a_context_hears_why_a_command_fails) {
     EXPECT(CL_INVALID_VALUE, clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 2, 4, "abc", NO_EVENTS));
     assert_int_equal(calls, 1);
     assert_non_null(strstr(client_text, "do not fit in a buffer of 4"));
+    cl_image_desc desc = {CL_MEM_OBJECT_IMAGE2D_ARRAY, 16384, 16384, .image_array_size = 2048};
+    REFUSED(CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT}, &desc, NULL, &cl.error));
+    assert_int_equal(calls, 2);
     OK(clReleaseMemObject(buffer));
     OK(clReleaseCommandQueue(queue));
     OK(clReleaseContext(context));

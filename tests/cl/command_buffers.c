@@ -194,6 +194,40 @@ TEST(does_not_run_on_freed_svm) {
     OK(KHR(clReleaseCommandBuffer)(commands));
 }
 
+TEST(runs_that_wait_outlive_all_that_they_were_made_from) {
+    const char *source = "global int runs;"
+                         "kernel void k(image2d_t step, sampler_t s, global int *n) {"
+                         "    atomic_add(n, read_imagei(step, s, (int2)9).x); atomic_max(n + 1, atomic_inc(&runs));"
+                         "}";
+    cl_program program = clCreateProgramWithSource(cl.context, 1, &source, NULL, NULL);
+    OK(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "k", NULL);
+    cl_mem numbers = make_zeros(),
+           step = clCreateImage2D(cl.context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_R, CL_SIGNED_INT32}, 1, 1, 0,
+                                  &(cl_int){3}, NULL);
+    cl_sampler sampler = clCreateSampler(cl.context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, NULL);
+    set_buffer(kernel, 0, step);
+    OK(clSetKernelArg(kernel, 1, sizeof sampler, (const void *)&sampler));
+    set_buffer(kernel, 2, numbers);
+    cl_command_queue home = clCreateCommandQueue(cl.context, cl.device, 0, NULL);
+    cl_command_queue queues[] = {cl.queue, make_queue(cl.device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), home};
+    cl_command_buffer_khr commands = make_commands(home);
+    OK(RECORD(NDRangeKernel, commands, kernel, 1, NULL, &(size_t){ITEMS}, NULL, NO_POINTS));
+    OK(clReleaseKernel(kernel) | clReleaseProgram(program) | clReleaseSampler(sampler) | clReleaseMemObject(step));
+    OK(KHR(clFinalizeCommandBuffer)(commands));
+    cl_event gate = make_user_event(), runs[6];
+    for (size_t i = 0; i < SL_COUNT(runs); i++) {
+        OK(KHR(clEnqueueCommandBuffer)(1, &queues[i % 3], commands, 1, &gate, &runs[i]));
+        keep_event(runs[i]);
+    }
+    OK(KHR(clReleaseCommandBuffer)(commands) | clReleaseCommandQueue(home));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clWaitForEvents(SL_COUNT(runs), runs));
+    cl_int found[2];
+    read_buffer(numbers, sizeof found, found);
+    assert_memory_equal(found, ((cl_int[]){6 * 3 * ITEMS, 6 * ITEMS - 1}), sizeof found);
+}
+
 TEST(has_two_states) {
     const cl_command_buffer_properties_khr mutable[] = {CL_COMMAND_BUFFER_FLAGS_KHR, CL_COMMAND_BUFFER_MUTABLE_KHR, 0};
     REFUSED(CL_INVALID_PROPERTY, KHR(clCreateCommandBuffer)(1, &cl.queue, mutable, &cl.error));
@@ -221,6 +255,7 @@ int main(void) {
         CL_TEST(prints_in_every_run),
         CL_TEST(a_refused_command_leaves_no_trace),
         CL_TEST(does_not_run_on_freed_svm),
+        CL_TEST(runs_that_wait_outlive_all_that_they_were_made_from),
         CL_TEST(has_two_states),
     };
     return CL_TEST_MAIN(tests);

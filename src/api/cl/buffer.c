@@ -56,15 +56,21 @@ cl_int sl_cl_give_storage(cl_mem memory, size_t size) {
     return CL_SUCCESS;
 }
 
+cl_int sl_cl_take_host_ptr(cl_mem memory, void *host_ptr, size_t size) {
+    memory->view = memory->host_ptr = host_ptr;
+    const sl_allocation *svm = sl_context_find(memory->context->core, host_ptr);
+    memory->uses_svm = svm && svm->memory.kind == SL_MEMORY_SHARED;
+    SL_CL_REQUIRE(!svm || size <= sl_allocation_rest(svm, host_ptr),
+                  memory->image ? CL_INVALID_IMAGE_SIZE : CL_INVALID_BUFFER_SIZE,
+                  "%zu bytes run past the end of the allocation that the host pointer is in", size);
+    return CL_SUCCESS;
+}
+
 static cl_int place(cl_mem buffer, void *host_ptr) {
     cl_context context = buffer->context;
     bool on_host = context->home->caps.host_memory;
     if (buffer->flags & CL_MEM_USE_HOST_PTR) {
-        buffer->view = buffer->host_ptr = host_ptr;
-        const sl_allocation *svm = sl_context_find(context->core, host_ptr);
-        buffer->uses_svm = svm && svm->memory.kind == SL_MEMORY_SHARED;
-        SL_CL_REQUIRE(!svm || buffer->size <= sl_allocation_rest(svm, host_ptr), CL_INVALID_BUFFER_SIZE,
-                      "the buffer is larger than the allocation that it is to use");
+        SL_CL_TRY(sl_cl_take_host_ptr(buffer, host_ptr, buffer->size));
         /* Kernels count on the alignment of their types, so a poorly aligned pointer is only a view. */
         if (buffer->uses_svm || (on_host && (uintptr_t)host_ptr % SL_MAX_ALIGNMENT == 0)) {
             buffer->address = host_ptr;

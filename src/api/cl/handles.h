@@ -126,6 +126,8 @@ cl_int sl_cl_inherit_flags(cl_mem_flags parent, cl_mem_flags *flags);
 cl_int sl_cl_new_memory(cl_context context, cl_mem_flags flags, size_t size, cl_mem *out);
 /* Allocates its `address`. */
 cl_int sl_cl_give_storage(cl_mem memory, size_t size);
+/* For CL_MEM_USE_HOST_PTR: makes `size` bytes of the client's memory what maps show. */
+cl_int sl_cl_take_host_ptr(cl_mem memory, void *host_ptr, size_t size);
 
 /* A program's state for one of its devices. */
 typedef struct {

@@ -51,30 +51,37 @@ static cl_int take_pitches(const sl_cl_image_request *request, sl_cl_image *imag
     size_t least = is_1d_array ? row : row * image->core.height, slice = given ? given : least;
     SL_CL_REQUIRE(slice >= least && slice <= PTRDIFF_MAX / SL_MAX_IMAGE_SIDE && slice % row == 0, request->bad_desc,
                   "a slice pitch of %zu bytes is too small, too large, or not a whole number of rows", slice);
+    image->client_row_pitch = row;
     image->row_pitch = is_1d_array ? slice : row;
     image->slice_pitch = is_1d_array ? slice * image->core.height : slice;
     return CL_SUCCESS;
 }
 
 /* Kernels take an image's slices to follow one another, and its pixels to be aligned. */
-static bool use_in_place(cl_mem memory, char *host_ptr) {
+static bool use_in_place(cl_mem memory, const char *host_ptr) {
     sl_cl_image *image = memory->image;
-    const sl_allocation *svm = sl_context_find(memory->context->core, host_ptr);
-    memory->view = memory->host_ptr = host_ptr;
-    memory->uses_svm = svm && svm->memory.kind == SL_MEMORY_SHARED;
     return memory->context->home->caps.host_memory && (uintptr_t)host_ptr % sl_pixel_bytes(image->core.mode) == 0 &&
            image->slice_pitch == image->row_pitch * image->core.height &&
            sl_image_set_pitch(&image->core, image->row_pitch);
+}
+
+/* The last row needs no padding. */
+static size_t host_bytes(const sl_cl_image *image) {
+    const sl_image *core = &image->core;
+    return image->slice_pitch * (core->depth - 1) + image->row_pitch * (core->height - 1) +
+           (size_t)core->width * sl_pixel_bytes(core->mode);
 }
 
 static cl_int place(cl_mem memory, void *host_ptr) {
     sl_cl_image *image = memory->image;
     sl_place host = {host_ptr, image->row_pitch, .slice_pitch = image->slice_pitch};
     bool uses_host = memory->flags & CL_MEM_USE_HOST_PTR;
+    if (uses_host)
+        SL_CL_TRY(sl_cl_take_host_ptr(memory, host_ptr, host_bytes(image)));
     if (uses_host && use_in_place(memory, host_ptr))
         memory->address = host_ptr;
     if (!uses_host) {
-        image->row_pitch = sl_image_row_pitch(&image->core);
+        image->client_row_pitch = image->row_pitch = sl_image_row_pitch(&image->core);
         image->slice_pitch = sl_image_slice_pitch(&image->core);
     }
     memory->size = image->slice_pitch * image->core.depth;
@@ -112,7 +119,7 @@ static cl_int fit_image(const sl_cl_image *other, const cl_image_desc *desc, sl_
         agree = agree && sl_source_of(image->core.mode, i) == sl_source_of(other->core.mode, i);
     SL_CL_REQUIRE(agree, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the formats of the two images are not compatible");
     sl_image_set_pitch(&image->core, sl_image_row_pitch(&other->core));
-    image->row_pitch = other->row_pitch;
+    image->client_row_pitch = image->row_pitch = other->row_pitch;
     image->slice_pitch = other->slice_pitch;
     return CL_SUCCESS;
 }
@@ -162,7 +169,8 @@ static cl_int create_image(sl_cl_image_request request, const cl_mem_properties 
     if (!memory->image)
         return sl_cl_no_memory();
     *memory->image = image;
-    return request.desc->mem_object ? share(memory, request.desc) : place(memory, request.host_ptr);
+    return sl_cl_tell(request.context,
+                      request.desc->mem_object ? share(memory, request.desc) : place(memory, request.host_ptr));
 }
 
 static cl_mem make_image(sl_cl_image_request request, const cl_mem_properties *properties, cl_int *error) {
@@ -209,7 +217,7 @@ cl_int clGetImageInfo(cl_mem memory, cl_image_info name, size_t size, void *valu
     const sl_cl_row rows[] = {
         SL_CL_ARRAY(CL_IMAGE_FORMAT, &image->format, 1),
         SL_CL_VALUE(CL_IMAGE_ELEMENT_SIZE, size_t, sl_pixel_bytes(core->mode)),
-        SL_CL_VALUE(CL_IMAGE_ROW_PITCH, size_t, image->row_pitch),
+        SL_CL_VALUE(CL_IMAGE_ROW_PITCH, size_t, image->client_row_pitch),
         SL_CL_VALUE(CL_IMAGE_SLICE_PITCH, size_t, sl_cl_slice_pitch(image)),
         SL_CL_VALUE(CL_IMAGE_WIDTH, size_t, core->width),
         SL_CL_VALUE(CL_IMAGE_HEIGHT, size_t, sl_sampled_axes(core->mode) > 1 ? core->height : 0),

@@ -10,6 +10,7 @@ typedef struct sl_cl_image {
     cl_image_format format;
     /* Of the memory that a map shows, along the core's axes: the rows of a 1-D array are its layers. */
     size_t row_pitch, slice_pitch;
+    size_t client_row_pitch; /* It differs only for a 1-D array in the host's memory. */
 } sl_cl_image;
 
 /* As a client sees it: the distance between layers or slices, or zero if there are none. */

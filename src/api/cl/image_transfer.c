@@ -132,7 +132,7 @@ static cl_int plan_map(sl_cl_command *command, cl_mem memory, const size_t *orig
     const sl_cl_image *image = memory->image;
     SL_CL_REQUIRE(row_pitch && (slice_pitch || !sl_cl_slice_pitch(image)), CL_INVALID_VALUE,
                   "there is nowhere to put a pitch of the image");
-    *row_pitch = image->row_pitch;
+    *row_pitch = image->client_row_pitch;
     SL_CL_GIVE(slice_pitch, sl_cl_slice_pitch(image));
     sl_place view = {.row_pitch = image->row_pitch, .slice_pitch = image->slice_pitch};
     SL_CL_TRY(sl_cl_find_view(memory, &view.address));
