@@ -58,6 +58,16 @@ static void only_what_works_has_a_macro(void **state) {
     build_text(*state, SL_OK, source, "-cl-std=CL3.0");
 }
 
+static void bit_operations_and_dot_products_are_there_in_every_version(void **state) {
+    const char *source = "#if cl_khr_extended_bit_ops && cl_khr_integer_dot_product && cl_khr_image2d_from_buffer\n"
+                         "kernel void k(global uint *p) {"
+                         "    *p = bit_reverse(*p) + dot((uchar4)2, as_uchar4(*p)) + dot_4x8packed_uu_uint(*p, *p);"
+                         "}\n#else\n#error\n#endif";
+    build_text(*state, SL_OK, source, "-Werror -cl-std=CL1.0");
+    build_text(*state, SL_OK, source, "-Werror");
+    build_text(*state, SL_OK, source, "-Werror -cl-std=CL3.0");
+}
+
 static void logs_have_the_users_lines(void **state) {
     const char *source = "\xef\xbb\xbf// caf\xe9\r\n#define A \\\r\n 1\r\n#warning careful\r\nconstant int x = A;\r\n";
     assert_contains(build_text(*state, SL_OK, source, NULL)->log, ":4:2: warning: careful");
@@ -149,6 +159,7 @@ int run_source_tests(void) {
                                        SL_TEST(bad_options_are_named),
                                        SL_TEST(only_what_works_has_a_macro),
                                        SL_TEST(sub_groups_are_there_from_2_0_on),
+                                       SL_TEST(bit_operations_and_dot_products_are_there_in_every_version),
                                        SL_TEST(logs_have_the_users_lines),
                                        SL_TEST(what_cannot_run_is_refused),
                                        SL_TEST(embedded_headers_come_before_folders),

@@ -29,6 +29,9 @@ static const char *const fixed_flags[] = {
     "-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", "-fno-strict-aliasing",
     /* The device. */
     "-Xclang", language, "-D__OPENCL_VERSION__=300", "-cl-std=CL1.2", "-cl-kernel-arg-info",
+    /* These extensions are for every version. Clang defines their macros from 2.0 on, or never. */
+    "-Dcl_khr_extended_bit_ops", "-Dcl_khr_integer_dot_product", "-D__opencl_c_integer_dot_product_input_4x8bit",
+    "-D__opencl_c_integer_dot_product_input_4x8bit_packed", "-Dcl_khr_image2d_from_buffer",
     /* Programs were written for compilers that only warn of these. */
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
     /* Hosts often count a string's final NUL in its length. */
