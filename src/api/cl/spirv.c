@@ -46,8 +46,6 @@ static const sl_cl_spirv_row offers[] = {
     {"cl_khr_subgroup_shuffle", {0}, {C(GroupNonUniformShuffle)}},
     {"cl_khr_subgroup_shuffle_relative", {0}, {C(GroupNonUniformShuffleRelative)}},
     {"cl_khr_subgroup_rotate", {"SPV_KHR_subgroup_rotate"}, {C(GroupNonUniformRotateKHR)}},
-    {"cl_khr_work_group_uniform_arithmetic", {"SPV_KHR_uniform_group_instructions"}, {C(GroupUniformArithmeticKHR)}},
-    {"cl_intel_subgroups", {"SPV_INTEL_subgroups"}, {C(SubgroupShuffleINTEL), C(SubgroupBufferBlockIOINTEL)}},
 };
 
 static bool lists(const sl_cl_names *names, const char *name) {
