@@ -2,8 +2,8 @@
  *
  * A device runs batches of commands on streams, each in order, and reports how far each stream has come. It never
  * sees an event. The core holds a queue's work back, on no thread, until the events before it are set, so a stream
- * never waits for the host or for another device. Only a dependency on work that the same device already has reaches
- * it, through `follow`. */
+ * never waits for the host or for another kind of device. Only a dependency on work that a device with the same
+ * operations already has reaches it, through `follow`. */
 #pragma once
 
 #include "core/command.h"
@@ -129,7 +129,7 @@ typedef struct sl_device_ops {
     /* Starts a batch and does not wait for earlier ones. Gives SL_NOT_READY if its end will be reported, and SL_OK if
      * it and all before it have ended already. After any other status the device holds on to nothing of the batch. */
     sl_status (*submit)(sl_stream *stream, sl_batch *batch);
-    /* Optional. Makes later batches wait until `other`, a stream of the same device, has run batch `number`. That one
+    /* Optional. Makes later batches wait until `other`, a stream of the same kind, has run batch `number`. That one
      * is observed and was submitted, but may have ended and been reported since. */
     sl_status (*follow)(sl_stream *stream, sl_stream *other, uint64_t number);
 

@@ -119,8 +119,8 @@ static bool lets_pass(const sl_event *event, sl_waiter *waiter) {
     bool set = status != SL_NOT_READY;
     waiter->status = set ? status : SL_OK;
     waiter->point = set ? (sl_point){0} : event->promise;
-    bool passes =
-        set || (event->promise.queue && (event->promise.queue == waiter->queue || event->promiser == waiter->follows));
+    bool passes = set || (event->promise.queue &&
+                          (event->promise.queue == waiter->queue || event->promiser->ops == waiter->follows));
     atomic_store_explicit(&waiter->parked, !passes, memory_order_release);
     return passes;
 }

@@ -1,6 +1,6 @@
 /* An event is a flag that the host or a queue sets and resets. While the command that will set it is with a device,
- * it is also a point on that queue's counter, which other work on the same device can follow. Setting an event from
- * the host and waiting for one move queues along, so those two are in core/queue.h and core/wait.h. */
+ * it is also a point on that queue's counter, which other work on the same kind of device can follow. Setting an event
+ * from the host and waiting for one move queues along, so those two are in core/queue.h and core/wait.h. */
 #pragma once
 
 #include "base/thread.h"
@@ -23,8 +23,8 @@ typedef struct sl_waiter {
      * A listener's queue may be null. */
     void (*heard)(struct sl_waiter *waiter);
     struct sl_queue *queue;
-    const sl_device *follows; /* The device whose points it can follow, or null. */
-    bool urgent;              /* It goes on before the others that the event releases. */
+    const sl_device_ops *follows; /* Of the devices whose points it can follow, or null. */
+    bool urgent;                  /* It goes on before the others that the event releases. */
     /* What lets it go on: the event's status, or SL_OK and a point to follow. */
     sl_status status;
     sl_point point;

@@ -18,10 +18,10 @@ typedef struct {
 static void record_fault(sl_queue *queue, sl_status status) {
     if (status == SL_OK || (queue->fault != SL_OK && queue->fault != SL_ABORTED))
         return;
-    queue->fault = status;
     queue->spared = 0;
     queue->spoiled = queue->spoiled || status != SL_ABORTED;
     (void)snprintf(queue->message, sizeof queue->message, "%s", sl_message());
+    queue->fault = status; /* After the message, which other queues read once they see a loss. */
     sl_log(SL_LOG_ERROR, "a queue has stopped: %s", queue->message);
 }
 
@@ -163,10 +163,17 @@ static bool has_ended(const sl_queue *queue, const sl_entry *entry, sl_chores *c
     return false;
 }
 
+/* A device that has waited for a lost one knows nothing of that, and goes on with what it finds. */
+static void inherit_loss(sl_queue *queue, const sl_queue *followed) {
+    if (followed && followed->fault == SL_DEVICE_LOST)
+        record_fault(queue, sl_fail(SL_DEVICE_LOST, "%s", followed->message));
+}
+
 static bool retire_oldest(sl_queue *queue, sl_chores *chores) {
     sl_entry *entry = queue->oldest;
     if (!entry || entry == queue->unsent || !has_ended(queue, entry, chores))
         return false;
+    inherit_loss(queue, entry->followed.queue);
     if (sl_is_late(entry->batch.commands))
         sl_stage_finish(queue->stage);
     finish_event(queue, entry, chores);

@@ -26,7 +26,7 @@ static sl_status queue_init(sl_queue *queue, sl_device *device) {
     *queue = (sl_queue){.fork_depth = sl_fork_depth(),
                         .taken = true,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                        .waiter = {.queue = queue, .follows = device->ops->follow ? device : NULL}};
+                        .waiter = {.queue = queue, .follows = device->ops->follow ? device->ops : NULL}};
     SL_TRY(sl_list_create(NULL, device, false, &queue->marker));
     SL_TRY(sl_list_observe(queue->marker));
     SL_TRY(device->ops->open(device, &queue->stream));

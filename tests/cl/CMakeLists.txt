@@ -17,7 +17,7 @@ foreach(subject platform buffers events programs choices kernels pointers comman
 endforeach()
 sl_device_run(cl-choices.tuned cl-choices ENV SEALEVEL_DEVICES=cpu SEALEVEL_TUNE=eager)
 
-add_library(cl_mock_cuda SHARED mock_cuda.c mock_cuda_sharing.c mock_cuda_defaults.c)
+add_library(cl_mock_cuda SHARED mock_cuda.c mock_cuda_sharing.c mock_cuda_streams.c mock_cuda_kernels.c mock_cuda_defaults.c)
 add_library(cl_mock_nvml SHARED mock_nvml.c)
 foreach(mock cl_mock_cuda cl_mock_nvml)
   target_include_directories(${mock} PRIVATE ${PROJECT_SOURCE_DIR}/src)

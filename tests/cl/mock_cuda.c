@@ -1,19 +1,16 @@
-/* A mock of NVIDIA's driver with two cards, which allocate and run nothing. Each has 64 MiB, of which the first has
+/* A mock of NVIDIA's driver with two cards, whose memory is the host's. Each has 64 MiB, of which the first has
  * 48 MiB free and the second 16 MiB. Like the real one, it grants any amount of managed memory. */
-#include "device/cuda/driver.h"
-#include "mock_machine.h"
+#include "mock_cuda.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-#define DECLARE(name, version, ...) cu_result name(__VA_ARGS__) __asm__(#name version);
-SL_CUDA_FUNCTIONS(DECLARE) /* NOLINT(misc-use-internal-linkage) */
 
 enum { MIB = 1 << 20 };
 static struct cu_context {
     size_t free_bytes;
 } cards[] = {{(size_t)48 * MIB}, {(size_t)16 * MIB}};
-static _Thread_local cu_context current;
+static _Thread_local cu_context contexts[8];
+static _Thread_local unsigned depth;
 mock_machine machine;
 
 cu_result cuDriverGetVersion(int *version) {
@@ -71,12 +68,28 @@ cu_result cuDevicePrimaryCtxRetain(cu_context *context, cu_device device) {
 }
 
 cu_result cuCtxPushCurrent(cu_context context) {
-    current = context;
+    REQUIRE(context && depth < SL_COUNT(contexts));
+    contexts[depth++] = context;
     return CU_SUCCESS;
 }
 
+cu_result cuCtxPopCurrent(cu_context *context) {
+    *context = mock_context();
+    depth--;
+    return CU_SUCCESS;
+}
+
+cu_context mock_context(void) {
+    REQUIRE(depth > 0);
+    return contexts[depth - 1];
+}
+
+int mock_card(void) {
+    return (int)(mock_context() - cards);
+}
+
 cu_result cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
-    *free_bytes = current->free_bytes;
+    *free_bytes = mock_context()->free_bytes;
     return cuDeviceTotalMem(total_bytes, 0);
 }
 

@@ -1,12 +1,8 @@
 /* Virtual memory and IPC for mock_cuda.c. Like the real driver, it unmaps only exactly what one call has mapped. */
-#include "device/cuda/driver.h"
-#include "mock_machine.h"
+#include "mock_cuda.h"
 
 #include <string.h>
 #include <sys/mman.h>
-
-#define DECLARE(name, version, ...) cu_result name(__VA_ARGS__) __asm__(#name version);
-SL_CUDA_FUNCTIONS(DECLARE) /* NOLINT(misc-use-internal-linkage) */
 
 enum { PAGE = 2 << 20 };
 static sl_span mappings[8];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     bool peers;
@@ -9,6 +10,14 @@ typedef struct {
     unsigned nvlinks[2];
     bool switched; /* The NVLinks lead to a switch, and not to the other card. */
     int objects;   /* The reservations, physical memory, mappings and opened handles that the driver holds. */
+
+    _Atomic bool stalled[2]; /* The card ends none of the work that it is given meanwhile. */
+    _Atomic bool faulted[2];
+    bool refuses_graphs;
+    _Atomic uint64_t trace; /* A hash of the kernels that have run, in order, with their sizes and parameters. */
+    _Atomic int launches, graph_launches, copies, timings, waits; /* Calls so far. */
+    _Atomic int graphs;                                           /* That exist. */
+    float milliseconds;                                           /* Between any two events. */
 } mock_machine;
 
 extern mock_machine machine;

@@ -100,9 +100,11 @@ static void copies_to_plain_memory_block_nobody(void **state) {
     sl_test *test = *state;
     ze_command_list_handle_t lists[] = {new_immediate_list(test), new_immediate_list(test), new_immediate_list(test)};
     ze_event_handle_t copied[] = {new_event(test, 0), new_event(test, 0)};
-    int *on_device = new_memory(test, ZE_MEMORY_TYPE_DEVICE, sizeof *on_device);
+    static char small[64 << 10];
+    int *on_device = new_memory(test, ZE_MEMORY_TYPE_DEVICE, sizeof *on_device + sizeof small);
     int plain[4] = {0};
     volatile int *flag = start_waiting(test, lists[0], on_device);
+    ZE_OK(zeCommandListAppendMemoryCopy(lists[0], on_device + 1, small, sizeof small, NULL, 0, NULL));
     ZE_OK(zeCommandListAppendMemoryCopy(lists[0], &plain[0], on_device, sizeof(int), copied[0], 0, NULL));
     ZE_OK(zeCommandListAppendMemoryCopy(lists[1], &plain[1], &plain[0], sizeof(int), copied[1], 1, &copied[0]));
     ZE_OK(zeCommandListAppendMemoryFill(lists[2], &plain[3], &(int){7}, sizeof(int), sizeof(int), NULL, 0, NULL));
@@ -112,6 +114,26 @@ static void copies_to_plain_memory_block_nobody(void **state) {
     *flag = 42;
     ZE_OK(zeCommandListHostSynchronize(lists[2], FOREVER));
     assert_memory_equal(plain, ((int[]){42, 42, 42, 7}), sizeof plain);
+}
+
+static void large_copies_of_plain_memory_overlap_a_kernel(void **state) {
+    enum { WORDS = (10 << 20) + 1, BYTES = 4 * WORDS };
+    sl_test *test = *state;
+    uint32_t *on_card = new_memory(test, ZE_MEMORY_TYPE_DEVICE, BYTES), *sent = malloc(BYTES), *back = malloc(BYTES);
+    for (uint32_t i = 0; i < WORDS; i++)
+        sent[i] = ~i;
+    ze_command_list_handle_t computing = new_immediate_list(test), copying = new_immediate_list(test);
+    volatile int *flag = start_waiting(test, computing, new_memory(test, ZE_MEMORY_TYPE_DEVICE, sizeof(int)));
+    ZE_OK(zeCommandListAppendMemoryCopy(copying, on_card, sent, BYTES, NULL, 0, NULL));
+    ZE_OK(zeCommandListAppendMemoryCopy(copying, back, on_card, BYTES, NULL, 0, NULL));
+    ze_result_t result = zeCommandListHostSynchronize(copying, UINT64_C(10000) * MILLISECOND);
+    *flag = 1;
+    ZE_OK(zeCommandListHostSynchronize(computing, FOREVER));
+    ZE_OK(zeCommandListHostSynchronize(copying, FOREVER));
+    ZE_OK(result);
+    assert_true(memcmp(sent, back, BYTES) == 0);
+    free(sent);
+    free(back);
 }
 
 static void waiting_for_a_kernel_sleeps(void **state) {
@@ -209,6 +231,7 @@ int main(int argc, char **argv) {
         SL_TEST(a_kernel_that_wants_many_registers_runs_in_any_group),
         SL_TEST(too_much_private_memory_is_refused),
         SL_TEST(copies_to_plain_memory_block_nobody),
+        SL_TEST(large_copies_of_plain_memory_overlap_a_kernel),
         SL_TEST(waiting_for_a_kernel_sleeps),
         SL_TEST(the_cpu_and_the_gpu_share_memory_and_events),
         cmocka_unit_test(a_process_ends_with_work_in_flight),

@@ -22,7 +22,7 @@ foreach(threads 1 64)
 endforeach()
 
 # These call entry points that old loaders lack.
-foreach(subject counted launches lists virtual external ipc hardware)
+foreach(subject counted launches lists replay virtual external ipc hardware)
   sl_device_program(ze-${subject} ${subject}.c)
   target_link_libraries(ze-${subject} PRIVATE ze_objects)
   foreach(device cpu cuda)
@@ -34,6 +34,11 @@ sl_device_program(ze-cards cards.c)
 target_link_libraries(ze-cards PRIVATE ze_objects)
 add_dependencies(ze-cards cl_mock_cuda cl_mock_nvml)
 sl_device_run(ze-cards ze-cards ENV SEALEVEL_DEVICES=cpu,cuda)
+
+sl_device_program(ze-streams streams.c)
+target_link_libraries(ze-streams PRIVATE ze_objects)
+add_dependencies(ze-streams cl_mock_cuda)
+sl_device_run(ze-streams ze-streams ENV SEALEVEL_DEVICES=cuda)
 
 sl_device_program(ze-visible visible.c)
 add_dependencies(ze-visible cl_mock_cuda)

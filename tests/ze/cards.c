@@ -3,7 +3,6 @@
 #include "ze/objects.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 
 enum { FIRST, SECOND, CPU, DEVICES };
 static ze_device_handle_t devices[DEVICES];
@@ -166,15 +165,6 @@ static void a_handle_carries_the_key_of_a_card(void **state) {
     assert_int_equal(plugs->objects, 0);
     ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
               zeMemGetIpcHandle(test->context, new_memory(test, ZE_MEMORY_TYPE_HOST, 1), &handle));
-}
-
-/* The mocks have the sonames of NVIDIA's libraries, which are then never looked for. */
-static void *load_mock(const char *name) {
-    char path[PATH_MAX];
-    sl_test_path(path, name);
-    void *mock = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
-    assert_non_null(mock);
-    return mock;
 }
 
 int main(void) {

@@ -1,5 +1,8 @@
 #include "ze/objects.h"
 
+#include <dlfcn.h>
+#include <limits.h>
+
 void *find_function(sl_test *test, const char *name) {
     void *address;
     ZE_OK(zeDriverGetExtensionFunctionAddress(test->driver, name, &address));
@@ -31,6 +34,14 @@ DESTROYER(destroy_memory, zeMemFree(test->context, object))
 
 static const ze_command_queue_desc_t asynchronous = {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
                                                      .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+
+void *load_mock(const char *name) {
+    char path[PATH_MAX];
+    sl_test_path(path, name);
+    void *mock = dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+    assert_non_null(mock);
+    return mock;
+}
 
 ze_command_queue_handle_t new_queue(sl_test *test) {
     ze_command_queue_handle_t queue;

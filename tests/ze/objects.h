@@ -18,6 +18,9 @@ void *find_function(sl_test *test, const char *name);
 bool has_layers(void);
 void skip_under_layers(const char *reason);
 
+/* The mocks of tests/cl have the sonames of NVIDIA's libraries, which are then never looked for. */
+void *load_mock(const char *name);
+
 ze_command_queue_handle_t new_queue(sl_test *test);
 ze_command_list_handle_t new_list(sl_test *test);
 ze_command_list_handle_t new_mutable_list(sl_test *test);

@@ -1,4 +1,4 @@
-/* Turns PTX into a loaded cubin, and launches it. */
+/* Turns PTX into a loaded cubin, and says how to launch it. */
 #include "base/memory.h"
 #include "device/cuda/gpu.h"
 
@@ -11,12 +11,6 @@ enum { MAX_PRIVATE_BYTES = 510 << 10 };
 
 /* A block's registers are handed out to four warps at a time, and to each thread in eights. */
 enum { BLOCK_REGISTERS = 65536, THREAD_STEP = 128, REGISTER_STEP = 8 };
-
-typedef struct {
-    cu_module module;
-    cu_function function;
-    char cubin[];
-} sl_gpu_code;
 
 static sl_status link_cubin(cu_link link, sl_binary *binary) {
     sl_span ptx = binary->code.image;
@@ -113,8 +107,7 @@ void sl_gpu_unload(sl_device *device, sl_binary *binary) {
         sl_gpu_leave();
 }
 
-sl_status sl_gpu_launch(const sl_gpu *gpu, cu_stream stream, const sl_launch *launch) {
-    const sl_binary *binary = launch->binary;
+sl_status sl_gpu_launch_call(const sl_gpu *gpu, const sl_launch *launch, const sl_binary *binary, sl_gpu_call *out) {
     const sl_gpu_code *code = binary->loaded;
     const uint64_t *count = launch->block->group_count;
     const uint32_t *size = binary->variant.group_size;
@@ -122,10 +115,11 @@ sl_status sl_gpu_launch(const sl_gpu *gpu, cu_stream stream, const sl_launch *la
     if (local_bytes > gpu->device.caps.local_bytes)
         return sl_fail(SL_NO_RESOURCES, "kernel %s needs %" PRIu64 " bytes of local memory with padding, and has %u",
                        binary->kernel->name, local_bytes, gpu->device.caps.local_bytes);
-    const void *parameters[] = {launch->block};
-    if (launch->cooperative)
-        return SL_CUDA(cuLaunchCooperativeKernel, code->function, count[0], count[1], count[2], size[0], size[1],
-                       size[2], local_bytes, stream, parameters);
-    return SL_CUDA(cuLaunchKernel, code->function, count[0], count[1], count[2], size[0], size[1], size[2], local_bytes,
-                   stream, parameters, NULL);
+    out->parameter = launch->block;
+    out->kernel = (cu_kernel_call){.function = code->function,
+                                   .grid = {count[0], count[1], count[2]},
+                                   .block = {size[0], size[1], size[2]},
+                                   .shared_bytes = local_bytes,
+                                   .parameters = &out->parameter};
+    return SL_OK;
 }

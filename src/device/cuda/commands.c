@@ -1,12 +1,19 @@
-/* Puts a batch's commands on a CUDA stream. */
+/* Puts commands on a CUDA stream. */
 #include "device/cpu/work.h"
-#include "device/cuda/gpu.h"
+#include "device/cuda/stream.h"
 
-/* The driver copies in the background only between the card and memory that it has pinned or manages. */
+/* The driver takes a copy of so few bytes and returns. They may be read early: no kernel writes pageable memory, and a
+ * command that does has ended by the time that it has been issued. */
+static bool is_small_upload(const sl_copy *copy) {
+    return copy->to.kind == SL_MEMORY_DEVICE && copy->size[0] <= SL_SMALL_COPY_BYTES && copy->size[1] == 1 &&
+           copy->size[2] == 1;
+}
+
+/* Otherwise the driver copies in the background only between the card and memory that it has pinned or manages. */
 static bool blocks(const sl_command *command) {
     if (command->kind == SL_COMMAND_FILL)
         return command->fill.kind == SL_MEMORY_FOREIGN;
-    if (command->kind != SL_COMMAND_COPY)
+    if (command->kind != SL_COMMAND_COPY || is_small_upload(&command->copy))
         return false;
     sl_memory_kind to = command->copy.to.kind;
     sl_memory_kind from = command->copy.from.kind;
@@ -18,20 +25,6 @@ bool sl_gpu_blocks(const sl_batch *batch) {
         if (blocks(command))
             return true;
     return false;
-}
-
-/* cuStreamSynchronize would spin. */
-sl_status sl_gpu_drain(cu_stream stream) {
-    cu_result result = sl_cuda.cuStreamQuery(stream);
-    if (result != CU_NOT_READY)
-        return sl_cuda_check(result, "waiting for the GPU");
-    cu_event event;
-    SL_TRY(SL_CUDA(cuEventCreate, &event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_UNTIMED));
-    result = sl_cuda.cuEventRecord(event, stream);
-    if (result == CU_SUCCESS)
-        result = sl_cuda.cuEventSynchronize(event);
-    sl_cuda.cuEventDestroy(event);
-    return sl_cuda_check(result, "waiting for the GPU");
 }
 
 static char *row_at(const sl_place *place, uint64_t row, uint64_t slice) {
@@ -56,29 +49,54 @@ static sl_status copy_slice(cu_stream stream, const sl_copy *copy, uint64_t slic
     return SL_OK;
 }
 
-static sl_status issue(const sl_gpu *gpu, cu_stream stream, const sl_command *command) {
-    switch (command->kind) {
-    case SL_COMMAND_LAUNCH: return sl_gpu_launch(gpu, stream, &command->launch);
-    case SL_COMMAND_COPY:
-        for (uint64_t slice = 0; slice < command->copy.size[2]; slice++)
-            SL_TRY(copy_slice(stream, &command->copy, slice));
-        break;
-    case SL_COMMAND_FILL:
-        if (command->fill.kind != SL_MEMORY_FOREIGN)
-            return sl_gpu_fill(gpu, stream, &command->fill);
-        return sl_run_work(command, 0, sl_measure_work(command).units);
-    case SL_COMMAND_PREFETCH: /* Only a hint, so a refusal does not matter. */
-        sl_cuda.cuMemPrefetchAsync(command->prefetch.address, command->prefetch.size, gpu->handle, stream);
-        break;
-    }
+static sl_status issue_copy(sl_gpu_stream *stream, const sl_copy *copy) {
+    sl_status staged = sl_gpu_stage(stream->gpu, stream->handle, copy);
+    if (staged != SL_NOT_READY)
+        return staged;
+    for (uint64_t slice = 0; slice < copy->size[2]; slice++)
+        SL_TRY(copy_slice(stream->handle, copy, slice));
+    return copy->to.kind == SL_MEMORY_FOREIGN ? sl_gpu_drain(stream->handle) : SL_OK;
+}
+
+static sl_status call_kernel(cu_stream stream, const cu_kernel_call *call, bool cooperative) {
+    const unsigned *grid = call->grid, *block = call->block;
+    if (cooperative)
+        return SL_CUDA(cuLaunchCooperativeKernel, call->function, grid[0], grid[1], grid[2], block[0], block[1],
+                       block[2], call->shared_bytes, stream, call->parameters);
+    return SL_CUDA(cuLaunchKernel, call->function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                   call->shared_bytes, stream, call->parameters, NULL);
+}
+
+static sl_status issue_launch(sl_gpu_stream *stream, const sl_batch *batch, const sl_launch *launch) {
+    sl_turn turn = sl_tuner_pick(launch);
+    sl_gpu_call call;
+    SL_TRY(sl_gpu_launch_call(stream->gpu, launch, turn.binary, &call));
+    bool timed = turn.timed && sl_stopwatch_start(stream, batch, launch, turn);
+    SL_TRY(call_kernel(stream->handle, &call.kernel, launch->cooperative));
+    if (timed)
+        sl_stopwatch_stop(stream);
     return SL_OK;
 }
 
-sl_status sl_gpu_issue(const sl_gpu *gpu, cu_stream stream, const sl_batch *batch) {
-    for (const sl_command *command = batch->commands; command; command = command->next) {
-        if (blocks(command))
-            SL_TRY(sl_gpu_drain(stream));
-        SL_TRY(issue(gpu, stream, command));
+static sl_status issue_fill(sl_gpu_stream *stream, const sl_command *command) {
+    if (command->fill.kind == SL_MEMORY_FOREIGN)
+        return sl_run_work(command, 0, sl_measure_work(command).units);
+    sl_gpu_call call;
+    sl_gpu_fill_call(stream->gpu, &command->fill, &call);
+    return call_kernel(stream->handle, &call.kernel, false);
+}
+
+sl_status sl_gpu_issue(sl_gpu_stream *stream, const sl_batch *batch, const sl_command *command) {
+    if (blocks(command))
+        SL_TRY(sl_gpu_drain(stream->handle));
+    switch (command->kind) {
+    case SL_COMMAND_LAUNCH: return issue_launch(stream, batch, &command->launch);
+    case SL_COMMAND_COPY: return issue_copy(stream, &command->copy);
+    case SL_COMMAND_FILL: return issue_fill(stream, command);
+    case SL_COMMAND_PREFETCH: /* Only a hint, so a refusal does not matter. */
+        sl_cuda.cuMemPrefetchAsync(command->prefetch.address, command->prefetch.size, stream->gpu->handle,
+                                   stream->handle);
+        break;
     }
     return SL_OK;
 }

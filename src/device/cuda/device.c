@@ -30,6 +30,8 @@ static const sl_device_ops gpu_ops = {
     .submit = sl_gpu_submit,
     .follow = sl_gpu_follow,
     .poll = sl_gpu_poll,
+    .help = sl_gpu_help,
+    .forget = sl_gpu_forget,
 };
 
 /* The primary context is the one that the CUDA runtime uses, so its libraries can work on our memory. */
@@ -138,7 +140,9 @@ static sl_status add_gpu(sl_device_list *list, int index, int cuda_version) {
                     .fork_depth = sl_fork_depth(),
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .clock.lock = PTHREAD_MUTEX_INITIALIZER,
-                    .markers.lock = PTHREAD_MUTEX_INITIALIZER};
+                    .markers.lock = PTHREAD_MUTEX_INITIALIZER,
+                    .staging.lock = PTHREAD_MUTEX_INITIALIZER,
+                    .streams.lock = PTHREAD_MUTEX_INITIALIZER};
     sl_status status = describe(gpu, index, cuda_version);
     if (status == SL_OK)
         list->items[list->count++] = &gpu->device;

@@ -35,6 +35,7 @@ static sl_status status_of(cu_result result) {
     case CU_LAUNCH_OUT_OF_RESOURCES: return SL_NO_RESOURCES;
     case CU_DEINITIALIZED:
     case CU_ECC_UNCORRECTABLE:
+    case CU_NVLINK_UNCORRECTABLE:
     case CU_ILLEGAL_ADDRESS:
     case CU_LAUNCH_TIMEOUT:
     case CU_CONTEXT_IS_DESTROYED: return SL_DEVICE_LOST;

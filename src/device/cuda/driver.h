@@ -11,6 +11,9 @@ typedef struct cu_event *cu_event;
 typedef struct cu_link *cu_link;
 typedef struct cu_module *cu_module;
 typedef struct cu_function *cu_function;
+typedef struct cu_graph *cu_graph;
+typedef struct cu_node *cu_node;
+typedef struct cu_executable *cu_executable;
 
 enum {
     CU_SUCCESS = 0,
@@ -18,6 +21,7 @@ enum {
     CU_OUT_OF_MEMORY = 2,
     CU_DEINITIALIZED = 4,
     CU_ECC_UNCORRECTABLE = 214,
+    CU_NVLINK_UNCORRECTABLE = 220,
     CU_NOT_READY = 600,
     CU_ILLEGAL_ADDRESS = 700,
     CU_LAUNCH_OUT_OF_RESOURCES = 701,
@@ -60,6 +64,7 @@ enum { CU_ATTACH_GLOBAL = 1 };
 enum { CU_STREAM_NON_BLOCKING = 1 };
 enum { CU_EVENT_TIMED = 0, CU_EVENT_BLOCKING_SYNC = 1, CU_EVENT_UNTIMED = 2 };
 enum { CU_MEMORY_UNIFIED = 4 };
+enum { CU_POINTER_MEMORY_TYPE = 2 };
 enum { CU_LOCATION_DEVICE = 1, CU_PAGES_PINNED = 1, CU_HANDLE_FILE = 1 };
 enum { CU_ACCESS_READ = 1, CU_ACCESS_READ_WRITE = 3 };
 enum { CU_IPC_ENABLE_PEERS = 1, CU_PEER_ATOMICS = 3 };
@@ -94,6 +99,13 @@ typedef struct {
     cu_copy_side from, to;
     size_t row_bytes, rows;
 } cu_copy_2d;
+
+typedef struct {
+    cu_function function;
+    unsigned grid[3], block[3], shared_bytes;
+    const void **parameters;
+    void **extra;
+} cu_kernel_call;
 
 /* Each row is a function, the suffix of the version that we call, and its parameters. Device addresses are pointers
  * here, as host and GPUs share one address space. */
@@ -134,6 +146,7 @@ typedef struct {
     X(cuDeviceCanAccessPeer, "", int *can, cu_device device, cu_device peer)                                           \
     X(cuDeviceGetP2PAttribute, "", int *value, int attribute, cu_device device, cu_device peer)                        \
     X(cuCtxEnablePeerAccess, "", cu_context peer, unsigned flags)                                                      \
+    X(cuPointerGetAttribute, "", void *value, int attribute, const void *address)                                      \
     X(cuMemcpyAsync, "", void *to, const void *from, size_t size, cu_stream stream)                                    \
     X(cuMemcpy2DAsync, "_v2", const cu_copy_2d *copy, cu_stream stream)                                                \
     X(cuMemPrefetchAsync, "", const void *address, size_t size, cu_device device, cu_stream stream)                    \
@@ -153,6 +166,13 @@ typedef struct {
     X(cuLaunchCooperativeKernel, "", cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,          \
       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, cu_stream stream,                   \
       const void **parameters)                                                                                         \
+    X(cuGraphCreate, "", cu_graph *graph, unsigned flags)                                                              \
+    X(cuGraphAddKernelNode, "", cu_node *node, cu_graph graph, const cu_node *after, size_t count,                     \
+      const cu_kernel_call *call)                                                                                      \
+    X(cuGraphInstantiateWithFlags, "", cu_executable *executable, cu_graph graph, uint64_t flags)                      \
+    X(cuGraphDestroy, "", cu_graph graph)                                                                              \
+    X(cuGraphLaunch, "", cu_executable executable, cu_stream stream)                                                   \
+    X(cuGraphExecDestroy, "", cu_executable executable)                                                                \
     X(cuStreamCreate, "", cu_stream *stream, unsigned flags)                                                           \
     X(cuStreamDestroy, "_v2", cu_stream stream)                                                                        \
     X(cuStreamQuery, "", cu_stream stream)                                                                             \

@@ -3,11 +3,6 @@
 
 enum { BLOCK_THREADS = 256, THREAD_BYTES = 16 };
 
-typedef struct {
-    uint64_t begin, end;
-    uint8_t pattern[SL_MAX_PATTERN_BYTES]; /* Repeated and turned, so that the low bits of an address index it. */
-} sl_fill_block;
-
 _Static_assert(sizeof(sl_fill_block) == 144, "the kernel spells out this layout");
 
 /* Each thread has one aligned piece of 16 bytes, and goes byte by byte if the range covers only part of it. */
@@ -52,12 +47,13 @@ sl_status sl_gpu_start_fill(sl_gpu *gpu) {
     return SL_CUDA(cuModuleGetFunction, &gpu->fill, module, "sealevel_fill");
 }
 
-sl_status sl_gpu_fill(const sl_gpu *gpu, cu_stream stream, const sl_fill *fill) {
-    sl_fill_block block = {.begin = (uintptr_t)fill->address, .end = (uintptr_t)fill->address + fill->size};
+void sl_gpu_fill_call(const sl_gpu *gpu, const sl_fill *fill, sl_gpu_call *out) {
+    sl_fill_block *block = &out->fill;
+    *block = (sl_fill_block){.begin = (uintptr_t)fill->address, .end = (uintptr_t)fill->address + fill->size};
     const uint8_t *pattern = fill->pattern;
     for (unsigned i = 0; i < SL_MAX_PATTERN_BYTES; i++)
-        block.pattern[(block.begin + i) % SL_MAX_PATTERN_BYTES] = pattern[i & (fill->pattern_bytes - 1)];
-    uint64_t blocks = sl_div_up(block.begin % THREAD_BYTES + fill->size, BLOCK_THREADS * THREAD_BYTES);
-    const void *parameters[] = {&block};
-    return SL_CUDA(cuLaunchKernel, gpu->fill, blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, stream, parameters, NULL);
+        block->pattern[(block->begin + i) % SL_MAX_PATTERN_BYTES] = pattern[i & (fill->pattern_bytes - 1)];
+    uint64_t blocks = sl_div_up(block->begin % THREAD_BYTES + fill->size, BLOCK_THREADS * THREAD_BYTES);
+    out->parameter = block;
+    out->kernel = (cu_kernel_call){gpu->fill, {blocks, 1, 1}, {BLOCK_THREADS, 1, 1}, .parameters = &out->parameter};
 }

@@ -13,6 +13,14 @@ typedef struct {
     uint64_t renewed;     /* When a new anchor was last tried. */
 } sl_gpu_clock;
 
+/* Pinned memory through which large copies to and from pageable memory go. */
+enum { SL_STAGING_LANES = 8 };
+typedef struct {
+    pthread_mutex_t lock; /* Held for a whole copy. */
+    char *memory;
+    cu_event events[SL_STAGING_LANES];
+} sl_gpu_staging;
+
 typedef struct {
     sl_device device;
     cu_device handle;
@@ -33,7 +41,37 @@ typedef struct {
         struct sl_marker *spare;
         sl_bell settled;
     } markers;
+    sl_gpu_staging staging;
+    struct {
+        pthread_mutex_t lock; /* It is taken before a stream's. */
+        struct sl_gpu_stream *newest;
+    } streams;
+    _Atomic bool lost; /* The context is dead, so nothing runs any more. Set once, after `message`. */
+    char message[SL_MESSAGE_BYTES];
 } sl_gpu;
+
+/* A binary, as it is loaded. */
+typedef struct {
+    cu_module module;
+    cu_function function;
+    /* For stopwatch.c. */
+    _Atomic uint64_t brief_groups; /* Launches of up to this many groups have proved too brief to time. */
+    _Atomic uint32_t untimed;      /* Counts those. */
+    char cubin[];
+} sl_gpu_code;
+
+/* The parameter of the kernel for fills. */
+typedef struct {
+    uint64_t begin, end;
+    uint8_t pattern[SL_MAX_PATTERN_BYTES]; /* Repeated and turned, so that the low bits of an address index it. */
+} sl_fill_block;
+
+/* A launch or a fill, as both streams and graphs take it. It points into itself, so it is not to be copied. */
+typedef struct {
+    cu_kernel_call kernel;
+    const void *parameter;
+    sl_fill_block fill;
+} sl_gpu_call;
 
 static inline sl_gpu *sl_gpu_of(sl_device *device) {
     return (sl_gpu *)device;
@@ -72,22 +110,29 @@ void sl_gpu_unload(sl_device *device, sl_binary *binary);
 sl_status sl_gpu_open(sl_device *device, sl_stream **out);
 sl_status sl_gpu_submit(sl_stream *base, sl_batch *batch);
 sl_status sl_gpu_follow(sl_stream *base, sl_stream *other, uint64_t number);
+
+/* progress.c */
 void sl_gpu_poll(sl_stream *base);
+bool sl_gpu_help(sl_stream *base, uint64_t number);
+
+/* graph.c */
+void sl_gpu_forget(sl_device *device, void *recording);
 
 /* The functions below need the context to be current. */
 
-/* binary.c */
-sl_status sl_gpu_launch(const sl_gpu *gpu, cu_stream stream, const sl_launch *launch);
+/* binary.c: `binary` is the launch's own, or a tuned form of it. */
+sl_status sl_gpu_launch_call(const sl_gpu *gpu, const sl_launch *launch, const sl_binary *binary, sl_gpu_call *out);
 
 /* fill.c */
 sl_status sl_gpu_start_fill(sl_gpu *gpu);
-sl_status sl_gpu_fill(const sl_gpu *gpu, cu_stream stream, const sl_fill *fill);
+void sl_gpu_fill_call(const sl_gpu *gpu, const sl_fill *fill, sl_gpu_call *out);
 
-/* commands.c: whether sl_gpu_issue would keep its caller until earlier work has ended. */
-bool sl_gpu_blocks(const sl_batch *batch);
-sl_status sl_gpu_issue(const sl_gpu *gpu, cu_stream stream, const sl_batch *batch);
-/* Sleeps until the stream is idle. */
+/* sleep.c: both spin for a moment, and then sleep. The event is one with CU_EVENT_BLOCKING_SYNC. */
+sl_status sl_gpu_wait_for(cu_event event);
 sl_status sl_gpu_drain(cu_stream stream);
+
+/* staging.c: makes a whole copy on an idle stream. Gives SL_NOT_READY for one that the driver makes as well. */
+sl_status sl_gpu_stage(sl_gpu *gpu, cu_stream stream, const sl_copy *copy);
 
 /* clock.c */
 sl_status sl_gpu_start_clock(sl_gpu_clock *clock);

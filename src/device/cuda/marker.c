@@ -13,6 +13,7 @@ sl_marker *sl_marker_take(sl_gpu *gpu, sl_batch *batch) {
     if (!marker)
         return NULL;
     marker->next = NULL;
+    marker->gpu = gpu;
     marker->refs = 1;
     marker->state = SL_MARKER_PENDING;
     marker->number = batch->number;
@@ -20,9 +21,10 @@ sl_marker *sl_marker_take(sl_gpu *gpu, sl_batch *batch) {
     return marker;
 }
 
-void sl_marker_release(sl_gpu *gpu, sl_marker *marker) {
+void sl_marker_release(sl_marker *marker) {
     if (!marker || !sl_unref(&marker->refs))
         return;
+    sl_gpu *gpu = marker->gpu;
     pthread_mutex_lock(&gpu->markers.lock);
     marker->next = gpu->markers.spare;
     gpu->markers.spare = marker;
@@ -48,27 +50,27 @@ sl_status sl_marker_end(sl_marker *marker, cu_stream stream) {
     return record(&marker->done, CU_EVENT_BLOCKING_SYNC | CU_EVENT_UNTIMED, stream);
 }
 
-void sl_marker_settle(sl_gpu *gpu, sl_marker *marker, sl_marker_state state) {
+void sl_marker_settle(sl_marker *marker, sl_marker_state state) {
     marker->state = state;
-    sl_bell_ring(&gpu->markers.settled);
+    sl_bell_ring(&marker->gpu->markers.settled);
 }
 
-sl_status sl_marker_await(sl_gpu *gpu, sl_marker *marker, cu_stream stream) {
+sl_status sl_marker_await(sl_marker *marker, cu_stream stream) {
     while (marker->state == SL_MARKER_PENDING) {
-        uint32_t ticket = sl_bell_listen(&gpu->markers.settled);
+        uint32_t ticket = sl_bell_listen(&marker->gpu->markers.settled);
         if (marker->state == SL_MARKER_PENDING)
-            sl_bell_sleep(&gpu->markers.settled, ticket, SL_FOREVER);
+            sl_bell_sleep(&marker->gpu->markers.settled, ticket, SL_FOREVER);
     }
     if (marker->state == SL_MARKER_FAILED)
         return sl_fail(SL_INTERNAL, "work that this queue waits for has failed");
-    return SL_CUDA(cuStreamWaitEvent, stream, marker->done, 0);
+    return marker->state == SL_MARKER_PASSED ? SL_OK : SL_CUDA(cuStreamWaitEvent, stream, marker->done, 0);
 }
 
 /* The clock is a little off, so its answer is moved between two moments that certainly lie around the batch. */
-static sl_status set_timestamps(sl_gpu *gpu, const sl_marker *marker, uint64_t *latest) {
+static sl_status set_timestamps(const sl_marker *marker, uint64_t *latest) {
     sl_batch *batch = marker->timed;
     uint64_t times[2];
-    SL_TRY(sl_gpu_read_clock(&gpu->clock, marker->times, times));
+    SL_TRY(sl_gpu_read_clock(&marker->gpu->clock, marker->times, times));
     uint64_t earliest = SL_MAX(batch->start, *latest);
     uint64_t now = sl_now();
     uint64_t duration = SL_MIN(times[1] - times[0], now - earliest);
@@ -77,13 +79,13 @@ static sl_status set_timestamps(sl_gpu *gpu, const sl_marker *marker, uint64_t *
     return SL_OK;
 }
 
-sl_status sl_marker_query(sl_gpu *gpu, sl_marker *marker, uint64_t *latest) {
+sl_status sl_marker_query(sl_marker *marker, uint64_t *latest) {
     sl_marker_state state = marker->state;
-    if (state == SL_MARKER_FAILED)
+    if (state == SL_MARKER_FAILED || state == SL_MARKER_PASSED)
         return SL_OK;
     cu_result result = state == SL_MARKER_RECORDED ? sl_cuda.cuEventQuery(marker->done) : CU_NOT_READY;
     if (result == CU_NOT_READY)
         return SL_NOT_READY;
     SL_TRY(sl_cuda_check(result, "waiting for the GPU"));
-    return marker->timed ? set_timestamps(gpu, marker, latest) : SL_OK;
+    return marker->timed ? set_timestamps(marker, latest) : SL_OK;
 }

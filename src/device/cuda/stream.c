@@ -1,209 +1,117 @@
-/* A CUDA stream, and a thread that reports its progress.
- *
- * The submitting thread puts a batch on the GPU itself where that cannot block. Any other batch, and all that come
- * after it, wait in a backlog for the stream's thread. Whenever that thread has nothing to issue, it sleeps on the
- * oldest marker. */
+/* Taking batches and waits, and putting them on the GPU. */
+#include "device/cuda/stream.h"
+
 #include "base/memory.h"
-#include "device/cuda/marker.h"
-
-#include <stdio.h>
-
-typedef struct {
-    sl_batch *first, *last;
-} sl_batches;
-
-typedef struct {
-    sl_stream base;
-    sl_gpu *gpu;
-    cu_stream handle;
-    pthread_t thread;
-    bool following; /* A wait has come since the last batch. The queue's lock guards this. */
-
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    /* In the backlog, a batch with the number 0 is ours, and stands for a wait for its marker. */
-    sl_batches backlog, flight;
-    sl_marker *first_marker, *last_marker; /* Of both lists. */
-    uint64_t reached, latest_time;
-    _Atomic bool lost; /* The context is dead, so nothing runs any more. Set once, after `message`. */
-    char message[SL_MESSAGE_BYTES];
-} sl_gpu_stream;
 
 #define APPEND(first, last, item) ((item)->next = NULL, *((first) ? &(last)->next : &(first)) = (item), (last) = (item))
-
-enum { MAX_SUSPECTS = 4 };
-
-/* The driver does not tell which kernel faulted, so all that are not known to have ended are suspects. */
-static void name_suspects(const sl_gpu_stream *stream, FILE *text) {
-    const sl_kernel_info *named[MAX_SUSPECTS];
-    unsigned count = 0;
-    for (const sl_batch *batch = stream->flight.first; batch; batch = batch->next)
-        for (const sl_command *command = batch->commands; command; command = command->next) {
-            bool is_new = command->kind == SL_COMMAND_LAUNCH;
-            for (unsigned i = 0; i < count && is_new; i++)
-                is_new = named[i] != command->launch.binary->kernel;
-            if (!is_new)
-                continue;
-            if (count == MAX_SUSPECTS) {
-                fputs(" or a later one", text);
-                return;
-            }
-            named[count] = command->launch.binary->kernel;
-            fprintf(text, "%s%s", count ? " or " : ", while this queue ran kernel ", named[count]->name);
-            count++;
-        }
-}
-
-/* Takes the cause from this thread's message. Needs the lock. */
-static void note_loss(sl_gpu_stream *stream) {
-    FILE *text = stream->lost ? NULL : fmemopen(stream->message, sizeof stream->message - 1, "w");
-    if (text) {
-        fputs(sl_message(), text);
-        name_suspects(stream, text);
-        fclose(text);
-    }
-    stream->lost = true;
-}
-
-/* Lets go of the batches up to `number`. Needs the lock. */
-static void retire(sl_gpu_stream *stream, uint64_t number) {
-    while (stream->flight.first && stream->flight.first->number <= number)
-        stream->flight.first = stream->flight.first->next;
-    for (sl_marker *marker; (marker = stream->first_marker) && marker->number <= number;) {
-        stream->first_marker = marker->next;
-        sl_marker_release(stream->gpu, marker);
-    }
-    stream->reached = SL_MAX(stream->reached, number);
-}
-
-/* Retires what has ended, and reports it. */
-static void report(sl_gpu_stream *stream) {
-    pthread_mutex_lock(&stream->lock);
-    for (sl_status status = SL_OK; status == SL_OK && stream->first_marker && !stream->lost;) {
-        status = sl_marker_query(stream->gpu, stream->first_marker, &stream->latest_time);
-        if (status == SL_OK)
-            retire(stream, stream->first_marker->number);
-        else if (status != SL_NOT_READY)
-            note_loss(stream);
-    }
-    if (stream->lost && stream->flight.first)
-        retire(stream, stream->flight.last->number);
-    uint64_t reached = stream->reached;
-    pthread_mutex_unlock(&stream->lock);
-    if (stream->lost)
-        sl_stream_fail(&stream->base, sl_fail(SL_DEVICE_LOST, "%s", stream->message));
-    sl_stream_reached(&stream->base, reached);
-}
 
 static bool is_wait(const sl_batch *batch) {
     return batch->marker && batch->number == 0;
 }
 
-static bool blocks(const sl_batch *batch) {
+bool sl_batch_blocks(const sl_batch *batch) {
     const sl_marker *marker = batch->marker;
     return sl_gpu_blocks(batch) || (is_wait(batch) && marker->state == SL_MARKER_PENDING);
 }
 
-static sl_status try_to_issue(sl_gpu_stream *stream, sl_batch *batch) {
+/* `*state` is what the batch's own marker becomes. */
+static sl_status try_to_issue(sl_gpu_stream *stream, sl_batch *batch, sl_marker_state *state) {
     sl_marker *marker = batch->marker;
     if (is_wait(batch))
-        return sl_marker_await(stream->gpu, marker, stream->handle);
-    if (marker)
-        SL_TRY(sl_marker_begin(marker, stream->handle));
-    SL_TRY(sl_gpu_issue(stream->gpu, stream->handle, batch));
-    return marker ? sl_marker_end(marker, stream->handle) : SL_OK;
+        return sl_marker_await(marker, stream->handle);
+    if (!marker)
+        return sl_gpu_issue_all(stream, batch);
+    SL_TRY(sl_marker_begin(marker, stream->handle));
+    SL_TRY(sl_gpu_issue_all(stream, batch));
+    bool has_ended = !batch->timed && sl_gpu_blocks(batch) && sl_cuda.cuStreamQuery(stream->handle) == CU_SUCCESS;
+    if (!has_ended)
+        SL_TRY(sl_marker_end(marker, stream->handle));
+    *state = has_ended ? SL_MARKER_PASSED : SL_MARKER_RECORDED;
+    return SL_OK;
 }
 
 /* After a failure the stream is idle, as there is no marker to tell when the first commands end. */
-static sl_status issue(sl_gpu_stream *stream, sl_batch *batch) {
-    sl_status status = try_to_issue(stream, batch);
-    if (status != SL_OK && status != SL_DEVICE_LOST)
-        SL_TRY(sl_gpu_drain(stream->handle));
-    return status;
+static sl_status issue(sl_gpu_stream *stream, sl_batch *batch, sl_marker_state *state) {
+    *state = SL_MARKER_FAILED;
+    sl_status status = try_to_issue(stream, batch, state);
+    if (status == SL_OK)
+        return SL_OK;
+    stream->stopped = stream->in_flight;
+    if (status != SL_DEVICE_LOST && sl_gpu_drain(stream->handle) == SL_OK)
+        return status;
+    sl_gpu_note_loss(stream, batch);
+    return SL_DEVICE_LOST;
 }
 
-/* Takes note of how `issue` went. Needs the lock. */
-static void take_off(sl_gpu_stream *stream, sl_batch *batch, sl_status status) {
+/* Takes note of a batch that `issue` has had. Needs the lock. */
+static void take_off(sl_gpu_stream *stream, sl_batch *batch, sl_marker_state state) {
     if (is_wait(batch)) {
-        sl_marker_release(stream->gpu, batch->marker);
+        sl_marker_release(batch->marker);
         sl_free(batch);
-    } else {
-        APPEND(stream->flight.first, stream->flight.last, batch);
-        if (batch->marker)
-            sl_marker_settle(stream->gpu, batch->marker, status == SL_OK ? SL_MARKER_RECORDED : SL_MARKER_FAILED);
+        return;
     }
-    if (status == SL_DEVICE_LOST)
-        note_loss(stream);
+    APPEND(stream->flight.first, stream->flight.last, batch);
+    stream->in_flight = stream->stopped;
+    if (batch->marker)
+        sl_marker_settle(batch->marker, state);
 }
 
-/* This and the next are the steps of the stream's thread. Each is called with the lock, and returns with it. */
-static void issue_from_backlog(sl_gpu_stream *stream) {
+void sl_issue_from_backlog(sl_gpu_stream *stream) {
     sl_batch *batch = stream->backlog.first;
+    stream->issuing = true;
     pthread_mutex_unlock(&stream->lock);
-    sl_status status = issue(stream, batch);
+    sl_marker_state state;
+    sl_status status = issue(stream, batch, &state);
     if (status != SL_OK && status != SL_DEVICE_LOST)
         sl_stream_fail(&stream->base, status);
     pthread_mutex_lock(&stream->lock);
+    stream->issuing = false;
     stream->backlog.first = batch->next;
-    take_off(stream, batch, status);
+    take_off(stream, batch, state);
 }
 
-static void wait_for_marker(sl_gpu_stream *stream) {
-    sl_marker *marker = stream->first_marker;
-    sl_ref(&marker->refs);
-    pthread_mutex_unlock(&stream->lock);
-    if (marker->state == SL_MARKER_RECORDED)
-        sl_cuda.cuEventSynchronize(marker->done);
-    sl_marker_release(stream->gpu, marker);
-    report(stream);
-    pthread_mutex_lock(&stream->lock);
+/* Whether a batch of the backlog may be left until the stream's thread ends its doze. The caller that has been polling
+ * is likely to come for it first. */
+static bool can_be_left(const sl_batch *batch) {
+    const sl_command *only = batch->commands;
+    if (!only)
+        return !is_wait(batch);
+    const uint64_t *size = only->copy.size;
+    return !only->next && only->kind == SL_COMMAND_COPY && size[0] * size[1] * size[2] <= SL_SMALL_COPY_BYTES;
 }
 
-static void *run_stream(void *data) {
-    sl_gpu_stream *stream = data;
-    sl_cuda.cuCtxPushCurrent(stream->gpu->context);
-    pthread_mutex_lock(&stream->lock);
-    for (;;) {
-        bool has_marker = stream->first_marker && stream->first_marker->state != SL_MARKER_PENDING;
-        /* No report may be held up by a later batch that blocks. */
-        if (stream->backlog.first && !(has_marker && blocks(stream->backlog.first)))
-            issue_from_backlog(stream);
-        else if (has_marker)
-            wait_for_marker(stream);
-        else
-            pthread_cond_wait(&stream->changed, &stream->lock);
-    }
-    return NULL;
-}
-
-/* Takes over the batch's marker, and a wait itself. A lost device is left for `report` to tell. */
+/* Takes over the batch's marker, and a wait itself. A lost device is left for the next report to tell. */
 static sl_status add(sl_gpu_stream *stream, sl_batch *batch) {
     sl_marker *own_marker = is_wait(batch) ? NULL : batch->marker;
     pthread_mutex_lock(&stream->lock);
-    bool deferred = stream->backlog.first || blocks(batch);
+    bool deferred = stream->backlog.first || sl_batch_blocks(batch);
     pthread_mutex_unlock(&stream->lock);
-    sl_status status = deferred ? SL_OK : issue(stream, batch);
+    sl_marker_state state = SL_MARKER_PENDING;
+    sl_status status = deferred ? SL_OK : issue(stream, batch, &state);
     sl_status refusal = status == SL_DEVICE_LOST ? SL_OK : status;
     if (refusal != SL_OK && !is_wait(batch)) {
-        sl_marker_release(stream->gpu, own_marker);
+        sl_marker_release(own_marker);
         return refusal;
     }
     pthread_mutex_lock(&stream->lock);
+    bool wakes = stream->dozing ? deferred && !can_be_left(batch) : deferred || own_marker;
     if (own_marker)
         APPEND(stream->first_marker, stream->last_marker, own_marker);
-    if (deferred)
+    if (deferred) {
         APPEND(stream->backlog.first, stream->backlog.last, batch);
-    else
-        take_off(stream, batch, status);
+        stream->needed = true;
+    } else {
+        take_off(stream, batch, state);
+    }
     pthread_mutex_unlock(&stream->lock);
-    if (deferred || own_marker)
-        pthread_cond_signal(&stream->changed);
+    if (wakes)
+        sl_bell_ring(&stream->bell);
     return refusal;
 }
 
 static bool is_idle(sl_gpu_stream *stream) {
     pthread_mutex_lock(&stream->lock);
-    bool idle = !stream->backlog.first && !stream->flight.first && !stream->lost;
+    bool idle = !stream->backlog.first && !stream->flight.first && !stream->gpu->lost;
     pthread_mutex_unlock(&stream->lock);
     return idle && !stream->following;
 }
@@ -244,7 +152,7 @@ static sl_marker *find_marker(sl_gpu_stream *stream, uint64_t number) {
 static sl_status follow(sl_gpu_stream *stream, sl_marker *marker) {
     sl_batch *wait = sl_calloc(1, sizeof *wait);
     if (!wait) {
-        sl_marker_release(stream->gpu, marker);
+        sl_marker_release(marker);
         return sl_fail(SL_NO_HOST_MEMORY, "allocating a wait");
     }
     wait->marker = marker;
@@ -261,19 +169,11 @@ sl_status sl_gpu_follow(sl_stream *base, sl_stream *other, uint64_t number) {
     return status;
 }
 
-void sl_gpu_poll(sl_stream *base) {
-    sl_gpu_stream *stream = (sl_gpu_stream *)base;
-    if (sl_gpu_enter(stream->gpu) != SL_OK)
-        return;
-    report(stream);
-    sl_gpu_leave();
-}
-
 static sl_status start(sl_gpu_stream *stream) {
     SL_TRY(sl_gpu_enter(stream->gpu));
     sl_status status = SL_CUDA(cuStreamCreate, &stream->handle, CU_STREAM_NON_BLOCKING);
     if (status == SL_OK)
-        status = sl_thread_start(&stream->thread, "sealevel-gpu", run_stream, stream);
+        status = sl_thread_start(&stream->thread, "sealevel-gpu", sl_gpu_run_stream, stream);
     if (status != SL_OK && stream->handle)
         sl_cuda.cuStreamDestroy(stream->handle);
     sl_gpu_leave();
@@ -281,15 +181,20 @@ static sl_status start(sl_gpu_stream *stream) {
 }
 
 sl_status sl_gpu_open(sl_device *device, sl_stream **out) {
+    sl_gpu *gpu = sl_gpu_of(device);
     sl_gpu_stream *stream = sl_calloc(1, sizeof *stream);
     if (!stream)
         return sl_fail(SL_NO_HOST_MEMORY, "allocating a stream");
-    *stream = (sl_gpu_stream){
-        .gpu = sl_gpu_of(device), .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *stream = (sl_gpu_stream){.gpu = gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
     sl_status status = start(stream);
-    if (status == SL_OK)
-        *out = &stream->base;
-    else
+    if (status != SL_OK) {
         sl_free(stream);
-    return status;
+        return status;
+    }
+    pthread_mutex_lock(&gpu->streams.lock);
+    stream->older = gpu->streams.newest;
+    gpu->streams.newest = stream;
+    pthread_mutex_unlock(&gpu->streams.lock);
+    *out = &stream->base;
+    return SL_OK;
 }

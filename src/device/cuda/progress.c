@@ -1,0 +1,130 @@
+/* Seeing a stream's work to its end: its own thread, and callers that wait. */
+#include "device/cuda/stream.h"
+
+/* When polls stop finding work that has ended, the thread takes over within twice this time. Waking it from the GPU
+ * takes about as long. */
+enum { DOZE_NS = 150000 };
+
+/* Lets go of the batches up to `number`. Needs the lock. */
+static void retire(sl_gpu_stream *stream, uint64_t number) {
+    sl_stopwatches_read(stream, number);
+    while (stream->flight.first && stream->flight.first->number <= number)
+        stream->flight.first = stream->flight.first->next;
+    for (sl_marker *marker; (marker = stream->first_marker) && marker->number <= number;) {
+        stream->first_marker = marker->next;
+        sl_marker_release(marker);
+    }
+    stream->reached = SL_MAX(stream->reached, number);
+}
+
+/* Needs the lock. */
+static sl_status retire_passed(sl_gpu_stream *stream) {
+    while (stream->first_marker && !stream->gpu->lost) {
+        SL_TRY(sl_marker_query(stream->first_marker, &stream->latest_time));
+        retire(stream, stream->first_marker->number);
+    }
+    return SL_OK;
+}
+
+/* Retires what has ended, and reports it. Gives whether there was any. */
+static bool report(sl_gpu_stream *stream) {
+    pthread_mutex_lock(&stream->lock);
+    uint64_t before = stream->reached;
+    sl_status status = retire_passed(stream);
+    if (status != SL_OK && status != SL_NOT_READY) {
+        pthread_mutex_unlock(&stream->lock);
+        sl_gpu_note_loss(stream, NULL);
+        pthread_mutex_lock(&stream->lock);
+    }
+    bool lost = stream->gpu->lost;
+    if (lost && stream->flight.first)
+        retire(stream, stream->flight.last->number);
+    uint64_t reached = stream->reached;
+    pthread_mutex_unlock(&stream->lock);
+    if (lost)
+        sl_stream_fail(&stream->base, sl_fail(SL_DEVICE_LOST, "%s", stream->gpu->message));
+    sl_stream_reached(&stream->base, reached);
+    return reached != before;
+}
+
+/* The stream's thread. Each of its steps is called with the lock, and returns with it. */
+
+static void wait_for_marker(sl_gpu_stream *stream) {
+    sl_marker *marker = stream->first_marker;
+    sl_ref(&marker->refs);
+    pthread_mutex_unlock(&stream->lock);
+    if (marker->state == SL_MARKER_RECORDED)
+        sl_cuda.cuEventSynchronize(marker->done);
+    sl_marker_release(marker);
+    report(stream);
+    pthread_mutex_lock(&stream->lock);
+}
+
+static void doze(sl_gpu_stream *stream) {
+    stream->dozing = true;
+    stream->needed = false;
+    pthread_mutex_unlock(&stream->lock);
+    do {
+        uint32_t ticket = sl_bell_listen(&stream->bell);
+        if (!stream->needed)
+            sl_bell_sleep(&stream->bell, ticket, sl_deadline(DOZE_NS));
+    } while (!stream->needed && atomic_exchange(&stream->polled, false));
+    pthread_mutex_lock(&stream->lock);
+    stream->dozing = false;
+}
+
+static void sleep_until_rung(sl_gpu_stream *stream) {
+    uint32_t ticket = sl_bell_listen(&stream->bell);
+    pthread_mutex_unlock(&stream->lock);
+    sl_bell_sleep(&stream->bell, ticket, SL_FOREVER);
+    pthread_mutex_lock(&stream->lock);
+}
+
+void *sl_gpu_run_stream(void *data) {
+    sl_gpu_stream *stream = data;
+    sl_cuda.cuCtxPushCurrent(stream->gpu->context);
+    pthread_mutex_lock(&stream->lock);
+    for (;;) {
+        bool has_marker = stream->first_marker && stream->first_marker->state != SL_MARKER_PENDING;
+        bool has_backlog = stream->backlog.first && !stream->issuing;
+        /* No report may be held up by a later batch that blocks. */
+        if (has_backlog && !(has_marker && sl_batch_blocks(stream->backlog.first)))
+            sl_issue_from_backlog(stream);
+        else if (!has_backlog && atomic_exchange(&stream->polled, false))
+            doze(stream);
+        else if (has_marker)
+            wait_for_marker(stream);
+        else
+            sleep_until_rung(stream);
+    }
+    return NULL;
+}
+
+/* Callers */
+
+void sl_gpu_poll(sl_stream *base) {
+    sl_gpu_stream *stream = (sl_gpu_stream *)base;
+    if (sl_gpu_enter(stream->gpu) != SL_OK)
+        return;
+    if (report(stream))
+        atomic_store_explicit(&stream->polled, true, memory_order_relaxed);
+    sl_gpu_leave();
+}
+
+/* A wait has no number, so it is not known to be the caller's business. */
+bool sl_gpu_help(sl_stream *base, uint64_t number) {
+    sl_gpu_stream *stream = (sl_gpu_stream *)base;
+    pthread_mutex_lock(&stream->lock);
+    const sl_batch *first = stream->issuing ? NULL : stream->backlog.first;
+    bool helps = first && first->number && first->number <= number && sl_gpu_enter(stream->gpu) == SL_OK;
+    if (helps) {
+        sl_issue_from_backlog(stream);
+        sl_gpu_leave();
+        stream->needed = stream->backlog.first != NULL;
+    }
+    bool wakes = helps && !stream->dozing;
+    pthread_mutex_unlock(&stream->lock);
+    if (wakes)
+        sl_bell_ring(&stream->bell);
+    return helps;
+}

@@ -1,0 +1,168 @@
+/* What reaches NVIDIA's driver, on the mock cards of tests/cl. */
+#include "cl/mock_machine.h"
+#include "ze/objects.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+enum { FIRST, SECOND, CARDS, ROW = 10 };
+static ze_device_handle_t cards[CARDS];
+static mock_machine *mock;
+
+static const char source[] = "kernel void harmless(global uint *p, uint n) { *p += n; }"
+                             "kernel void culprit(global uint *p, uint n) { p[n] = 0; }";
+
+static int plug_in(void **state) {
+    *mock = (mock_machine){0};
+    sl_test_setup(state);
+    ZE_OK(zeDeviceGet(((sl_test *)*state)->driver, &(uint32_t){CARDS}, cards));
+    return 0;
+}
+
+/* Each has another argument. */
+static void append_launches(ze_command_list_handle_t list, ze_kernel_handle_t kernel, uint32_t count,
+                            ze_event_handle_t signal, ze_event_handle_t wait) {
+    for (uint32_t n = 0; n < count; n++) {
+        SL_TEST_ARGS(kernel, {sizeof(void *), NULL}, SL_ARG(n));
+        append_increment(list, kernel, 64, n + 1 == count ? signal : NULL, n ? NULL : wait);
+    }
+}
+
+/* Two rows that are worth a graph, around a copy, and one that is too short. */
+static ze_command_list_handle_t record_rows(sl_test *test) {
+    ze_kernel_handle_t kernel = new_kernel(test, source, "harmless");
+    char *memory = new_memory(test, ZE_MEMORY_TYPE_DEVICE, 8);
+    ze_command_list_handle_t list = new_list(test);
+    append_launches(list, kernel, ROW, NULL, NULL);
+    ZE_OK(zeCommandListAppendMemoryCopy(list, memory, memory + 4, 4, NULL, 0, NULL));
+    ZE_OK(zeCommandListAppendMemoryFill(list, memory, "ab", 2, 8, NULL, 0, NULL));
+    append_launches(list, kernel, ROW - 1, new_event(test, 0), NULL);
+    append_launches(list, kernel, 1, NULL, NULL);
+    ZE_OK(zeCommandListClose(list));
+    return list;
+}
+
+static uint64_t trace_of(ze_command_queue_handle_t queue, ze_command_list_handle_t list) {
+    mock->trace = mock->launches = mock->graph_launches = mock->copies = 0;
+    ZE_OK(zeCommandQueueExecuteCommandLists(queue, 1, &list, NULL));
+    ZE_OK(zeCommandQueueSynchronize(queue, FOREVER));
+    return mock->trace;
+}
+
+static void graphs_run_what_the_first_run_did(void **state) {
+    ze_command_list_handle_t list = record_rows(*state);
+    for (int queues = 1; queues <= 2; queues++) {
+        ze_command_queue_handle_t queue = new_queue(*state);
+        uint64_t first = trace_of(queue, list);
+        assert_true(mock->launches == 2 * ROW + 1 && mock->graph_launches == 0);
+        for (int run = 0; run < 5; run++) {
+            assert_int_equal(trace_of(queue, list), first);
+            assert_true(mock->launches == 1 && mock->graph_launches == 2 && mock->copies == 1);
+        }
+        assert_int_equal(mock->graphs, 2 * queues);
+    }
+    sl_test_clear(*state);
+    for (int patience = 10000; mock->graphs && patience; patience--) /* A queue's thread may be the last to let go. */
+        usleep(1000);
+    assert_int_equal(mock->graphs, 0);
+}
+
+static void a_list_runs_without_the_graphs_that_it_cannot_have(void **state) {
+    mock->refuses_graphs = true;
+    ze_command_list_handle_t list = record_rows(*state);
+    ze_command_queue_handle_t queue = new_queue(*state);
+    uint64_t first = trace_of(queue, list);
+    for (int run = 0; run < 3; run++)
+        assert_int_equal(trace_of(queue, list), first);
+    assert_true(mock->graph_launches == 0 && mock->graphs == 0);
+}
+
+static void large_copies_of_plain_memory_arrive_whole(void **state) {
+    enum { BYTES = (9 << 20) + 5, WORDS = BYTES / 4 + 2 };
+    sl_test *test = *state;
+    uint32_t *sent = malloc(4 * WORDS), *back = calloc(WORDS, 4);
+    for (uint32_t i = 0; i < WORDS; i++)
+        sent[i] = ~i;
+    char *on_card = new_memory(test, ZE_MEMORY_TYPE_DEVICE, BYTES + 1);
+    ZE_OK(zeCommandListAppendMemoryCopy(test->list, on_card + 1, sent, BYTES, NULL, 0, NULL));
+    ZE_OK(zeCommandListAppendMemoryCopy(test->list, back, on_card + 1, BYTES, NULL, 0, NULL));
+    assert_true(memcmp(sent, back, BYTES) == 0 && ((char *)back)[BYTES] == 0);
+    free(sent);
+    free(back);
+}
+
+/* The queue's thread dozes while its caller polls, and must take over when that stops. */
+static void work_ends_that_nobody_waits_for(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel = new_kernel(test, source, "harmless");
+    ze_command_list_handle_t list = new_immediate_list(test);
+    int *on_card = new_memory(test, ZE_MEMORY_TYPE_DEVICE, sizeof *on_card);
+    for (int round = 1; round <= 200; round++) {
+        for (int i = 0; i < round % 8; i++) {
+            append_launches(list, kernel, 1, NULL, NULL);
+            ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
+        }
+        _Atomic int arrived = 0;
+        ZE_OK(zeCommandListAppendMemoryCopy(list, on_card, &round, sizeof round, NULL, 0, NULL));
+        append_launches(list, kernel, round % 2, NULL, NULL);
+        ZE_OK(zeCommandListAppendMemoryCopy(list, &arrived, on_card, sizeof round, NULL, 0, NULL));
+        while (arrived != round)
+            usleep(10);
+        ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
+    }
+}
+
+/* Gives a list on the second card, whose launch waits for one that the stalled first card has. */
+static ze_command_list_handle_t wait_across_cards(sl_test *test, const char *name, ze_event_handle_t done) {
+    ze_event_handle_t between = new_event(test, 0);
+    ze_command_list_handle_t lists[CARDS];
+    mock->stalled[FIRST] = true;
+    for (int card = FIRST; card < CARDS; card++) {
+        test->device = cards[card];
+        lists[card] = new_immediate_list(test);
+        append_launches(lists[card], new_kernel(test, source, card ? "harmless" : name), 1, card ? done : between,
+                        card ? between : NULL);
+    }
+    return lists[SECOND];
+}
+
+static void one_card_waits_for_another_without_the_host(void **state) {
+    ze_command_list_handle_t list = wait_across_cards(*state, "harmless", NULL);
+    ze_result_t early = zeCommandListHostSynchronize(list, MILLISECOND);
+    bool has_both = mock->launches == 2 && mock->waits == 1;
+    mock->stalled[FIRST] = false;
+    assert_true(early == ZE_RESULT_NOT_READY && has_both);
+    ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
+}
+
+static void expect_loss(sl_test *test, ze_result_t result) {
+    ZE_EXPECT(ZE_RESULT_ERROR_DEVICE_LOST, result);
+    const char *message;
+    ZE_OK(zeDriverGetLastErrorDescription(test->driver, &message));
+    assert_non_null(strstr(message, "culprit"));
+}
+
+/* The first card is lost to the process after this. */
+static void a_fault_is_named_to_all_whom_it_stops(void **state) {
+    sl_test *test = *state;
+    ze_command_list_handle_t bystander = new_immediate_list(test);
+    ze_kernel_handle_t kernel = new_kernel(test, source, "harmless");
+    ze_event_handle_t done = new_event(test, 0);
+    wait_across_cards(test, "culprit", done);
+    append_launches(bystander, kernel, 1, NULL, NULL);
+    mock->faulted[FIRST] = true;
+    mock->stalled[FIRST] = false;
+    expect_loss(test, zeCommandListHostSynchronize(bystander, FOREVER));
+    expect_loss(test, zeEventHostSynchronize(done, FOREVER));
+}
+
+int main(void) {
+#define TEST(function) cmocka_unit_test_setup_teardown(function, plug_in, sl_test_teardown)
+    const struct CMUnitTest tests[] = {
+        TEST(graphs_run_what_the_first_run_did),           TEST(a_list_runs_without_the_graphs_that_it_cannot_have),
+        TEST(large_copies_of_plain_memory_arrive_whole),   TEST(work_ends_that_nobody_waits_for),
+        TEST(one_card_waits_for_another_without_the_host), TEST(a_fault_is_named_to_all_whom_it_stops),
+    };
+    mock = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");
+    return SL_TEST_MAIN(tests);
+}
