@@ -28,6 +28,9 @@ void api_read(void *buffer, void *data, size_t bytes);
 /* Queues one launch without waiting for it. */
 void api_launch(void);
 void api_finish(void);
+/* Records so many launches, which api_replay queues. Where the driver cannot record, that queues them one by one. */
+void api_record(unsigned launches);
+void api_replay(void);
 
 /* The runner's monotonic clock. */
 double now_ms(void);

@@ -12,7 +12,7 @@ static void check(ze_result_t result, const char *what) {
 
 static ze_device_handle_t device;
 static ze_context_handle_t context;
-static ze_command_list_handle_t list;
+static ze_command_list_handle_t list, recording;
 static ze_kernel_handle_t kernel;
 static ze_group_count_t groups;
 
@@ -107,4 +107,17 @@ void api_launch(void) {
 
 void api_finish(void) {
     CHECK(zeCommandListHostSynchronize(list, UINT64_MAX));
+}
+
+void api_record(unsigned launches) {
+    const ze_command_list_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+                                         .flags = ZE_COMMAND_LIST_FLAG_IN_ORDER};
+    CHECK(zeCommandListCreate(context, device, &desc, &recording));
+    for (unsigned i = 0; i < launches; i++)
+        CHECK(zeCommandListAppendLaunchKernel(recording, kernel, &groups, NULL, 0, NULL));
+    CHECK(zeCommandListClose(recording));
+}
+
+void api_replay(void) {
+    CHECK(zeCommandListImmediateAppendCommandListsExp(list, 1, &recording, NULL, 0, NULL));
 }

@@ -2,7 +2,8 @@
 #include "opencl.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
+#define CL_ENABLE_BETA_EXTENSIONS
+#include <CL/cl_ext.h>
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ static void check(cl_int status, const char *what) {
         errx(1, "%s: OpenCL error %d", what, status);
 }
 
+static cl_platform_id platform;
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
@@ -23,7 +25,6 @@ static cl_kernel kernel;
 static api_range sizes;
 
 void api_open(const char *kind) {
-    cl_platform_id platform;
     cl_uint platforms;
     CHECK(clGetPlatformIDs(1, &platform, &platforms));
     if (platforms != 1)
@@ -130,4 +131,42 @@ void api_launch(void) {
 
 void api_finish(void) {
     CHECK(clFinish(queue));
+}
+
+#define KHR(name) ((name##KHR_fn)clGetExtensionFunctionAddressForPlatform(platform, #name "KHR"))
+
+static cl_command_buffer_khr recording;
+static unsigned recorded_launches;
+
+/* The extension's functions had other parameters before version 0.9.5. */
+static bool has_command_buffers(void) {
+    static cl_name_version extensions[256];
+    size_t size = 0;
+    clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof extensions, extensions, &size);
+    const size_t count = size <= sizeof extensions ? size / sizeof *extensions : 0;
+    for (size_t i = 0; i < count; i++)
+        if (!strcmp(extensions[i].name, "cl_khr_command_buffer"))
+            return extensions[i].version >= CL_MAKE_VERSION(0, 9, 5);
+    return false;
+}
+
+void api_record(unsigned launches) {
+    recorded_launches = launches;
+    if (!has_command_buffers())
+        return;
+    cl_int status;
+    recording = KHR(clCreateCommandBuffer)(1, &queue, NULL, &status);
+    check(status, "clCreateCommandBufferKHR");
+    const size_t *local = sizes.local[0] ? sizes.local : NULL;
+    for (unsigned i = 0; i < launches; i++)
+        CHECK(KHR(clCommandNDRangeKernel)(recording, NULL, NULL, kernel, sizes.dims, NULL, sizes.global, local, 0, NULL,
+                                          NULL, NULL));
+    CHECK(KHR(clFinalizeCommandBuffer)(recording));
+}
+
+void api_replay(void) {
+    if (recording)
+        CHECK(KHR(clEnqueueCommandBuffer)(0, NULL, recording, 0, NULL, NULL));
+    for (unsigned i = 0; !recording && i < recorded_launches; i++)
+        api_launch();
 }

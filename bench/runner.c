@@ -132,15 +132,31 @@ static void time_kernel(const char *kind, const char *prefix) {
 
 enum { BATCH = 1000 };
 
-static double time_launch_us(bool wait_each) {
+static void launch_and_wait(void) {
+    for (int i = 0; i < BATCH; i++) {
+        api_launch();
+        api_finish();
+    }
+}
+
+static void launch_in_stream(void) {
+    for (int i = 0; i < BATCH; i++)
+        api_launch();
+}
+
+static void write_and_read(void) {
+    for (int i = 0; i < BATCH; i++) {
+        api_write(buffers[0], plan.args[0].data, plan.args[0].bytes);
+        api_read(buffers[0], plan.args[0].data, plan.args[0].bytes);
+    }
+}
+
+/* For one of a batch. */
+static double time_us(void (*run_batch)(void)) {
     double times[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         const double start = now_ms();
-        for (int i = 0; i < BATCH; i++) {
-            api_launch();
-            if (wait_each)
-                api_finish();
-        }
+        run_batch();
         api_finish();
         times[round] = (now_ms() - start) * 1e3 / BATCH;
     }
@@ -154,12 +170,15 @@ static void time_launches(void) {
         errx(1, "--overheads needs the launch of increment.cl");
     buffers[0] = new_buffer(counters, arg->bytes);
     build_kernel();
-    printf("launch_and_wait_us %f\n", time_launch_us(true));
-    printf("launch_in_stream_us %f\n", time_launch_us(false));
+    printf("launch_and_wait_us %f\n", time_us(launch_and_wait));
+    printf("launch_in_stream_us %f\n", time_us(launch_in_stream));
+    api_record(BATCH);
+    printf("launch_replayed_us %f\n", time_us(api_replay));
     read_outputs();
     for (size_t i = 0; i < arg->bytes / sizeof *counters; i++)
-        if (counters[i] != 2 * ROUNDS * BATCH)
-            errx(1, "work-item %zu ran %u times, not %d", i, counters[i], 2 * ROUNDS * BATCH);
+        if (counters[i] != 3 * ROUNDS * BATCH)
+            errx(1, "work-item %zu ran %u times, not %d", i, counters[i], 3 * ROUNDS * BATCH);
+    printf("small_transfers_us %f\n", time_us(write_and_read));
 }
 
 static void time_transfers(void) {
