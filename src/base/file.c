@@ -1,6 +1,12 @@
 #include "base/file.h"
 
+#include "base/thread.h"
+
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,4 +32,9 @@ bool sl_write_all(int file, sl_span bytes) {
         done += count;
     }
     return true;
+}
+
+int sl_create_record_file(const char *folder, char path[PATH_MAX]) {
+    (void)snprintf(path, PATH_MAX, "%s/%016" PRIx64 "-XXXXXX", folder, sl_now()); /* Names sort by age. */
+    return mkostemp(path, O_CLOEXEC);
 }

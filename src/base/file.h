@@ -3,6 +3,12 @@
 
 #include "base/arena.h"
 
+#include <limits.h>
+
 /* All of a regular file, followed by a NUL that is not counted. */
 bool sl_read_file(int file, sl_arena *arena, sl_span *out);
 bool sl_write_all(int file, sl_span bytes);
+
+/* Makes a new file in a folder from which the sealevel command gathers records. Gives its descriptor, open for reading
+ * and writing, or -1. */
+int sl_create_record_file(const char *folder, char path[PATH_MAX]);

@@ -12,6 +12,7 @@ typedef struct sl_setting {
     uint32_t *value;
     const char *expected; /* For a choice, its words in the order of their values. */
     uint32_t limit;       /* The largest number, or the value of a choice's first word. */
+    const char **folder;
 } sl_setting;
 
 /* The position of a word among those that `|` separates, or -1. */
@@ -32,10 +33,10 @@ static bool parse_choice(const sl_setting *setting, const char *text) {
     return index >= 0;
 }
 
-/* Any number of the choices, with commas between them. */
+/* Any number of the choices, with commas between them. A setting that has a folder may end with its absolute path. */
 static bool parse_mask(const sl_setting *setting, const char *text) {
     uint32_t mask = 0;
-    while (*text) {
+    while (*text && !(setting->folder && *text == '/')) {
         size_t length = strcspn(text, ",");
         int index = find_word(setting->expected, text, length);
         if (index < 0)
@@ -44,6 +45,8 @@ static bool parse_mask(const sl_setting *setting, const char *text) {
         text += length + (text[length] != '\0');
     }
     *setting->value = mask;
+    if (*text)
+        *setting->folder = strdup(text); /* The program may change its environment. */
     return true;
 }
 
@@ -79,15 +82,16 @@ static bool parse_shape(const sl_setting *setting, const char *text) {
 static sl_setting_values values = {.devices = SL_DEVICES_CPU | SL_DEVICES_CUDA, .cache_mib = 512};
 
 static const sl_setting table[] = {
-    {"SEALEVEL_LOG", parse_choice, &values.log, "off|error|info", 0},
-    {"SEALEVEL_DEVICES", parse_mask, &values.devices, "cpu|cuda", 0},
-    {"SEALEVEL_THREADS", parse_number, &values.threads, "a number from 1 to 1024", SL_MAX_THREADS},
-    {"SEALEVEL_CPU_ISA", parse_choice, &values.cpu_isa, "sse2|avx2|avx512", 1},
-    {"SEALEVEL_GANG", parse_shape, values.gang, "LANESxROWS, powers of two up to 256, such as 64x4", 256},
-    {"SEALEVEL_TUNE", parse_choice, &values.tune, "on|off|eager", 0},
-    {"SEALEVEL_CACHE", parse_number_or_off, &values.cache_mib, "off, or a size in MiB", 1 << 20},
-    {"SEALEVEL_ZE_CPU_TYPE", parse_choice, &values.ze_as_cpu, "gpu|cpu", 0},
-    {"SEALEVEL_VENDOR_ID", parse_number, &values.vendor_id, "a PCI vendor id, such as 0x8086", UINT16_MAX},
+    {"SEALEVEL_LOG", parse_choice, &values.log, "off|error|info", 0, NULL},
+    {"SEALEVEL_DEVICES", parse_mask, &values.devices, "cpu|cuda", 0, NULL},
+    {"SEALEVEL_THREADS", parse_number, &values.threads, "a number from 1 to 1024", SL_MAX_THREADS, NULL},
+    {"SEALEVEL_CPU_ISA", parse_choice, &values.cpu_isa, "sse2|avx2|avx512", 1, NULL},
+    {"SEALEVEL_GANG", parse_shape, values.gang, "LANESxROWS, powers of two up to 256, such as 64x4", 256, NULL},
+    {"SEALEVEL_TUNE", parse_choice, &values.tune, "on|off|eager", 0, NULL},
+    {"SEALEVEL_CACHE", parse_number_or_off, &values.cache_mib, "off, or a size in MiB", 1 << 20, NULL},
+    {"SEALEVEL_ZE_CPU_TYPE", parse_choice, &values.ze_as_cpu, "gpu|cpu", 0, NULL},
+    {"SEALEVEL_VENDOR_ID", parse_number, &values.vendor_id, "a PCI vendor id, such as 0x8086", UINT16_MAX, NULL},
+    {"SEALEVEL_PROFILE", parse_mask, &values.profile, "perf|timeline|metrics", 0, &values.profile_folder},
 };
 
 static void read_environment(void) {

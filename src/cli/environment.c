@@ -1,7 +1,7 @@
 /* The commands `exec` and `env`: the variables under which an unmodified program finds Sealevel. */
 #include "cli/environment.h"
 
-#include "cli/cli.h"
+#include "cli/child.h"
 #include "cli/vendors.h"
 
 #include <dlfcn.h>
@@ -75,10 +75,15 @@ static variable_list variables(void) {
     return list;
 }
 
+void cli_set_environment(void) {
+    const variable_list list = variables();
+    for (uint32_t i = 0; i < list.count; i++)
+        if (setenv(list.items[i].name, list.items[i].value, true))
+            err(CLI_FAILED, "setting %s", list.items[i].name);
+}
+
 static error_t parse_exec_option(int key, [[maybe_unused]] char *text, struct argp_state *state) {
-    if (key == ARGP_KEY_NO_ARGS)
-        argp_error(state, "name a program to run");
-    return ARGP_ERR_UNKNOWN;
+    return cli_parse_program(key, state);
 }
 
 int cli_exec(int argc, char **argv) {
@@ -91,10 +96,7 @@ int cli_exec(int argc, char **argv) {
     };
     int first;
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, &first, NULL);
-    const variable_list list = variables();
-    for (uint32_t i = 0; i < list.count; i++)
-        if (setenv(list.items[i].name, list.items[i].value, true))
-            err(CLI_FAILED, "setting %s", list.items[i].name);
+    cli_set_environment();
     execvp(argv[first], argv + first);
     err(errno == ENOENT ? 127 : 126, "%s", argv[first]);
 }
