@@ -100,6 +100,8 @@ static void read_environment(void) {
         if (text && *text && !setting->parse(setting, text))
             (void)fprintf(stderr, "sealevel: ignoring %s=%s: expected %s\n", setting->name, text, setting->expected);
     }
+    if (secure_getenv("PERF_BUILDID_DIR")) /* Linux perf gives this to the programs that it starts. */
+        values.profile |= SL_PROFILE_PERF;
 }
 
 const sl_setting_values *sl_settings(void) {

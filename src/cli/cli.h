@@ -15,6 +15,7 @@ int cli_exec(int argc, char **argv);
 int cli_env(int argc, char **argv);
 int cli_run(int argc, char **argv);
 int cli_compile(int argc, char **argv);
+int cli_profile(int argc, char **argv);
 
 /* Its allocations never fail. */
 extern sl_arena cli_arena;

@@ -17,6 +17,7 @@ static const command commands[] = {
     {"env", "Print the variables that exec sets, for a shell", cli_env},
     {"run", "Run one kernel, and print its results and time", cli_run},
     {"compile", "Show what the compiler makes of a kernel", cli_compile},
+    {"profile", "Run a program, and show where its kernels spend their time", cli_profile},
 };
 
 /* Stops at the first word that is no option, and leaves it and the rest to the command. */

@@ -76,6 +76,7 @@ static sl_status record_copy(sl_list *prepare, sl_list *copy, sl_device *peer, u
     SL_TRY(sl_context_alloc(copy->context, to_host ? NULL : peer, to_host ? SL_MEMORY_HOST : SL_MEMORY_DEVICE, size, 0,
                             &to));
     sl_action filling = {0}, copying = {0};
+    prepare->profiled = copy->profiled = false; /* These are no transfers of the program's. */
     SL_TRY(sl_record_fill(prepare, (sl_fill){from, size, .pattern = "\x5a", .pattern_bytes = 1}, &filling));
     SL_TRY(sl_list_add(prepare, &filling, NULL));
     SL_TRY(sl_record_bytes(copy, to, from, size, &copying));

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "core/cached.h"
+#include "core/profile.h"
 
 #include <string.h>
 
@@ -29,7 +30,7 @@ static sl_status begin(sl_build **out) {
     *out = sl_calloc(1, sizeof **out);
     if (!*out)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a program");
-    **out = (sl_build){.refs = 1, .log = ""};
+    **out = (sl_build){.refs = 1, .log = "", .started = sl_now()};
     return SL_OK;
 }
 
@@ -39,6 +40,7 @@ static sl_status end(sl_build *build, sl_arena *scratch, sl_status status) {
         sl_arena_printf(&build->arena, status == SL_OK ? "%s" : "%serror: %s\n", build->log, sl_message());
     build->log = log ? log : "";
     sl_arena_release(scratch);
+    sl_profile_build(build->started);
     return status;
 }
 

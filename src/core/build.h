@@ -14,6 +14,7 @@ typedef struct {
     sl_refs refs;
     sl_arena arena;
     const char *log; /* Warnings and errors. Never null. */
+    uint64_t started;
     sl_build_kind kind;
     sl_build_options options;
     sl_span binary;     /* What a client may store, and give to sl_build_load in any later release. */

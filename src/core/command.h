@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/compiler.h"
+#include "core/profile_file.h"
 
 typedef enum {
     SL_MEMORY_FOREIGN, /* Host memory that the driver did not allocate. */
@@ -16,6 +17,7 @@ typedef struct {
     sl_variant variant;
     sl_code code;
     struct sl_tuner *tuner; /* Finds faster forms of it. May be null. */
+    sl_record_ref record;   /* For the profiler. */
     /* The device's `load` sets these. */
     void *loaded;
     sl_span machine_code; /* What a disassembler takes: an ELF object or a cubin. */
@@ -91,6 +93,7 @@ typedef struct sl_batch {
     /* The device sets `start` and `end`, on the clock of sl_now, before it reports. Implies `observed`. */
     bool timed;
     uint64_t start, end;
+    const sl_binary *ran; /* A device that runs other code for the first command of a timed batch names it here. */
     /* Null for commands that run once. Otherwise a slot, at first null, that comes back with every run of the same
      * commands. The device may keep a recording there, which it gets back through `forget`. Two streams may use one
      * slot at once. */

@@ -49,6 +49,7 @@ static inline uint32_t sl_native_vector_width(const sl_caps *caps, uint32_t elem
 typedef struct sl_device {
     const struct sl_device_ops *ops;
     sl_caps caps;
+    sl_record_ref record, transfers[SL_TRANSFER_KINDS]; /* For the profiler. */
 } sl_device;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "core/counted.h"
+#include "core/profile.h"
 
 /* How far back to look for a hold on the same object. A repeat that is missed costs only a little time. */
 enum { RECENT_HOLDS = 16 };
@@ -10,7 +11,8 @@ sl_status sl_list_create(sl_context *context, sl_device *device, bool replayed, 
     sl_list *list = sl_calloc(1, sizeof *list);
     if (!list)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a command list");
-    *list = (sl_list){.refs = 1, .context = context, .device = device, .replayed = replayed};
+    *list = (sl_list){
+        .refs = 1, .context = context, .device = device, .replayed = replayed, .profiled = context && sl_profiling()};
     *out = list;
     return SL_OK;
 }
@@ -167,28 +169,30 @@ static sl_status add_together(sl_list *list, const sl_action *action, bool timed
     return SL_OK;
 }
 
+static bool has_late_launch(const sl_action *action) {
+    const sl_command *command = action->commands;
+    while (command && !sl_is_late(command))
+        command = command->next;
+    return command != NULL;
+}
+
 /* Gives each command a step whose end is reported. */
 static sl_status add_apart(sl_list *list, const sl_action *action, bool timed) {
-    SL_TRY(sl_list_observe(list));
+    if (has_late_launch(action))
+        SL_TRY(sl_list_observe(list));
     for (sl_command *command = action->commands, *next; command; command = next) {
         next = (sl_command *)command->next;
         command->next = NULL;
         SL_TRY(add_step(list, SL_STEP_RUN));
         *list->last = (sl_step){.kind = SL_STEP_RUN,
                                 .observed = true,
-                                .timed = timed,
+                                .timed = timed || list->profiled,
+                                .profiled = list->profiled,
                                 .continues = command != action->commands,
                                 .commands = command,
                                 .last_command = command};
     }
     return SL_OK;
-}
-
-static bool has_late_launch(const sl_action *action) {
-    const sl_command *command = action->commands;
-    while (command && !sl_is_late(command))
-        command = command->next;
-    return command != NULL;
 }
 
 sl_status sl_list_add_use(sl_list *list, const sl_action *action, sl_event *use, sl_event *counted) {
@@ -200,7 +204,8 @@ sl_status sl_list_add_use(sl_list *list, const sl_action *action, sl_event *use,
         SL_TRY(add_call(list, action));
     if (!action->commands && !use)
         return SL_OK;
-    SL_TRY((has_late_launch(action) ? add_apart : add_together)(list, action, use && use->timed));
+    bool apart = (list->profiled && action->commands) || has_late_launch(action);
+    SL_TRY((apart ? add_apart : add_together)(list, action, use && use->timed));
     list->last->event = use;
     list->last->counted = counted;
     list->last->observed |= use != NULL;

@@ -21,6 +21,7 @@ typedef struct sl_step {
     bool observed, timed; /* As in sl_batch. */
     bool continues;       /* Its action, whose times the event gets, began in an earlier step. */
     bool spans;           /* It opens or closes a span. */
+    bool profiled;        /* It is timed, and has one command. */
     sl_event *event;
     sl_event *counted; /* Null, or the counted event that stands for `event` from each submission on. */
     sl_command *commands, *last_command; /* A late launch is alone in its step. */
@@ -40,6 +41,7 @@ typedef struct {
     sl_context *context; /* Used only while recording. */
     sl_device *device;
     bool replayed; /* It is likely to run many times. If it is not, it sets a counted event only once. */
+    bool profiled; /* See core/profile.h. A list without a context is the driver's own, and never is. */
     bool has_uses; /* Of counted events. */
     sl_arena arena;
     sl_step *first, *last;

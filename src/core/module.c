@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "core/cached.h"
+#include "core/profile.h"
 #include "core/tuning.h"
 #include "core/variables.h"
 
@@ -136,12 +137,15 @@ static sl_status make_binary(const sl_module *module, sl_binary wanted, const sl
     if (!compiled)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel");
     compiled->binary = wanted;
+    uint64_t start = sl_now();
     sl_status status = compile_and_load(module, facts, compiled);
-    if (status == SL_OK)
-        *out = compiled;
-    else
+    if (status != SL_OK) {
         free_compiled(compiled);
-    return status;
+        return status;
+    }
+    sl_profile_compile(module->device, &compiled->binary, facts != NULL, start);
+    *out = compiled;
+    return SL_OK;
 }
 
 sl_status sl_module_add_binary(sl_module *module, sl_binary wanted, const sl_facts *facts, const sl_binary **out) {

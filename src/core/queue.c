@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "core/late.h"
+#include "core/profile.h"
 #include "core/submission.h"
 #include "core/watch.h"
 
@@ -39,8 +40,12 @@ static sl_status take_fault(sl_queue *queue) {
 static void finish_event(sl_queue *queue, const sl_entry *entry, sl_chores *chores) {
     const sl_batch *batch = &entry->batch;
     uint64_t *started = &queue->started[entry->step->spans];
-    if (batch->timed && !entry->step->continues)
-        *started = batch->start;
+    if (batch->timed) {
+        if (!entry->step->continues)
+            *started = batch->start;
+        if (entry->step->profiled)
+            sl_profile_end(queue, entry->step, batch);
+    }
     if (entry->step->kind == SL_STEP_RUN && entry->event)
         sl_event_finish(entry->event, (sl_point){queue, batch->number},
                         (sl_interval){batch->timed ? *started : 0, batch->end},

@@ -26,7 +26,8 @@ typedef struct sl_queue {
     _Atomic bool watched; /* It may be held by a stored event. */
     sl_errand errand;
     struct sl_stage *stage;
-    uint64_t started[2]; /* When the latest timed action began, and the latest span. */
+    uint32_t profile_number; /* Of its track in a timeline. */
+    uint64_t started[2];     /* When the latest timed action began, and the latest span. */
     _Atomic sl_status fault;
     uint64_t spared;     /* Steps up to this one came before the wait that brought the fault. */
     bool spoiled;        /* It has had a fault, so it is not reused. */

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "core/counted.h"
+#include "core/profile.h"
 
 /* A run of unobserved steps is cut at this length, so that their lists do not pile up. */
 enum { MAX_UNOBSERVED = 256 };
@@ -53,8 +54,11 @@ static void enqueue_step(sl_queue *queue, sl_entry *entry, sl_step *step, bool r
         entry->batch.observed = step->observed || queue->submitted - queue->observed >= MAX_UNOBSERVED;
         entry->batch.replay = replayed && step->commands && !sl_is_late(step->commands) ? &step->replay : NULL;
     }
-    if (entry->batch.observed)
+    if (entry->batch.observed) {
         queue->observed = queue->submitted;
+        if (step->profiled)
+            sl_profile_begin(queue, step);
+    }
     *(queue->oldest ? &queue->newest->next : &queue->oldest) = entry;
     queue->newest = entry;
     if (!queue->unsent)

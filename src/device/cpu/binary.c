@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "device/cpu/cpu.h"
 #include "device/cpu/loader.h"
+#include "device/cpu/perf_map.h"
 
 #include <inttypes.h>
 
@@ -17,6 +18,8 @@ sl_status sl_cpu_load(sl_device *device, sl_binary *binary) {
         sl_free(object);
         return status;
     }
+    if (sl_perf_is_watching())
+        sl_perf_name(object->mapping, binary->kernel->name);
     binary->loaded = object;
     binary->machine_code = binary->code.image;
     return SL_OK;
@@ -24,6 +27,10 @@ sl_status sl_cpu_load(sl_device *device, sl_binary *binary) {
 
 void sl_cpu_unload(sl_device *device, sl_binary *binary) {
     (void)device;
-    sl_object_unload(binary->loaded);
+    const sl_object *object = binary->loaded;
+    if (sl_perf_is_watching())
+        sl_perf_retire(object->mapping);
+    else
+        sl_object_unload(object);
     sl_free(binary->loaded);
 }

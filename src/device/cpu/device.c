@@ -112,23 +112,24 @@ static const sl_device_ops cpu_ops = {
 };
 
 static sl_device cpu = {
-    &cpu_ops,
-    {
-        .is_cpu = true,
-        .host_memory = true,
-        .gangs = true,
-        .fp16 = true,
-        .fp64 = true,
-        .int64_atomics = true,
-        .threads_per_unit = 1,
-        .max_group_items = SL_MAX_GROUP_ITEMS,
-        .max_group_size = {SL_MAX_GROUP_ITEMS, SL_MAX_GROUP_ITEMS, SL_MAX_GROUP_ITEMS},
-        .max_group_count = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
-        .max_cooperative_groups = SL_MAX_THREADS,
-        .local_bytes = LOCAL_BYTES,
-        .cache_line_bytes = SL_CACHE_LINE_BYTES,
-        .exports_memory = true,
-    },
+    .ops = &cpu_ops,
+    .caps =
+        {
+            .is_cpu = true,
+            .host_memory = true,
+            .gangs = true,
+            .fp16 = true,
+            .fp64 = true,
+            .int64_atomics = true,
+            .threads_per_unit = 1,
+            .max_group_items = SL_MAX_GROUP_ITEMS,
+            .max_group_size = {SL_MAX_GROUP_ITEMS, SL_MAX_GROUP_ITEMS, SL_MAX_GROUP_ITEMS},
+            .max_group_count = {UINT32_MAX, UINT32_MAX, UINT32_MAX},
+            .max_cooperative_groups = SL_MAX_THREADS,
+            .local_bytes = LOCAL_BYTES,
+            .cache_line_bytes = SL_CACHE_LINE_BYTES,
+            .exports_memory = true,
+        },
 };
 
 void sl_cpu_discover(sl_device_list *list) {

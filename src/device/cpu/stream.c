@@ -97,8 +97,10 @@ static void end_command(sl_cpu_stream *stream) {
 static void run_chunk(sl_lane *lane, uint32_t chunk) {
     sl_cpu_stream *stream = (sl_cpu_stream *)((char *)lane - offsetof(sl_cpu_stream, lane));
     sl_batch *batch = stream->batch;
-    if (batch->timed && chunk == stream->chunks && stream->command == batch->commands)
+    if (batch->timed && chunk == stream->chunks && stream->command == batch->commands) {
+        batch->ran = stream->turn.binary;
         batch->start = sl_now();
+    }
     uint64_t left = units_left(stream, chunk), start = stream->turn.timed ? sl_now() : 0;
     run_units(stream, &stream->running, stream->units - left, left - units_left(stream, chunk - 1));
     if (stream->turn.timed)
