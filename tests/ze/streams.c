@@ -112,6 +112,21 @@ static void work_ends_that_nobody_waits_for(void **state) {
     }
 }
 
+static void a_timed_launch_lasts_as_long_as_the_card_says(void **state) {
+    sl_test *test = *state;
+    ze_event_handle_t done = new_event(test, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+    mock->milliseconds = 0.5F;
+    mock->stalled[FIRST] = true;
+    append_launches(new_immediate_list(test), new_kernel(test, source, "harmless"), 1, done, NULL);
+    ze_result_t early = zeEventHostSynchronize(done, 5 * MILLISECOND);
+    mock->stalled[FIRST] = false;
+    ZE_EXPECT(ZE_RESULT_NOT_READY, early);
+    ZE_OK(zeEventHostSynchronize(done, FOREVER));
+    ze_kernel_timestamp_result_t times;
+    ZE_OK(zeEventQueryKernelTimestamp(done, &times));
+    assert_int_equal(times.global.kernelEnd - times.global.kernelStart, MILLISECOND / 2);
+}
+
 /* Gives a list on the second card, whose launch waits for one that the stalled first card has. */
 static ze_command_list_handle_t wait_across_cards(sl_test *test, const char *name, ze_event_handle_t done) {
     ze_event_handle_t between = new_event(test, 0);
@@ -161,6 +176,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(graphs_run_what_the_first_run_did),           TEST(a_list_runs_without_the_graphs_that_it_cannot_have),
         TEST(large_copies_of_plain_memory_arrive_whole),   TEST(work_ends_that_nobody_waits_for),
+        TEST(a_timed_launch_lasts_as_long_as_the_card_says),
         TEST(one_card_waits_for_another_without_the_host), TEST(a_fault_is_named_to_all_whom_it_stops),
     };
     mock = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");

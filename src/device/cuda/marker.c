@@ -45,9 +45,10 @@ sl_status sl_marker_begin(sl_marker *marker, cu_stream stream) {
 }
 
 sl_status sl_marker_end(sl_marker *marker, cu_stream stream) {
-    if (marker->timed)
-        SL_TRY(record(&marker->times[1], CU_EVENT_TIMED, stream));
-    return record(&marker->done, CU_EVENT_BLOCKING_SYNC | CU_EVENT_UNTIMED, stream);
+    cu_event *event = marker->timed ? &marker->times[1] : &marker->untimed;
+    SL_TRY(record(event, CU_EVENT_BLOCKING_SYNC | (marker->timed ? CU_EVENT_TIMED : CU_EVENT_UNTIMED), stream));
+    marker->done = *event;
+    return SL_OK;
 }
 
 void sl_marker_settle(sl_marker *marker, sl_marker_state state) {

@@ -17,7 +17,8 @@ typedef struct sl_marker {
     _Atomic sl_marker_state state;
     uint64_t number; /* Of its batch. */
     sl_batch *timed; /* The batch, if it wants timestamps. */
-    cu_event done, times[2];
+    cu_event untimed, times[2];
+    cu_event done; /* The one of those that comes last. */
 } sl_marker;
 
 /* Gives a pending marker with one reference, or NULL. */
