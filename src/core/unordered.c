@@ -8,6 +8,7 @@ typedef struct {
     uint32_t list_count;
     sl_event *done;
     sl_event *failed;                /* Among those whose fault counts. */
+    bool follows;                    /* Another queue has promised one of those. */
     uint32_t count, counted, passed; /* The faults of the first `counted` events count. */
     sl_event *events[];
 } sl_held;
@@ -28,8 +29,23 @@ static sl_status begin_uses(sl_list *const *lists, uint32_t count) {
     return SL_OK;
 }
 
+/* Each event is set or promised by now, so the device does the waiting. */
+static sl_status submit_waits(const sl_held *held) {
+    sl_list *list;
+    SL_TRY(sl_list_create(NULL, held->waiter.queue->stream->device, false, &list));
+    sl_status status = SL_OK;
+    for (uint32_t i = 0; i < held->counted && status == SL_OK; i++)
+        status = sl_list_wait(list, held->events[i]);
+    if (status == SL_OK)
+        status = sl_queue_submit(held->waiter.queue, &list, 1);
+    sl_list_release(list);
+    return status;
+}
+
 static void let_go(sl_held *held) {
     sl_status status = held->failed ? sl_event_status(held->failed) : SL_OK;
+    if (status == SL_OK && held->follows)
+        status = submit_waits(held);
     if (status == SL_OK)
         status = sl_queue_submit(held->waiter.queue, held->lists, held->list_count);
     if (status != SL_OK)
@@ -43,6 +59,7 @@ static void let_go(sl_held *held) {
 static void note_verdict(sl_held *held) {
     if (held->waiter.status != SL_OK && held->passed < held->counted)
         held->failed = held->events[held->passed];
+    held->follows |= held->waiter.point.queue && held->waiter.point.queue != held->waiter.queue;
     held->passed++;
 }
 
@@ -114,7 +131,7 @@ sl_status sl_unordered_submit(sl_unordered *unordered, sl_queue *queue, sl_list 
         end_uses(lists, count);
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a submission");
     }
-    held->waiter = (sl_waiter){.heard = heard, .queue = queue};
+    held->waiter = (sl_waiter){.heard = heard, .queue = queue, .follows = queue->waiter.follows};
     for (; held->list_count < count; held->list_count++)
         held->lists[held->list_count] = lists[held->list_count];
     held->done = order->done;

@@ -1,5 +1,5 @@
 /* Out-of-order execution over one queue. A list stays on the host until each event that it needs is set, or is
- * promised by that queue. The queue therefore never waits, and one list's events hold up no other list. */
+ * promised by that queue or one that it can follow. The queue therefore waits only for work that a device has. */
 #pragma once
 
 #include "core/queue.h"

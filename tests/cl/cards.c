@@ -1,11 +1,14 @@
 /* Contexts of several devices, on the two cards of mock_cuda.c. */
 #include "client.h"
+#include "mock_machine.h"
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <string.h>
 
 enum { ROOMY, TIGHT, CPU };
 #define MIB ((size_t)1 << 20)
+static mock_machine *mock;
 
 static void expect_room(cl_context context, size_t room) {
     for (int round = 0; round < 2; round++) {
@@ -46,15 +49,60 @@ TEST(a_pointer_out_of_reach_is_not_blamed_on_the_range) {
     }
 }
 
+TEST(an_out_of_order_queue_leaves_its_waits_to_the_card) {
+    cl_kernel kernel = build_kernel(make_program("kernel void k(void) {}"), NULL);
+    cl_command_queue first = make_queue(cl.devices[ROOMY], 0);
+    cl_command_queue second = make_queue(cl.devices[ROOMY], CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event events[2];
+    mock->launches = mock->waits = 0;
+    mock->stalled[ROOMY] = true;
+    for (int i = 0; i < 2; i++)
+        OK(clEnqueueTask(i ? second : first, kernel, i, i ? events : NULL, &events[i]));
+    bool has_both = mock->launches == 2 && mock->waits == 1 && status_of(events[1]) > CL_COMPLETE;
+    mock->stalled[ROOMY] = false;
+    OK(clWaitForEvents(1, &events[1]));
+    assert_true(has_both && status_of(keep_event(events[0])) == CL_COMPLETE);
+    keep_event(events[1]);
+}
+
+static void count_mentions(const char *message, [[maybe_unused]] const void *details, [[maybe_unused]] size_t size,
+                           void *count) {
+    *(int *)count += strstr(message, "kernel culprit") != NULL;
+}
+
+/* The card is lost to the process after this. */
+TEST(a_fault_fails_its_event_and_is_named_by_the_next_call) {
+    int mentions = 0;
+    cl_context context = clCreateContext(NULL, 1, &cl.devices[TIGHT], count_mentions, &mentions, NULL);
+    cl_command_queue queue = clCreateCommandQueue(context, cl.devices[TIGHT], 0, NULL);
+    cl_program program = clCreateProgramWithSource(context, 1, &(const char *){"kernel void culprit() {}"}, NULL, NULL);
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, "culprit", NULL);
+    OK(clEnqueueTask(queue, kernel, NO_EVENTS));
+    mock->faulted[TIGHT] = true;
+    assert_null(clCreateBuffer(context, 0, 1, NULL, NULL));
+    assert_int_equal(mentions, 1);
+    cl_event event;
+    OK(clEnqueueMarker(queue, &event));
+    EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, &event));
+    assert_true(status_of(event) < 0 && mentions == 2);
+    OK(clReleaseEvent(event) | clReleaseKernel(kernel) | clReleaseProgram(program) | clReleaseCommandQueue(queue));
+    OK(clReleaseContext(context));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CL_TEST(buffers_fit_in_what_the_card_has_free),
         CL_TEST(buffers_fit_in_every_card),
         CL_TEST(a_pointer_out_of_reach_is_not_blamed_on_the_range),
+        CL_TEST(an_out_of_order_queue_leaves_its_waits_to_the_card),
+        CL_TEST(a_fault_fails_its_event_and_is_named_by_the_next_call),
     };
     /* Its soname is that of NVIDIA's library, which is then never looked for. */
-    char mock[PATH_MAX];
-    sl_test_path(mock, "lib/libcl_mock_cuda.so");
-    assert_non_null(dlopen(mock, RTLD_NOW));
+    char path[PATH_MAX];
+    sl_test_path(path, "lib/libcl_mock_cuda.so");
+    void *library = dlopen(path, RTLD_NOW);
+    assert_non_null(library);
+    mock = dlsym(library, "machine");
     return CL_TEST_MAIN(tests);
 }

@@ -94,6 +94,8 @@ cu_result cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
 }
 
 cu_result cuMemAlloc(void **address, size_t size) {
+    if (machine.faulted[mock_card()])
+        return CU_ILLEGAL_ADDRESS;
     *address = aligned_alloc(256, sl_round_up(size, 256));
     return *address ? CU_SUCCESS : CU_OUT_OF_MEMORY;
 }

@@ -97,7 +97,7 @@ sl_status sl_gpu_load(sl_device *device, sl_binary *binary) {
     if (status != SL_OK)
         discard(binary, true);
     sl_gpu_leave();
-    return status;
+    return sl_gpu_explain(sl_gpu_of(device), status);
 }
 
 void sl_gpu_unload(sl_device *device, sl_binary *binary) {

@@ -115,6 +115,12 @@ sl_status sl_gpu_follow(sl_stream *base, sl_stream *other, uint64_t number);
 void sl_gpu_poll(sl_stream *base);
 bool sl_gpu_help(sl_stream *base, uint64_t number);
 
+/* loss.c: marks the GPU as lost, with this thread's message as the cause. `issued` is null, or a batch that a stream
+ * has begun but does not list yet. No stream's lock may be held. */
+void sl_gpu_note_loss(sl_gpu *gpu, const sl_batch *issued);
+/* Gives the status of a call outside any stream, which may be the first to meet a kernel's fault. */
+sl_status sl_gpu_explain(sl_gpu *gpu, sl_status status);
+
 /* graph.c */
 void sl_gpu_forget(sl_device *device, void *recording);
 

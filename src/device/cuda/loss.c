@@ -40,8 +40,7 @@ static void name_stream(sl_suspects *suspects, sl_gpu_stream *stream) {
     pthread_mutex_unlock(&stream->lock);
 }
 
-void sl_gpu_note_loss(sl_gpu_stream *stream, const sl_batch *issued) {
-    sl_gpu *gpu = stream->gpu;
+void sl_gpu_note_loss(sl_gpu *gpu, const sl_batch *issued) {
     pthread_mutex_lock(&gpu->streams.lock);
     sl_suspects suspects = {.text = gpu->lost ? NULL : fmemopen(gpu->message, sizeof gpu->message - 1, "w")};
     if (suspects.text) {
@@ -54,4 +53,11 @@ void sl_gpu_note_loss(sl_gpu_stream *stream, const sl_batch *issued) {
     }
     gpu->lost = true;
     pthread_mutex_unlock(&gpu->streams.lock);
+}
+
+sl_status sl_gpu_explain(sl_gpu *gpu, sl_status status) {
+    if (status != SL_DEVICE_LOST)
+        return status;
+    sl_gpu_note_loss(gpu, NULL);
+    return sl_fail(status, "%s", gpu->message);
 }

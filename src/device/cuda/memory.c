@@ -57,7 +57,7 @@ sl_status sl_gpu_alloc(sl_memory *memory) {
     sl_gpu_leave();
     memory->backing = (sl_span){start, size};
     memory->address = (void *)sl_round_up((uintptr_t)start, memory->alignment);
-    return status;
+    return sl_gpu_explain(gpu, status);
 }
 
 sl_status sl_gpu_reserve(sl_device *device, const sl_memory *memory) {

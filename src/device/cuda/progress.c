@@ -33,7 +33,7 @@ static bool report(sl_gpu_stream *stream) {
     sl_status status = retire_passed(stream);
     if (status != SL_OK && status != SL_NOT_READY) {
         pthread_mutex_unlock(&stream->lock);
-        sl_gpu_note_loss(stream, NULL);
+        sl_gpu_note_loss(stream->gpu, NULL);
         pthread_mutex_lock(&stream->lock);
     }
     bool lost = stream->gpu->lost;

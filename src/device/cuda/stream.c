@@ -39,7 +39,7 @@ static sl_status issue(sl_gpu_stream *stream, sl_batch *batch, sl_marker_state *
     stream->stopped = stream->in_flight;
     if (status != SL_DEVICE_LOST && sl_gpu_drain(stream->handle) == SL_OK)
         return status;
-    sl_gpu_note_loss(stream, batch);
+    sl_gpu_note_loss(stream->gpu, batch);
     return SL_DEVICE_LOST;
 }
 

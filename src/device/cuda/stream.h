@@ -61,10 +61,6 @@ void sl_issue_from_backlog(sl_gpu_stream *stream);
 /* progress.c */
 void *sl_gpu_run_stream(void *data);
 
-/* loss.c: marks the GPU as lost, with this thread's message as the cause. `issued` is null, or a batch that the stream
- * has begun but does not list yet. No stream's lock may be held. */
-void sl_gpu_note_loss(sl_gpu_stream *stream, const sl_batch *issued);
-
 /* commands.c: whether sl_gpu_issue would keep its caller until earlier work has ended. */
 bool sl_gpu_blocks(const sl_batch *batch);
 sl_status sl_gpu_issue(sl_gpu_stream *stream, const sl_batch *batch, const sl_command *command);
