@@ -18,6 +18,7 @@ add_link_options(-fuse-ld=lld -Wl,--gc-sections -Wl,--build-id=sha1)
 include_directories(src)
 include_directories(SYSTEM ${SL_DEPS}/usr/include)
 
+include(cmake/sanitizers.cmake)
 include(cmake/clients.cmake)
 
 add_subdirectory(src/base)

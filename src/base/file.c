@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,4 +38,9 @@ bool sl_write_all(int file, sl_span bytes) {
 int sl_create_record_file(const char *folder, char path[PATH_MAX]) {
     (void)snprintf(path, PATH_MAX, "%s/%016" PRIx64 "-XXXXXX", folder, sl_now()); /* Names sort by age. */
     return mkostemp(path, O_CLOEXEC);
+}
+
+bool sl_may_write(uint64_t size) {
+    struct rlimit files;
+    return getrlimit(RLIMIT_FSIZE, &files) != 0 || size <= files.rlim_cur;
 }

@@ -12,3 +12,6 @@ bool sl_write_all(int file, sl_span bytes);
 /* Makes a new file in a folder from which the sealevel command gathers records. Gives its descriptor, open for reading
  * and writing, or -1. */
 int sl_create_record_file(const char *folder, char path[PATH_MAX]);
+
+/* Whether a file may grow to this size. Writing past the process's limit on files would end it. */
+bool sl_may_write(uint64_t size);

@@ -11,7 +11,7 @@ add_library(sl_portable STATIC ${portable})
 target_link_libraries(sl_portable PUBLIC sl_base)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${portable})
+list(REMOVE_ITEM sources ${portable} ${CMAKE_CURRENT_SOURCE_DIR}/process/main.c)
 add_library(sl_compiler OBJECT ${sources})
 target_include_directories(sl_compiler SYSTEM PUBLIC ${SL_LLVM}/include)
 target_link_libraries(sl_compiler PUBLIC sl_base ${llvm_archives} -l:libstdc++.so.6 z zstd m)
@@ -20,4 +20,14 @@ add_subdirectory(builtins)
 add_library(sealevel-compiler SHARED)
 target_link_libraries(sealevel-compiler PRIVATE sl_compiler)
 target_link_options(sealevel-compiler PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                    -Wl,-z,defs -Wl,-z,nodelete -Wl,-z,pack-relative-relocs)
+                    -Wl,-z,nodelete -Wl,-z,pack-relative-relocs)
+if(NOT SL_SANITIZE) # A sanitizer's functions come from the program.
+  target_link_options(sealevel-compiler PRIVATE -Wl,-z,defs)
+endif()
+
+# The program in which the driver runs that library. It lies beside it.
+add_executable(sl_compiler_process process/main.c)
+target_link_libraries(sl_compiler_process PRIVATE sl_portable)
+set_target_properties(sl_compiler_process PROPERTIES OUTPUT_NAME sealevel-compiler
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+add_dependencies(sealevel-compiler sl_compiler_process)

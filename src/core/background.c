@@ -2,42 +2,58 @@
 
 #include "base/thread.h"
 
-#include <semaphore.h>
+static atomic_bool busy;
+/* The application cannot know of a chore, and so cannot keep from forking while that holds a lock of the driver's. */
+static pthread_mutex_t forks = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool in_chore;
 
-static sem_t idle;
-
-/* The application cannot know of a chore, and so cannot keep from forking while that holds a lock of LLVM's. */
-static void wait_until_idle(void) {
-    while (sem_wait(&idle) != 0) {
-    }
+static void hold_forks(void) {
+    pthread_mutex_lock(&forks);
 }
 
-static void become_idle(void) {
-    sem_post(&idle);
+static void allow_forks(void) {
+    pthread_mutex_unlock(&forks);
+}
+
+static void forget_chore(void) {
+    busy = false;
+    allow_forks();
 }
 
 static void set_up(void) {
-    sem_init(&idle, 0, 1);
-    pthread_atfork(wait_until_idle, become_idle, become_idle);
+    pthread_atfork(hold_forks, allow_forks, forget_chore);
+}
+
+void sl_background_pause(void) {
+    if (in_chore)
+        allow_forks();
+}
+
+void sl_background_resume(void) {
+    if (in_chore)
+        hold_forks();
 }
 
 static void *run_chore(void *data) {
     sl_chore *chore = data;
+    in_chore = true;
+    hold_forks();
     chore->run(chore);
-    become_idle();
+    allow_forks();
+    busy = false;
     return NULL;
 }
 
 bool sl_background_start(sl_chore *chore) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up);
-    if (sem_trywait(&idle) != 0)
+    if (atomic_exchange(&busy, true))
         return false;
     pthread_t thread;
     bool started = sl_thread_start(&thread, "sl-tuning", run_chore, chore) == SL_OK;
     if (started)
         pthread_detach(thread);
     else
-        become_idle();
+        busy = false;
     return started;
 }

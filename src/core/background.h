@@ -9,3 +9,8 @@ typedef struct sl_chore {
 
 /* Gives false, and does nothing, if another is running or there is no thread for it. */
 bool sl_background_start(sl_chore *chore);
+
+/* A fork waits for a chore, except between these two, where the chore holds no lock. In the child it never ends. On
+ * other threads they do nothing. */
+void sl_background_pause(void);
+void sl_background_resume(void);

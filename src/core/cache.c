@@ -16,7 +16,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,7 +53,13 @@ static void make_folders(char *path) {
     mkdir(path, S_IRWXU);
 }
 
-/* Entries hold code, so a folder that anyone else could have filled is not used. */
+/* Entries hold code, so nothing that anyone else could have written is used. */
+static bool is_private(int file) {
+    struct stat info;
+    return fstat(file, &info) == 0 && info.st_uid == geteuid() && !(info.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* A link that someone else made could lead a sweep to any folder of the user's. */
 static int open_folder(bool create) {
     char path[PATH_MAX];
     if (!limit_blocks() || !name_folder(path))
@@ -62,8 +67,8 @@ static int open_folder(bool create) {
     if (create && access(path, F_OK) != 0)
         make_folders(path);
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct stat info;
-    if (folder < 0 || (fstat(folder, &info) == 0 && info.st_uid == geteuid() && !(info.st_mode & (S_IWGRP | S_IWOTH))))
+    struct stat link;
+    if (folder < 0 || (is_private(folder) && lstat(path, &link) == 0 && link.st_uid == geteuid()))
         return folder;
     sl_log(SL_LOG_INFO, "not using the cache in %s, which others can write to", path);
     close(folder);
@@ -81,7 +86,7 @@ static bool open_slot(sl_digest key, bool create, sl_cache_slot *out) {
 
 /* The content is followed by this digest of itself and its key. */
 static bool read_entry(int file, sl_digest key, sl_arena *arena, sl_span *out) {
-    if (!sl_read_file(file, arena, out) || out->size < sizeof key)
+    if (!is_private(file) || !sl_read_file(file, arena, out) || out->size < sizeof key)
         return false;
     out->size -= sizeof key;
     sl_digest seal = sl_digest_add(key, out->data, out->size);
@@ -174,11 +179,9 @@ static void write_entry(const sl_cache_slot *slot, sl_span bytes) {
         unlinkat(slot->folder, draft, 0);
 }
 
-/* Writing past the process's limit on files would end it. */
 static bool may_write(uint64_t blocks) {
-    struct rlimit files;
     uint64_t largest = limit_blocks() / PARTS;
-    return blocks <= largest && getrlimit(RLIMIT_FSIZE, &files) == 0 && files.rlim_cur / BLOCK_BYTES >= largest;
+    return blocks <= largest && sl_may_write(largest * BLOCK_BYTES);
 }
 
 void sl_cache_put(sl_digest key, sl_span bytes) {

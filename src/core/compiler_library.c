@@ -65,6 +65,13 @@ bool sl_driver_identity(sl_digest *out) {
     return identified;
 }
 
+const char *sl_compiler_path(void) {
+    sl_build_note note;
+    if (!read_build_note(path, &note) || memcmp(&note, &notes[1], sizeof note) != 0)
+        identified = false;
+    return path;
+}
+
 sl_status sl_load_compiler(const sl_compiler **out) {
     static const sl_compiler *_Atomic loaded;
     *out = loaded;
@@ -72,13 +79,10 @@ sl_status sl_load_compiler(const sl_compiler **out) {
         return SL_OK;
     if (!*path)
         return sl_fail(SL_INTERNAL, "cannot find the folder that the driver was loaded from");
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    void *library = dlopen(sl_compiler_path(), RTLD_LAZY | RTLD_LOCAL);
     *out = library ? dlsym(library, "sealevel_compiler") : NULL;
     if (!*out)
         return sl_fail(SL_INTERNAL, "cannot load the compiler: %s", dlerror());
-    sl_build_note note;
-    if (!read_build_note(path, &note) || memcmp(&note, &notes[1], sizeof note) != 0)
-        identified = false;
     loaded = *out;
     return SL_OK;
 }

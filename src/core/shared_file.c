@@ -1,11 +1,12 @@
 #include "core/shared_file.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,11 +18,9 @@ sl_status sl_fail_for_errno(const char *doing) {
     return sl_fail(exhausted ? SL_NO_HOST_MEMORY : SL_INVALID, "cannot %s: %s", doing, strerrordesc_np(errno));
 }
 
-/* Writing past the process's limit on files would end it. */
 static bool write_label(int file, const sl_file_label *label) {
     uint64_t end = label->content == SL_FILE_DEVICE_KEY ? 0 : sl_round_up(label->offset + label->size, getpagesize());
-    struct rlimit files;
-    if (getrlimit(RLIMIT_FSIZE, &files) == 0 && end + sizeof *label > files.rlim_cur) {
+    if (!sl_may_write(end + sizeof *label)) {
         errno = EFBIG;
         return false;
     }

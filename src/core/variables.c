@@ -67,21 +67,23 @@ sl_status sl_bind_variables(const sl_variables *variables, const sl_memory *bloc
 }
 
 /* Holds the blocks of all modules. A module has no context of its own, and may outlast the one that it was made in. */
-static sl_context *blocks;
+static sl_context *_Atomic blocks;
 static atomic_bool exposed; /* Until then, no copy can name a variable, and none pays for a search. */
 
-static void make_blocks(void) {
-    (void)sl_context_create(NULL, &blocks);
+static sl_status make_blocks(void) {
+    sl_context *made;
+    SL_TRY(sl_context_create(NULL, &made));
+    if (!atomic_compare_exchange_strong(&blocks, &(sl_context *){NULL}, made))
+        sl_context_destroy(made);
+    return SL_OK;
 }
 
 sl_status sl_place_variables(sl_device *device, const sl_variables *variables, sl_memory *out) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (variables->size > device->caps.max_allocation_bytes)
         return sl_fail(SL_BUILD_FAILED, "the module's variables take %" PRIu64 " bytes, more than %s can allocate",
                        variables->size, device->caps.name);
-    pthread_once(&once, make_blocks);
     if (!blocks)
-        return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a module's variables");
+        SL_TRY(make_blocks());
     void *address;
     SL_TRY(sl_context_alloc(blocks, device, SL_MEMORY_DEVICE, variables->size, variables->alignment, &address));
     *out = sl_context_find(blocks, address)->memory;

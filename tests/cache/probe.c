@@ -1,17 +1,22 @@
 /* cache-probe GROUP-SIZE OPTIONS SOURCE [CONSTANT]: builds OpenCL C, or the SPIR-V of a stored binary with a value for
  * its constant 7, and runs one group of the kernel `k(global int *)`. Prints what that stored, "cold" or "warm" for
- * whether the compiler was loaded, and the log. */
+ * whether the compiler was started, and the log. */
 #include "core/build.h"
 #include "support/harness.h"
 
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-static int is_compiler(struct dl_phdr_info *library, size_t size, void *data) {
-    (void)size, (void)data;
-    return strstr(library->dlpi_name, "sealevel-compiler") != NULL;
+/* The driver keeps one for each compiler that it has started. */
+static int count_sockets(void) {
+    int count = 0;
+    struct stat info;
+    for (int number = STDERR_FILENO + 1; number < 100; number++)
+        count += fstat(number, &info) == 0 && S_ISSOCK(info.st_mode);
+    return count;
 }
 
 static sl_status specialize(const char *path, int value, sl_build **out) {
@@ -24,6 +29,7 @@ static sl_status specialize(const char *path, int value, sl_build **out) {
 
 int main(int argc, char **argv) {
     void *test;
+    int sockets = count_sockets();
     if (argc < 4 || !sl_test_start() || sl_test_setup(&test))
         return EXIT_FAILURE;
     sl_build *build;
@@ -39,7 +45,7 @@ int main(int argc, char **argv) {
     sl_dim size = {.x = strtoul(argv[1], NULL, 10)};
     SL_TEST_ARGS(kernel, SL_ARG(out));
     sl_test_launch(test, kernel, size, size);
-    printf("%d %s %s", *out, dl_iterate_phdr(is_compiler, NULL) ? "cold" : "warm", build->log);
+    printf("%d %s %s", *out, count_sockets() > sockets ? "cold" : "warm", build->log);
     sl_build_release(build);
     return sl_test_teardown(&test);
 }

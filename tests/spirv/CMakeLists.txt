@@ -1,4 +1,5 @@
-add_library(spirv_modules STATIC assemble.c accepted.c instructions.c)
+add_library(spirv_modules STATIC assemble.c accepted.c instructions.c mutate.c)
+target_include_directories(spirv_modules PUBLIC ..)
 target_link_libraries(spirv_modules PUBLIC sl_base SPIRV-Tools -l:libstdc++.so.6 cmocka m)
 
 # These need no device.

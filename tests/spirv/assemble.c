@@ -1,6 +1,8 @@
 #include "modules.h"
 
 #include <spirv-tools/libspirv.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char frame[] =
@@ -62,4 +64,29 @@ sl_span assemble_instruction(sl_arena *arena, const instruction_case *instructio
                                body, 'a' + i, 2 * i, instruction->operand_type);
     body = sl_arena_printf(arena, "%s %s %%pr = OpBitcast %%to %%out OpStore %%pr %%r", body, instruction->code);
     return assemble(arena, (module_text){.head = instruction->decorations, .globals = globals, .body = body});
+}
+
+const char *repeat(sl_arena *arena, int count, const char *format) {
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    for (int i = 0; i < count; i++)
+        fprintf(stream, format, i, i + 1);
+    fclose(stream);
+    const char *copy = sl_arena_copy(arena, text, size + 1);
+    free(text);
+    return copy;
+}
+
+sl_span call_chain(sl_arena *arena, int depth, int calls, const char *body) {
+    const char *call = "%%x%1$d = OpFunctionCall %%void %%f%2$d ", *again = "%%y%1$d = OpFunctionCall %%void %%f%2$d ";
+    const char *format =
+        sl_arena_printf(arena, "%s%s%s OpReturn OpFunctionEnd ",
+                        "%%f%1$d = OpFunction %%void None %%plain %%b%1$d = OpLabel ", call, calls > 1 ? again : "");
+    const char *functions =
+        sl_arena_printf(arena, "%s %%f%d = OpFunction %%void None %%plain %%last = OpLabel %s OpReturn OpFunctionEnd",
+                        repeat(arena, depth, format), depth, body);
+    return assemble(arena, (module_text){.globals = "%v = OpVariable %global_int CrossWorkgroup",
+                                         .body = "%x = OpFunctionCall %void %f0",
+                                         .functions = functions});
 }

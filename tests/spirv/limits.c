@@ -1,21 +1,6 @@
 /* Small modules that ask for a great deal, and large ones that do not. */
 #include "read_test.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
-const char *repeat(sl_arena *arena, int count, const char *format) {
-    char *text;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    for (int i = 0; i < count; i++)
-        fprintf(stream, format, i, i + 1);
-    fclose(stream);
-    const char *copy = sl_arena_copy(arena, text, size + 1);
-    free(text);
-    return copy;
-}
-
 static sl_span declare(sl_arena *arena, const char *first, int count, const char *format) {
     return assemble(arena,
                     (module_text){.globals = sl_arena_printf(arena, "%s %s", first, repeat(arena, count, format))});
@@ -40,23 +25,10 @@ void limits_types(void **state) {
                    "OpSpecConstantOp *: the result of OpIAdd cannot be worked out*");
 }
 
-/* The kernel calls %f0, which calls %f1, and so on. */
-static sl_span call_chain(sl_arena *arena, int depth, const char *calls) {
-    const char *format = sl_arena_printf(
-        arena, "%%%%f%%1$d = OpFunction %%%%void None %%%%plain %%%%b%%1$d = OpLabel %s OpReturn OpFunctionEnd ",
-        calls);
-    const char *functions =
-        sl_arena_printf(arena, "%s %%f%d = OpFunction %%void None %%plain %%last = OpLabel OpReturn OpFunctionEnd",
-                        repeat(arena, depth, format), depth);
-    return assemble(arena, (module_text){.body = "%x = OpFunctionCall %void %f0", .functions = functions});
-}
-
 void limits_calls(void **state) {
-    const char *once = "%%x%1$d = OpFunctionCall %%void %%f%2$d";
-    const char *twice = "%%x%1$d = OpFunctionCall %%void %%f%2$d %%y%1$d = OpFunctionCall %%void %%f%2$d";
-    assert_int_equal(read_program(*state, call_chain(*state, 254, once)).kernel_count, 1);
-    expect_refusal(*state, call_chain(*state, 255, once), "OpFunction *: calls nest more than 256 deep");
-    expect_refusal(*state, call_chain(*state, 100, twice),
+    assert_int_equal(read_program(*state, call_chain(*state, 254, 1, "")).kernel_count, 1);
+    expect_refusal(*state, call_chain(*state, 255, 1, ""), "OpFunction *: calls nest more than 256 deep");
+    expect_refusal(*state, call_chain(*state, 100, 2, ""),
                    "OpFunction *: the kernel has more than * instructions once*");
 }
 

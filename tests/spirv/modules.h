@@ -24,6 +24,11 @@ typedef struct {
 sl_span assemble(sl_arena *arena, module_text text);
 sl_span assemble_whole(sl_arena *arena, const char *text);
 
+/* The format, printed with each number below `count` and its successor. */
+const char *repeat(sl_arena *arena, int count, const char *format);
+/* The kernel calls %f0, which calls %f1 once or twice, and so on. The last has the body, which may use the int %v. */
+sl_span call_chain(sl_arena *arena, int depth, int calls, const char *body);
+
 /* A module that the reader takes. If `results` is given, running one group of four work-items leaves those numbers in
  * %out, when %in holds 0, 1, 2 and so on. */
 typedef struct {

@@ -1,12 +1,13 @@
 /* Changes good modules at random. Each must be read, into IR that LLVM's verifier takes, or refused with a message.
  * SL_TEST_MUTATIONS and SL_TEST_SEED ask for a longer run or another one. */
+#include "mutate.h"
 #include "read_test.h"
 #include "support/producer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { HEADER_WORDS = 5, DEFAULT_MUTATIONS = 20000, LAST_CORE_OPCODE = 403 };
+enum { DEFAULT_MUTATIONS = 20000 };
 
 static const char source[] =
     "typedef struct { char c; float3 v; } record; constant int table[] = {5, 3, 9}; global int total, *where = &total;"
@@ -21,45 +22,11 @@ static uint64_t setting(const char *name, uint64_t usual) {
     return text ? strtoull(text, NULL, 0) : usual;
 }
 
-static uint32_t below(unsigned short random[3], size_t limit) {
-    return (uint32_t)((size_t)nrand48(random) % SL_MAX(limit, 1));
-}
-
-/* The start of a random instruction, more often a late one, since the frame's are all alike. */
-static size_t pick_instruction(unsigned short random[3], const uint32_t *words, size_t count) {
-    size_t back = below(random, 1 + below(random, count - HEADER_WORDS));
-    size_t at = HEADER_WORDS;
-    while (at + (words[at] >> 16) < count - back)
-        at += words[at] >> 16;
-    return at;
-}
-
-/* Most changes keep the word counts, or few would get past the first check. */
-static void mutate(unsigned short random[3], const uint32_t *original, uint32_t *words, size_t count) {
-    static const uint32_t extremes[] = {0, 1, 7, 64, 0xffff, 0x10000, 0x7fffffff, 0x80000000, UINT32_MAX};
-    size_t at = pick_instruction(random, original, count);
-    size_t length = original[at] >> 16;
-    size_t operand = at + (length > 1 ? 1 + below(random, length - 1) : 0);
-    switch (below(random, 10)) {
-    case 0: words[operand] = extremes[below(random, SL_COUNT(extremes))]; break;
-    case 1: words[below(random, count)] ^= 1U << below(random, 32); break;
-    case 2: words[at] &= 0xffff0000; break; /* OpNop. */
-    case 3: words[at] = (words[at] & 0xffff0000) | below(random, LAST_CORE_OPCODE + 1); break;
-    case 4: words[at] += below(random, 9) - 4; break;
-    case 5: /* Drops the last operand. */
-        words[at] -= 1 << 16;
-        words[at + length - 1] = 1 << 16;
-        break;
-    case 6: words[operand] += below(random, 7) - 3; break;
-    default: words[operand] = below(random, original[3]); break;
-    }
-}
-
 static bool read_mutant(unsigned short random[3], sl_span seed, uint64_t number) {
     sl_arena arena = {0};
     uint32_t *words = sl_arena_copy(&arena, seed.data, seed.size);
     for (uint32_t changes = 1 + below(random, 1 + below(random, 3)); changes > 0; changes--)
-        mutate(random, seed.data, words, seed.size / sizeof *words);
+        mutate_module(random, seed.data, words, seed.size / sizeof *words);
     sl_program program;
     sl_status status = sealevel_compiler.read(&(sl_source){.spirv = {words, seed.size}}, &arena, &program);
     sl_arena_release(&arena);

@@ -11,9 +11,6 @@ void expect_refusal(sl_arena *arena, sl_span spirv, const char *pattern);
 /* The scalar form as text. */
 const char *print_program(sl_arena *arena, const sl_program *program);
 
-/* `count` copies of a format, in which argument 1 is the number of the copy, from 0, and argument 2 is one more. */
-const char *repeat(sl_arena *arena, int count, const char *format);
-
 /* tables.c */
 void lays_out_arguments(void **state);
 void sums_memory_over_calls(void **state);

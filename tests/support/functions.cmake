@@ -26,13 +26,17 @@ function(sl_device_test name)
   sl_device_run(${name}.cuda ${name} ENV SEALEVEL_DEVICES=cuda)
 endfunction()
 
-# sl_core_program(NAME SOURCE...) builds build/core/NAME, which has the harness and also its own copy of the core.
-# A core looks for the compiler in its own folder.
-function(sl_core_program name)
-  sl_device_program(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE sl_core)
+# A program with a copy of the core goes into build/core, since a core looks for the compiler in its own folder.
+function(sl_place_beside_compiler name)
   add_dependencies(${name} sealevel-compiler)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/core)
   file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/core)
   file(CREATE_LINK ../lib/libsealevel-compiler.so ${CMAKE_BINARY_DIR}/core/libsealevel-compiler.so SYMBOLIC)
+endfunction()
+
+# sl_core_program(NAME SOURCE...) builds build/core/NAME, which has the harness and also its own copy of the core.
+function(sl_core_program name)
+  sl_device_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE sl_core)
+  sl_place_beside_compiler(${name})
 endfunction()

@@ -96,8 +96,10 @@ static cl_int load_binary(sl_cl_target *target, cl_device_id device, sl_span bin
     sl_ref(&target->build->refs);
     /* Other drivers give the kernels of an executable without a build, and programs count on that. */
     if (target->build->kind == SL_BUILD_EXECUTABLE)
-        SL_CL_REQUIRE(sl_module_load(device->core, target->build, &target->module) == SL_OK, CL_INVALID_BINARY, "%s",
-                      sl_message());
+        status = sl_module_load(device->core, target->build, &target->module);
+    if (status == SL_NO_HOST_MEMORY || status == SL_NO_DEVICE_MEMORY)
+        return sl_to_cl(SL_NO_HOST_MEMORY);
+    SL_CL_REQUIRE(status == SL_OK, CL_INVALID_BINARY, "%s", sl_message());
     return CL_SUCCESS;
 }
 

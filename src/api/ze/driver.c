@@ -145,16 +145,12 @@ ze_result_t sl_zerGetLastErrorDescription(const char **text) {
     return sl_zeDriverGetLastErrorDescription(&the_driver, text);
 }
 
-static ze_context_handle_t default_context;
-
-static void make_default_context(void) {
-    if (device_count())
-        sl_zeContextCreate(&the_driver, NULL, &default_context);
-}
-
 ze_context_handle_t sl_zeDriverGetDefaultContext(ze_driver_handle_t) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_default_context);
+    static _Atomic ze_context_handle_t default_context;
+    ze_context_handle_t made;
+    if (!default_context && device_count() && sl_zeContextCreate(&the_driver, NULL, &made) == ZE_RESULT_SUCCESS &&
+        !atomic_compare_exchange_strong(&default_context, &(ze_context_handle_t){NULL}, made))
+        sl_zeContextDestroy(made);
     return default_context;
 }
 

@@ -34,7 +34,7 @@ static bool is_in_mask(const char *mask, uint32_t ordinal) {
 static sl_device_list visible;
 
 static void choose(void) {
-    const char *mask = getenv("ZE_AFFINITY_MASK"), *by_address = getenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER");
+    const char *mask = secure_getenv("ZE_AFFINITY_MASK"), *by_address = secure_getenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER");
     sl_device_list all = *sl_devices();
     if (by_address && strcmp(by_address, "1") == 0)
         qsort((void *)all.items, all.count, sizeof *all.items, compare_addresses);

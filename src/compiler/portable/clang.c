@@ -4,17 +4,20 @@
 
 #include "base/file.h"
 #include "compiler/language.h"
+#include "compiler/portable/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,6 +44,7 @@ static const char *const fixed_flags[] = {
 
 /* The first three are clang's standard streams. The headers follow. */
 enum { SOURCE, BITCODE, LOG, DEPENDENCIES, FIXED_FILES };
+enum { MOST_OUTPUT_BYTES = 256 << 20 };
 
 typedef struct {
     sl_arena *arena;
@@ -78,15 +82,12 @@ sl_digest sl_clang_digest(const sl_text *text, const sl_options *options) {
     return sl_digest_add(digest, text->text.data, text->text.size);
 }
 
-/* The descriptor is above the standard ones even if the host has closed those. */
 static sl_status add_file(sl_clang_run *run, sl_span content) {
-    int first = memfd_create("sealevel", MFD_CLOEXEC);
-    int file = first < 0 ? first : fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    int error = errno;
-    if (first >= 0)
-        close(first);
+    if (!sl_may_write(content.size))
+        return sl_fail(SL_NO_HOST_MEMORY, "the text for " CLANG " is larger than the process's limit on files");
+    int file = sl_lift_descriptor(memfd_create("sealevel", MFD_CLOEXEC));
     if (file < 0)
-        return sl_fail(SL_NO_HOST_MEMORY, "cannot make a file for " CLANG ": %s", strerrordesc_np(error));
+        return sl_fail(SL_NO_HOST_MEMORY, "cannot make a file for " CLANG ": %s", strerrordesc_np(errno));
     run->files[run->file_count++] = file;
     if (!sl_write_all(file, content) || lseek(file, 0, SEEK_SET) != 0)
         return sl_fail(SL_NO_HOST_MEMORY, "cannot fill a file for " CLANG ": %s", strerrordesc_np(errno));
@@ -109,6 +110,14 @@ static sl_status add_header(sl_clang_run *run, const sl_header *header) {
                                          header->name, run->files[run->file_count - 1]));
 }
 
+/* Clang passes over a byte-order mark only at the very start, and hosts put lines of their own ahead of a file. */
+static void blank_marks(int file, sl_span text) {
+    static const char mark[] = "\n\xef\xbb\xbf";
+    const char *start = text.data;
+    for (const char *at = start; text.size && (at = memmem(at, text.size - (at - start), mark, strlen(mark))); at++)
+        (void)pwrite(file, "\n   ", strlen(mark), at - start);
+}
+
 static sl_status prepare(sl_clang_run *run, const sl_text *text, const sl_options *options) {
     run->files = SL_NEW(run->arena, int, FIXED_FILES + (size_t)text->header_count);
     run->argv = SL_NEW(run->arena, const char *,
@@ -117,6 +126,7 @@ static sl_status prepare(sl_clang_run *run, const sl_text *text, const sl_option
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory to run " CLANG);
     for (int i = 0; i < FIXED_FILES; i++)
         SL_TRY(add_file(run, i == SOURCE ? text->text : (sl_span){0}));
+    blank_marks(run->files[SOURCE], text->text);
     for (size_t i = 0; i < SL_COUNT(fixed_flags); i++)
         SL_TRY(add_flag(run, fixed_flags[i]));
     for (uint32_t i = 0; i < options->clang_flag_count; i++)
@@ -126,27 +136,38 @@ static sl_status prepare(sl_clang_run *run, const sl_text *text, const sl_option
     return add_flag(run, sl_arena_printf(run->arena, "-MF/proc/self/fd/%d", run->files[DEPENDENCIES]));
 }
 
-/* Clang gets none of the host's signal settings, and none of the variables that could change its work. */
-static int spawn(const sl_clang_run *run, const char *path, pid_t *child) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t none, all;
-    sigemptyset(&none);
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    posix_spawn_file_actions_init(&actions);
-    char *variables[] = {sl_arena_printf(run->arena, "PATH=%s", search_path()), NULL};
-    int error = 0;
-    for (int i = 0; !error && i < (int)run->file_count; i++)
-        error = posix_spawn_file_actions_adddup2(&actions, run->files[i], i <= LOG ? i : run->files[i]);
-    if (!error)
-        error = posix_spawn(child, path, &actions, &attributes, (char *const *)run->argv, variables);
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return error;
+/* Clang gets none of the variables that could change its work. A few macros can make warnings without end. */
+static sl_status start(const sl_clang_run *run, pid_t *child) {
+    char path[PATH_MAX];
+    if (!find_clang(path, &(struct stat){0}))
+        return sl_fail(SL_UNSUPPORTED, "OpenCL C needs " CLANG ", which is not on the PATH. "
+                                       "On Debian it is in the package of that name.");
+    const char *variable = sl_arena_printf(run->arena, "PATH=%s", search_path());
+    if (!variable)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory to run " CLANG);
+    SL_TRY(sl_child_start(path, run->argv, variable, run->files, run->file_count, child));
+    prlimit(*child, RLIMIT_FSIZE, &(struct rlimit){MOST_OUTPUT_BYTES, MOST_OUTPUT_BYTES}, NULL);
+    prlimit(*child, RLIMIT_CORE, &(struct rlimit){0}, NULL);
+    struct rlimit time; /* Its budget has the soft limit, at which clang would print a report of a crash. */
+    if (getrlimit(RLIMIT_CPU, &time) == 0)
+        prlimit(*child, RLIMIT_CPU, &(struct rlimit){time.rlim_max, time.rlim_max}, NULL);
+    return SL_OK;
+}
+
+/* If the host ignores SIGCHLD or reaps every child, this still waits, but the output alone tells how it went. */
+static sl_status await(pid_t child, int *status) {
+    sl_budget budget = sl_budget_open(CLANG, child, SL_READ_SECONDS);
+    struct pollfd end = {.fd = (int)syscall(SYS_pidfd_open, child, 0), .events = POLLIN};
+    sl_status verdict = SL_OK;
+    while (waitpid(child, status, WNOHANG) == 0) {
+        if (verdict != SL_OK)
+            kill(child, SIGKILL);
+        if (poll(&end, 1, SL_BUDGET_CHECK_MS) <= 0 && verdict == SL_OK)
+            verdict = sl_budget_check(&budget);
+    }
+    if (end.fd >= 0)
+        close(end.fd);
+    return verdict;
 }
 
 /* Whether the text or an option may ask for the time, or for a file that need not exist. */
@@ -170,17 +191,10 @@ static bool read_no_file(sl_span rule) {
 }
 
 static sl_status execute(const sl_clang_run *run, sl_span text, sl_clang_output *out) {
-    char path[PATH_MAX];
-    if (!find_clang(path, &(struct stat){0}))
-        return sl_fail(SL_UNSUPPORTED, "OpenCL C needs " CLANG ", which is not on the PATH. "
-                                       "On Debian it is in the package of that name.");
     pid_t child;
-    int error = spawn(run, path, &child);
-    if (error)
-        return sl_fail(SL_UNSUPPORTED, "cannot start %.700s: %s", path, strerrordesc_np(error));
-    /* If the host ignores SIGCHLD or reaps every child, this still waits, but the output alone tells how it went. */
     int status = 0;
-    (void)TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    SL_TRY(start(run, &child));
+    SL_TRY(await(child, &status));
     sl_span log, dependencies;
     if (!sl_read_file(run->files[LOG], run->arena, &log) ||
         !sl_read_file(run->files[BITCODE], run->arena, &out->bitcode) ||
@@ -189,7 +203,8 @@ static sl_status execute(const sl_clang_run *run, sl_span text, sl_clang_output 
     out->log = log.data;
     out->self_contained = read_no_file(dependencies) && !may_look_around(run, text);
     if (WIFSIGNALED(status))
-        return sl_fail(SL_BUILD_FAILED, CLANG " was ended by signal %d", WTERMSIG(status));
+        return sl_fail(SL_BUILD_FAILED, CLANG " was ended by signal %d (%s)", WTERMSIG(status),
+                       sigdescr_np(WTERMSIG(status)));
     return status == 0 && out->bitcode.size ? SL_OK : sl_fail(SL_BUILD_FAILED, "the program does not compile");
 }
 

@@ -4,7 +4,8 @@
 #include <spirv/unified1/spirv.h>
 #include <string.h>
 
-enum { HEADER_WORDS = 5 };
+/* Constants that share an id have one type in any real module, and each takes a search of its own. */
+enum { HEADER_WORDS = 5, MOST_TARGETS = 8 };
 
 typedef struct {
     sl_span module;
@@ -59,12 +60,13 @@ static uint32_t size_of_target(sl_word_cursor first, uint32_t id) {
 uint32_t sl_spec_constant_size(sl_span spirv, uint32_t id) {
     sl_word_cursor first = {.module = spirv, .count = HEADER_WORDS};
     first.swapped = word(&first, 0) != SpvMagicNumber;
-    uint32_t size = 0;
-    for (sl_word_cursor at = first; next(&at);) {
+    uint32_t size = 0, targets = 0;
+    for (sl_word_cursor at = first; targets < MOST_TARGETS && next(&at);) {
         if (opcode(&at) != SpvOpDecorate || word(&at, 2) != SpvDecorationSpecId || word(&at, 3) != id)
             continue;
         uint32_t found = size_of_target(first, word(&at, 1));
         size = SL_MAX(size, found);
+        targets++;
     }
     return size;
 }

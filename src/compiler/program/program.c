@@ -88,6 +88,9 @@ static sl_status describe_kernel(sl_job *job, const sl_kernel_source *kernel, sl
     if (summary->instructions > SL_MAX_KERNEL_INSTRUCTIONS)
         return sl_fail(SL_BUILD_FAILED, "the kernel has more than %d instructions once its calls are inlined",
                        SL_MAX_KERNEL_INSTRUCTIONS);
+    if (summary->private_bytes > SL_COMPACT_BYTES)
+        return sl_fail(SL_BUILD_FAILED, "the kernel's private variables take %zu bytes, and the limit is %zu",
+                       summary->private_bytes, (size_t)SL_COMPACT_BYTES);
     SL_TRY(check_group_size(kernel->required_group_size));
     out->attributes = copy_text(arena, kernel->attributes);
     out->symbol = copy_text(arena, sl_name(kernel->function));

@@ -1,6 +1,7 @@
 #include "device/cpu/loader.h"
 
 #include "base/arena.h"
+#include "device/cpu/elf_check.h"
 #include "device/cpu/imports.h"
 
 #include <elf.h>
@@ -33,8 +34,7 @@ static bool is_loaded(const Elf64_Shdr *section) {
 
 static sl_status read_tables(sl_loading *loading, sl_span image) {
     const Elf64_Ehdr *header = image.data;
-    if (image.size < sizeof *header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_type != ET_REL ||
-        header->e_machine != EM_X86_64 || header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) > image.size)
+    if (!sl_is_sound_object(image))
         return sl_fail(SL_INTERNAL, "the kernel's code is not an x86-64 relocatable object");
     loading->image = image.data;
     loading->sections = (const Elf64_Shdr *)(loading->image + header->e_shoff);
