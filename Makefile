@@ -1,5 +1,5 @@
 # A thin front for CMake. Each target first installs what it is missing.
-.PHONY: all demo test test-clients bench bench-sycl lint clean
+.PHONY: all demo test test-long test-asan test-tsan fuzz test-clients bench bench-sycl lint clean
 MAKEFLAGS += --no-print-directory
 
 # $(call build,GROUP) installs a group of scripts/install-deps and brings build/ up to date.
@@ -19,6 +19,28 @@ demo: all
 test:
 	$(call build,test)
 	ctest --preset default --parallel $(shell nproc) --no-tests=error $(ARGS)
+
+test-long:
+	$(call build,test)
+	SEALEVEL_DEVICES=cpu build/bin/robust-endurance full
+
+# $(call sanitized,PRESET) brings build-PRESET/ up to date.
+define sanitized
+@scripts/install-deps build test
+@test -f build-$(1)/build.ninja || cmake --preset $(1)
+@cmake --build --preset $(1)
+endef
+
+test-asan test-tsan: test-%:
+	$(call sanitized,$*)
+	ctest --preset $* --parallel $(shell nproc) --no-tests=error $(ARGS)
+
+FUZZERS = spirv binary cache options
+FUZZ_SECONDS = 1800
+fuzz:
+	$(call sanitized,asan)
+	ctest --preset asan -R fuzz-seeds
+	printf '%s\n' $(FUZZERS) | xargs -P $(shell nproc) -I{} tests/fuzz/run.sh build-asan {} -max_total_time=$(FUZZ_SECONDS) $(ARGS)
 
 bench:
 	$(call build,bench)

@@ -20,7 +20,7 @@ static void record_fault(sl_queue *queue, sl_status status) {
     if (status == SL_OK || (queue->fault != SL_OK && queue->fault != SL_ABORTED))
         return;
     queue->spared = 0;
-    queue->spoiled = queue->spoiled || status != SL_ABORTED;
+    queue->spoiled = queue->spoiled || status == SL_DEVICE_LOST || status == SL_INTERNAL;
     (void)snprintf(queue->message, sizeof queue->message, "%s", sl_message());
     queue->fault = status; /* After the message, which other queues read once they see a loss. */
     sl_log(SL_LOG_ERROR, "a queue has stopped: %s", queue->message);

@@ -30,7 +30,7 @@ typedef struct sl_queue {
     uint64_t started[2];     /* When the latest timed action began, and the latest span. */
     _Atomic sl_status fault;
     uint64_t spared;     /* Steps up to this one came before the wait that brought the fault. */
-    bool spoiled;        /* It has had a fault, so it is not reused. */
+    bool spoiled;        /* It has had a fault that may not pass, so it is not reused. */
     _Atomic bool jammed; /* The device refused even a marker, so the steps that it has may never be seen to end. */
     char message[SL_MESSAGE_BYTES];
 } sl_queue;

@@ -13,7 +13,7 @@ static bool try_to_take(sl_queue *queue, const sl_device *device) {
     if (queue->taken || queue->stream->device != device || queue->fork_depth != sl_fork_depth())
         return false;
     pthread_mutex_lock(&queue->lock);
-    bool spare = !queue->taken && !queue->oldest && !queue->spoiled;
+    bool spare = !queue->taken && !queue->oldest && !queue->spoiled && !queue->jammed;
     if (spare) {
         queue->taken = true;
         queue->fault = SL_OK; /* An abort concerns only the user that caused it. */

@@ -68,7 +68,7 @@ static cl_int settle(const sl_cl_job *job, cl_program program, cl_device_id devi
     if (target->build)
         sl_ref(&target->build->refs);
     pthread_mutex_unlock(&program->lock);
-    if (status == SL_NO_HOST_MEMORY || !options || !log)
+    if (status == SL_NO_HOST_MEMORY || status == SL_NO_DEVICE_MEMORY || !options || !log)
         return sl_cl_no_memory();
     SL_CL_REQUIRE(status == SL_OK, code, "%s", log);
     return CL_SUCCESS;

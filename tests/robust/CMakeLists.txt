@@ -1,0 +1,18 @@
+add_library(robust_doors STATIC doors.c level_zero.c opencl.c)
+target_link_libraries(robust_doors PUBLIC sl_test_support cl_client)
+
+foreach(subject allocation endurance host inputs kernels limits)
+  sl_device_program(robust-${subject} ${subject}.c)
+  target_link_libraries(robust-${subject} PRIVATE robust_doors)
+  sl_device_run(robust-${subject} robust-${subject} ENV SEALEVEL_DEVICES=cpu)
+endforeach()
+sl_device_run(robust-endurance.cuda robust-endurance ENV SEALEVEL_DEVICES=cuda SL_TEST_FILTER=threads*)
+set_target_properties(robust-allocation PROPERTIES ENABLE_EXPORTS ON)
+target_compile_definitions(robust-inputs PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(robust-limits PRIVATE spirv_modules)
+
+add_executable(robust-privileged privileged.c)
+target_link_libraries(robust-privileged PRIVATE sl_test_producer)
+target_compile_definitions(robust-privileged PRIVATE CL_TARGET_OPENCL_VERSION=300)
+add_test(NAME robust-machine COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_machine.py)
+set_tests_properties(robust-machine PROPERTIES ENVIRONMENT SL_BUILD=${CMAKE_BINARY_DIR} TIMEOUT 300)
