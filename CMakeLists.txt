@@ -29,6 +29,7 @@ add_subdirectory(src/api)
 add_subdirectory(src/cli)
 add_subdirectory(examples)
 add_subdirectory(bench)
+add_subdirectory(packaging)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,20 +1,37 @@
 # A thin front for CMake. Each target first installs what it is missing.
-.PHONY: all demo test test-long test-asan test-tsan fuzz test-clients bench bench-sycl lint clean
+.PHONY: all demo install uninstall package lint clean bench bench-sycl
+.PHONY: test test-long test-asan test-tsan fuzz test-clients test-examples
 MAKEFLAGS += --no-print-directory
 
-# $(call build,GROUP) installs a group of scripts/install-deps and brings build/ up to date.
+PREFIX ?= /usr/local
+export PREFIX DESTDIR
+
+# $(call build,GROUPS,TARGET) installs groups of scripts/install-deps, and brings all of build/ or one target up to date.
 define build
 @scripts/install-deps build $(1)
 @test -f build/build.ninja || cmake --preset default
-@cmake --build --preset default
+@cmake --build --preset default --target $(or $(2),all)
 endef
 
 all:
 	$(call build)
 
-demo: all
+demo:
+	$(call build,,product)
 	build/bin/sealevel devices
-	build/bin/sealevel exec -- build/bin/example-matmul build/examples/matmul.spv
+	build/bin/sealevel demo
+
+install:
+	$(call build,,product)
+	@packaging/install build
+
+uninstall:
+	@test -x "$$DESTDIR$$PREFIX/lib/sealevel/uninstall" || { echo "Sealevel is not installed in $$DESTDIR$$PREFIX" >&2; exit 1; }
+	@ROOT="$$(realpath "$$DESTDIR/")" "$$DESTDIR$$PREFIX/lib/sealevel/uninstall"
+
+package:
+	$(call build,package,product)
+	@packaging/package build build/packages
 
 test:
 	$(call build,test)
@@ -64,6 +81,14 @@ test-clients:
 	$(MAKE) -j$(shell nproc) $(call sycl_programs,tests/clients,O0) $(call sycl_programs,tests/clients,O2)
 	/usr/bin/python3 -B tests/clients/test_sycl.py
 	build/bin/sealevel exec -- .deps/dpnp/bin/python -B tests/clients/test_dpnp.py
+
+build/sycl/examples/%: examples/%.cpp
+	$(SYCL) -O2
+
+test-examples:
+	$(call build,test sycl examples)
+	$(MAKE) $(call sycl_programs,examples,examples)
+	/usr/bin/python3 -B tests/cli/examples_in_other_languages.py $(ARGS)
 
 bench-sycl:
 	$(call build,bench sycl onedpl)

@@ -94,14 +94,25 @@ static const sl_setting table[] = {
     {"SEALEVEL_PROFILE", parse_mask, &values.profile, "perf|timeline|metrics", 0, &values.profile_folder},
 };
 
+static bool read_setting(const sl_setting *setting) {
+    const char *text = secure_getenv(setting->name);
+    return !text || !*text || setting->parse(setting, text);
+}
+
 static void read_environment(void) {
-    for (const sl_setting *setting = table; setting < table + SL_COUNT(table); setting++) {
-        const char *text = secure_getenv(setting->name);
-        if (text && *text && !setting->parse(setting, text))
-            (void)fprintf(stderr, "sealevel: ignoring %s=%s: expected %s\n", setting->name, text, setting->expected);
-    }
+    for (const sl_setting *setting = table; setting < table + SL_COUNT(table); setting++)
+        if (!read_setting(setting))
+            (void)fprintf(stderr, "sealevel: ignoring %s=%s: expected %s\n", setting->name, getenv(setting->name),
+                          setting->expected);
     if (secure_getenv("PERF_BUILDID_DIR")) /* Linux perf gives this to the programs that it starts. */
         values.profile |= SL_PROFILE_PERF;
+}
+
+sl_status sl_check_setting(const char *name) {
+    for (const sl_setting *setting = table; setting < table + SL_COUNT(table); setting++)
+        if (strcmp(setting->name, name) == 0)
+            return read_setting(setting) ? SL_OK : sl_fail(SL_INVALID, "%s takes %s", name, setting->expected);
+    return sl_fail(SL_INVALID, "%s is not a setting", name);
 }
 
 const sl_setting_values *sl_settings(void) {

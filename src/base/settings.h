@@ -1,7 +1,7 @@
 /* The SEALEVEL_* environment variables, which docs/settings.md describes. */
 #pragma once
 
-#include "base/common.h"
+#include "base/status.h"
 
 enum { SL_DEVICES_CPU = 1, SL_DEVICES_CUDA = 2 };
 enum { SL_TUNE_ON, SL_TUNE_OFF, SL_TUNE_EAGER };
@@ -25,3 +25,6 @@ typedef struct {
 
 /* The first call reads the environment. A bad value is reported on standard error and ignored. */
 const sl_setting_values *sl_settings(void);
+
+/* Fails if there is no such setting, or its value is bad. Only for a process with one thread. */
+sl_status sl_check_setting(const char *name);

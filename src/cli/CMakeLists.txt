@@ -3,7 +3,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.c profile/*.c)
 add_executable(sl_cli ${sources})
 set_target_properties(sl_cli PROPERTIES OUTPUT_NAME sealevel)
 # Jansson and the C++ demangler are static, so that the command needs only libc where it is installed.
-target_link_libraries(sl_cli PRIVATE sl_portable m :libjansson.a supc++)
+target_link_libraries(sl_cli PRIVATE sl_core m :libjansson.a supc++)
+# `demo` and `doctor` run the example.
+add_dependencies(sl_cli example-matmul example_modules)
 
 list(JOIN SL_SPIRV_CLANG_FLAGS "\",\"" clang_flags)
 target_compile_definitions(sl_cli PRIVATE SL_SPIRV_CLANG="${SL_SPIRV_CLANG}" SL_SPIRV_CLANG_FLAGS="${clang_flags}"

@@ -14,11 +14,38 @@ static void out_of_memory(void) {
 
 sl_arena cli_arena = {.exhausted = out_of_memory};
 
-const char *cli_library_path(const char *name) {
+const char *cli_own_path(const char *name) {
     char program[PATH_MAX];
     if (!realpath("/proc/self/exe", program))
         err(CLI_FAILED, "cannot find this program's own path");
-    return cli_format("%s/lib/%s", dirname(dirname(program)), name);
+    return cli_format("%s/%s", dirname(dirname(program)), name);
+}
+
+const char *cli_library_path(const char *name) {
+    return cli_own_path(cli_format("lib/%s", name));
+}
+
+const char *cli_variable(const char *name, const char *unset) {
+    const char *value = getenv(name);
+    return value && *value ? value : unset;
+}
+
+typedef struct {
+    int key;
+    bool given;
+} flag_state;
+
+static error_t note_flag(int key, [[maybe_unused]] char *text, struct argp_state *state) {
+    flag_state *flag = state->input;
+    flag->given |= key == flag->key;
+    return key == flag->key ? 0 : ARGP_ERR_UNKNOWN;
+}
+
+bool cli_parse_flag(int argc, char **argv, struct argp_option flag, const char *help) {
+    const struct argp_option options[] = {flag, {0}};
+    flag_state state = {.key = flag.key};
+    argp_parse(&(struct argp){options, note_flag, .doc = help}, argc, argv, 0, NULL, &state);
+    return state.given;
 }
 
 sl_span cli_read_stream(FILE *stream, const char *name) {
@@ -69,6 +96,15 @@ void cli_parse_sizes(const char *text, uint32_t low, const char *what, uint32_t 
 
 const char *cli_format_sizes(const uint32_t sizes[3]) {
     return cli_format("%u,%u,%u", sizes[0], sizes[1], sizes[2]);
+}
+
+const char *cli_format_bytes(uint64_t bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    double value = (double)bytes;
+    size_t unit = 0;
+    for (; value >= 1024 && unit + 1 < SL_COUNT(units); unit++)
+        value /= 1024;
+    return cli_format("%.4g %s", value, units[unit]);
 }
 
 bool cli_list_has(const char *list, char separator, const char *item) {

@@ -5,27 +5,18 @@ static void print_fact(const char *name, const char *value) {
     printf("   %-16s%s\n", name, value);
 }
 
-static const char *format_bytes(uint64_t bytes) {
-    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
-    double value = (double)bytes;
-    size_t unit = 0;
-    for (; value >= 1024 && unit + 1 < SL_COUNT(units); unit++)
-        value /= 1024;
-    return cli_format("%.4g %s", value, units[unit]);
-}
-
 static void print_memory(ze_device_handle_t device, uint64_t largest) {
     ze_device_memory_properties_t memory = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES};
     CLI_ZE(zeDeviceGetMemoryProperties, device, &(uint32_t){1}, &memory);
     print_fact("memory",
-               cli_format("%s, up to %s in one piece", format_bytes(memory.totalSize), format_bytes(largest)));
+               cli_format("%s, up to %s in one piece", cli_format_bytes(memory.totalSize), cli_format_bytes(largest)));
 }
 
 static void print_groups(ze_device_handle_t device) {
     ze_device_compute_properties_t compute = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
     CLI_ZE(zeDeviceGetComputeProperties, device, &compute);
     print_fact("work-groups", cli_format("up to %u items and %s of local memory", compute.maxTotalGroupSize,
-                                         format_bytes(compute.maxSharedLocalMemory)));
+                                         cli_format_bytes(compute.maxSharedLocalMemory)));
 }
 
 static void print_modules(ze_device_handle_t device) {
@@ -68,25 +59,14 @@ static void print_device(uint32_t index, ze_device_handle_t device, bool measure
     print_bandwidth(device, measure);
 }
 
-static error_t parse_option(int key, [[maybe_unused]] char *text, struct argp_state *state) {
-    if (key != 'm')
-        return ARGP_ERR_UNKNOWN;
-    *(bool *)state->input = true;
-    return 0;
-}
+static const char help[] = "List Sealevel's devices, as a Level Zero program sees them.\v"
+                           "NVIDIA GPUs come first. SEALEVEL_DEVICES=cpu or =cuda hides the other kind. "
+                           "The CPU is reported as a GPU, because many programs look for nothing else.";
 
 int cli_devices(int argc, char **argv) {
-    static const struct argp_option options[] = {
-        {"measure", 'm', .doc = "Time real copies, and show that beside each reported bandwidth"}, {0}};
-    bool measure = false;
-    const struct argp parser = {
-        .options = options,
-        .parser = parse_option,
-        .doc = "List Sealevel's devices, as a Level Zero program sees them.\v"
-               "NVIDIA GPUs come first. SEALEVEL_DEVICES=cpu or =cuda hides the other kind. "
-               "The CPU is reported as a GPU, because many programs look for nothing else.",
-    };
-    argp_parse(&parser, argc, argv, 0, NULL, &measure);
+    const struct argp_option flag = {"measure", 'm',
+                                     .doc = "Time real copies, and show that beside each reported bandwidth"};
+    const bool measure = cli_parse_flag(argc, argv, flag, help);
     cli_ze_open();
     for (uint32_t i = 0; i < cli_ze.device_count; i++)
         print_device(i, cli_ze.devices[i], measure);

@@ -4,17 +4,10 @@
 #include "cli/child.h"
 #include "cli/vendors.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* What the loader looks for by itself, until ZE_ENABLE_ALT_DRIVERS replaces its list. It skips those that are absent.
- */
-#define USUAL_DRIVERS "libze_intel_gpu.so.1,libze_intel_gpu_legacy1.so.1,libze_intel_vpu.so.1,libze_intel_npu.so.1"
 
 typedef struct {
     const char *name, *value;
@@ -23,7 +16,7 @@ typedef struct {
 typedef SL_LIST(variable) variable_list;
 
 const char *cli_driver_path(void) {
-    const char *path = cli_library_path("libsealevel.so");
+    const char *path = cli_library_path(CLI_DRIVER_NAME);
     if (access(path, R_OK))
         err(CLI_FAILED, "cannot read the driver, %s", path);
     if (strpbrk(path, ",:;"))
@@ -31,32 +24,27 @@ const char *cli_driver_path(void) {
     return path;
 }
 
-/* A loader's links end at a file that is named for its release, such as libze_loader.so.1.8.12. */
-static const char *release_name(const char *path) {
-    char target[PATH_MAX];
-    return realpath(path, target) ? cli_format("%s", basename(target)) : "";
-}
-
-static const char *system_loader_release(void) {
-    void *loader = dlopen(CLI_LOADER_NAME, RTLD_LAZY);
-    if (!loader)
-        return "";
-    const struct link_map *map;
-    const char *release = dlinfo(loader, RTLD_DI_LINKMAP, &map) ? "" : release_name(map->l_name);
-    dlclose(loader);
-    return release;
-}
-
 const char *cli_newer_loader_folder(void) {
-    const char *ours = release_name(cli_library_path("loader/" CLI_LOADER_NAME));
-    return strverscmp(ours, system_loader_release()) > 0 ? cli_library_path("loader") : NULL;
+    const char *ours = cli_loader_release(cli_library_path("loader/" CLI_LOADER_NAME));
+    const char *systems = cli_loader_release(cli_find_library(CLI_LOADER_NAME));
+    return strverscmp(ours, systems) > 0 ? cli_library_path("loader") : NULL;
+}
+
+/* What the loader looks for by itself, until ZE_ENABLE_ALT_DRIVERS replaces its list. It skips those that are absent.
+ * A name that a registered Sealevel has borrowed would show each device twice. */
+static const char *usual_drivers(void) {
+    static const char *const names[] = {"libze_intel_gpu.so.1", "libze_intel_gpu_legacy1.so.1", "libze_intel_vpu.so.1",
+                                        "libze_intel_npu.so.1"};
+    const char *list = NULL;
+    for (size_t i = 0; i < SL_COUNT(names); i++)
+        if (!cli_leads_to_sealevel(names[i]))
+            list = list ? cli_format("%s,%s", list, names[i]) : names[i];
+    return list;
 }
 
 /* Puts an item at the head of a variable's list, unless the user's own list has it. */
 static variable with_item(const char *name, const char *item, char separator, const char *unset) {
-    const char *list = getenv(name);
-    if (!list || !*list)
-        list = unset;
+    const char *list = cli_variable(name, unset);
     if (!list)
         return (variable){name, item};
     return (variable){name, cli_list_has(list, separator, item) ? list : cli_format("%s%c%s", item, separator, list)};
@@ -64,7 +52,7 @@ static variable with_item(const char *name, const char *item, char separator, co
 
 static variable_list variables(void) {
     variable_list list = {0};
-    SL_PUSH(&cli_arena, &list, with_item("ZE_ENABLE_ALT_DRIVERS", cli_driver_path(), ',', USUAL_DRIVERS));
+    SL_PUSH(&cli_arena, &list, with_item("ZE_ENABLE_ALT_DRIVERS", cli_driver_path(), ',', usual_drivers()));
     SL_PUSH(&cli_arena, &list, (variable){"OCL_ICD_VENDORS", cli_vendors_with(cli_driver_path())});
     /* Intel's SYCL ships an allow list that hides other vendors' devices, and any value here replaces it. */
     const char *allowed = getenv("SYCL_DEVICE_ALLOWLIST");

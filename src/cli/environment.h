@@ -1,7 +1,7 @@
 /* Where the parts of a Level Zero stack are. */
 #pragma once
 
-#define CLI_LOADER_NAME "libze_loader.so.1"
+#include "cli/libraries.h"
 
 /* The path of libsealevel.so, which exists and which the loader's list of drivers can hold. */
 const char *cli_driver_path(void);

@@ -4,8 +4,6 @@
 #include "cli/cli.h"
 #include "compiler/compiler.h"
 
-typedef SL_LIST(const char *) cli_words;
-
 typedef struct {
     /* From the command line. */
     const char *path, *name;

@@ -12,8 +12,13 @@ typedef struct {
 } command;
 
 static const command commands[] = {
+    {"demo", "Run a checked kernel on each device", cli_demo},
+    {"doctor", "Find what keeps Sealevel from working, and the fix", cli_doctor},
+    {"cache", "Show or clear the kernel cache", cli_cache},
+    {"register", "Let programs find Sealevel with no variable set", cli_register},
+    {"unregister", "Undo 'sealevel register'", cli_unregister},
     {"devices", "List the devices", cli_devices},
-    {"exec", "Run a Level Zero program with Sealevel as a driver", cli_exec},
+    {"exec", "Run a program with Sealevel among its drivers", cli_exec},
     {"env", "Print the variables that exec sets, for a shell", cli_env},
     {"run", "Run one kernel, and print its results and time", cli_run},
     {"compile", "Show what the compiler makes of a kernel", cli_compile},
@@ -37,7 +42,8 @@ static int find_command_word(int argc, char **argv) {
         .options = options,
         .parser = parse_option,
         .args_doc = "COMMAND [ARGUMENT...]",
-        .doc = "Sealevel runs Level Zero programs on x86-64 CPUs and NVIDIA GPUs.\vEach command has its own --help.",
+        .doc = "Run Level Zero, OpenCL and SYCL programs on x86-64 CPUs and NVIDIA GPUs.\v"
+               "Each command has its own --help.",
     };
     int first;
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, &first, NULL);

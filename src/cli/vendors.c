@@ -3,7 +3,7 @@
 #include "cli/vendors.h"
 
 #include "base/hash.h"
-#include "cli/cli.h"
+#include "cli/libraries.h"
 
 #include <dirent.h>
 #include <inttypes.h>
@@ -12,26 +12,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef SL_LIST(const char *) library_list;
-
 static bool is_icd_file(const char *name) {
     const char *dot = strrchr(name, '.');
     return dot && strcmp(dot, ".icd") == 0;
 }
 
-/* Its first line names a library. Loaders pass over a file that they cannot read. */
-static void add_icd_file(library_list *libraries, const char *path) {
+const char *cli_read_icd_file(const char *path) {
     FILE *file = fopen(path, "re");
     if (!file)
-        return;
+        return NULL;
     char line[PATH_MAX];
-    if (fgets(line, sizeof line, file))
-        SL_PUSH(&cli_arena, libraries, cli_format("%.*s", (int)strcspn(line, "\r\n"), line));
+    const char *library = fgets(line, sizeof line, file) ? cli_format("%.*s", (int)strcspn(line, "\r\n"), line) : NULL;
     fclose(file);
+    return library;
+}
+
+/* Loaders pass over a file that they cannot read. */
+static void add_icd_file(cli_words *libraries, const char *path) {
+    const char *library = cli_read_icd_file(path);
+    if (library)
+        SL_PUSH(&cli_arena, libraries, library);
 }
 
 /* The loader takes a folder, an .icd file or a library. */
-static void add_present(library_list *libraries, const char *vendors, const char *usual_folder) {
+static void add_present(cli_words *libraries, const char *vendors, const char *usual_folder) {
     struct dirent **entries;
     int count = scandir(vendors, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
@@ -49,13 +53,22 @@ static void add_present(library_list *libraries, const char *vendors, const char
     }
 }
 
-static const char *setting(const char *name, const char *unset) {
-    const char *value = getenv(name);
-    return value && *value ? value : unset;
+static const char *usual_vendors(void) {
+    return cli_variable("OPENCL_VENDOR_PATH", CLI_VENDORS_FOLDER);
+}
+
+static const char *present_vendors(void) {
+    return cli_variable("OCL_ICD_VENDORS", usual_vendors());
+}
+
+cli_words cli_opencl_drivers(void) {
+    cli_words libraries = {0};
+    add_present(&libraries, present_vendors(), usual_vendors());
+    return libraries;
 }
 
 /* Makes a new folder in `parent`, or gives null. */
-static char *write_folder(const char *parent, const library_list *libraries) {
+static char *write_folder(const char *parent, const cli_words *libraries) {
     char *folder = mkdtemp(cli_format("%s/sealevel-XXXXXX", parent));
     for (uint32_t i = 0; folder && i < libraries->count; i++) {
         FILE *file = fopen(cli_format("%s/%02u.icd", folder, i), "we");
@@ -66,8 +79,8 @@ static char *write_folder(const char *parent, const library_list *libraries) {
 }
 
 /* Named for its contents, so that it never changes under a program, and the next run finds it again. */
-static const char *cached_folder(const library_list *libraries) {
-    const char *cache = setting("XDG_CACHE_HOME", cli_format("%s/.cache", setting("HOME", "~")));
+static const char *cached_folder(const cli_words *libraries) {
+    const char *cache = cli_variable("XDG_CACHE_HOME", cli_format("%s/.cache", cli_variable("HOME", "~")));
     if (*cache != '/')
         return NULL;
     sl_digest digest = {0};
@@ -84,17 +97,20 @@ static const char *cached_folder(const library_list *libraries) {
 }
 
 const char *cli_vendors_with(const char *driver) {
-    const char *usual_folder = setting("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
-    const char *vendors = setting("OCL_ICD_VENDORS", usual_folder);
-    library_list libraries = {0};
+    const cli_words present = cli_opencl_drivers();
+    cli_words libraries = {0};
     SL_PUSH(&cli_arena, &libraries, driver);
-    add_present(&libraries, vendors, usual_folder);
-    for (uint32_t i = 1; i < libraries.count; i++)
-        if (strcmp(libraries.items[i], driver) == 0)
-            return vendors;
+    bool listed = false;
+    for (uint32_t i = 0; i < present.count; i++) {
+        listed |= strcmp(present.items[i], driver) == 0;
+        if (!cli_names_sealevel(present.items[i]))
+            SL_PUSH(&cli_arena, &libraries, present.items[i]);
+    }
+    if (listed && libraries.count == present.count)
+        return present_vendors();
     const char *folder = cached_folder(&libraries);
     if (!folder)
-        folder = write_folder(setting("TMPDIR", P_tmpdir), &libraries);
+        folder = write_folder(cli_variable("TMPDIR", P_tmpdir), &libraries);
     if (folder)
         return cli_format("%s/", folder); /* Older Khronos loaders need the slash. */
     warnx("no folder can be written, so OpenCL programs will find Sealevel and no other driver");

@@ -10,6 +10,7 @@
 #include "core/compiler_library.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -60,6 +61,11 @@ static bool is_private(int file) {
 }
 
 /* A link that someone else made could lead a sweep to any folder of the user's. */
+static bool is_private_folder(int folder, const char *path) {
+    struct stat link;
+    return is_private(folder) && lstat(path, &link) == 0 && link.st_uid == geteuid();
+}
+
 static int open_folder(bool create) {
     char path[PATH_MAX];
     if (!limit_blocks() || !name_folder(path))
@@ -67,8 +73,7 @@ static int open_folder(bool create) {
     if (create && access(path, F_OK) != 0)
         make_folders(path);
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    struct stat link;
-    if (folder < 0 || (is_private(folder) && lstat(path, &link) == 0 && link.st_uid == geteuid()))
+    if (folder < 0 || is_private_folder(folder, path))
         return folder;
     sl_log(SL_LOG_INFO, "not using the cache in %s, which others can write to", path);
     close(folder);
@@ -192,4 +197,46 @@ void sl_cache_put(sl_digest key, sl_span bytes) {
     count_blocks(slot.folder, blocks);
     write_entry(&slot, bytes);
     close(slot.folder);
+}
+
+/* For the sealevel command */
+
+static sl_status survey_entry(int folder, const char *name, bool clear, sl_cache_survey *out) {
+    struct stat info;
+    if (clear && unlinkat(folder, name, 0) != 0 && errno != ENOENT)
+        return sl_fail(SL_INVALID, "cannot delete %s/%s: %s", out->folder, name, strerrordesc_np(errno));
+    if (fstatat(folder, name, &info, AT_SYMLINK_NOFOLLOW) == 0) {
+        out->entries++;
+        out->bytes += sl_round_up(info.st_size, BLOCK_BYTES);
+    }
+    return SL_OK;
+}
+
+static sl_status survey_entries(int folder, bool clear, sl_cache_survey *out) {
+    struct dirent **names;
+    int count = scandirat(folder, ".", &names, is_ours, NULL);
+    if (count < 0)
+        return sl_fail(SL_INVALID, "cannot read %s: %s", out->folder, strerrordesc_np(errno));
+    sl_status status = SL_OK;
+    while (count--) {
+        if (status == SL_OK)
+            status = survey_entry(folder, names[count]->d_name, clear, out);
+        free(names[count]);
+    }
+    free((void *)names);
+    return status;
+}
+
+sl_status sl_survey_cache(bool clear, sl_cache_survey *out) {
+    *out = (sl_cache_survey){0};
+    if (!name_folder(out->folder))
+        return sl_fail(SL_INVALID, "neither XDG_CACHE_HOME nor HOME is an absolute path");
+    int folder = open(out->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return errno == ENOENT ? SL_OK : sl_fail(SL_INVALID, "cannot open %s: %s", out->folder, strerrordesc_np(errno));
+    sl_status status = is_private_folder(folder, out->folder)
+                           ? survey_entries(folder, clear, out)
+                           : sl_fail(SL_INVALID, "%s is not used, since another user can write to it", out->folder);
+    close(folder);
+    return status;
 }

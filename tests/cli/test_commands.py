@@ -6,11 +6,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from user import BUILD, HAS_CURRENT_LOADER, MATMUL, SAXPY, SEALEVEL, UserTest
-
-DRIVER = BUILD / "lib/libsealevel.so"
-EXAMPLE = BUILD / "bin/example-matmul"
-RIGHT = "matrices is right"
+from user import BUILD, DRIVER, EXAMPLE, HAS_CURRENT_LOADER, MATMUL, RIGHT, SAXPY, SEALEVEL, UserTest
 
 
 class Help(UserTest):
@@ -132,37 +128,26 @@ class Exec(UserTest):
 
 
 class Moved(UserTest):
-    """A copy of bin/ and lib/ that has no loader of its own, and so uses the system's."""
-
-    def move_to(self, name: str) -> Path:
-        root = self.folder / name
-        (root / "bin").mkdir(parents=True)
-        (root / "lib").mkdir()
-        self.program = Path(shutil.copy(SEALEVEL, root / "bin"))
-        shutil.copy(DRIVER, root / "lib")
-        (root / "lib/libsealevel-compiler.so").symlink_to(BUILD / "lib/libsealevel-compiler.so")
-        return root
-
     def test_env_suits_a_shell_whatever_the_path(self) -> None:
-        root = self.move_to("it's $HOME é")
+        root = self.copy_sealevel("it's $HOME é")
         script = 'eval "$("$0" env)"; printenv ZE_ENABLE_ALT_DRIVERS SYCL_DEVICE_ALLOWLIST'
         drivers, allowed = self.call("sh", "-c", script, self.program).stdout.splitlines()
         self.assertEqual((drivers.split(",")[0], allowed), (f"{root}/lib/libsealevel.so", ""))
 
     def test_runs_through_a_link_and_the_system_loader(self) -> None:
-        root = self.move_to("elsewhere")
+        root = self.copy_sealevel("elsewhere")
         self.program = self.folder / "link"
         self.program.symlink_to(root / "bin/sealevel")
         done = self.sealevel("run", SAXPY, "-g", "2", "float=1,1", "float=2,4", "float=0.5")
         self.assertEqual(done.stdout, "y = 2 3\n")
-        self.assertEqual(self.sealevel("exec", shutil.copy(EXAMPLE, root / "bin"), MATMUL).stdout.count(RIGHT), 1)
+        self.assertEqual(self.sealevel("exec", root / "bin/example-matmul", MATMUL).stdout.count(RIGHT), 1)
 
     def test_a_path_that_the_loader_would_split(self) -> None:
-        self.move_to("a,b")
+        self.copy_sealevel("a,b")
         self.refuses(1, "would split this path", "env")
 
     def test_a_missing_or_broken_driver(self) -> None:
-        driver = self.move_to("elsewhere") / "lib/libsealevel.so"
+        driver = self.copy_sealevel("elsewhere") / "lib/libsealevel.so"
         driver.write_text("not a library")
         self.refuses(1, "cannot load the driver", "devices")
         driver.unlink()
