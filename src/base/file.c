@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,4 +44,25 @@ int sl_create_record_file(const char *folder, char path[PATH_MAX]) {
 bool sl_may_write(uint64_t size) {
     struct rlimit files;
     return getrlimit(RLIMIT_FSIZE, &files) != 0 || size <= files.rlim_cur;
+}
+
+void sl_make_folders(char *path) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+    mkdir(path, S_IRWXU);
+}
+
+uint64_t sl_number_in_file(const char *path, const char *label) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    uint64_t number = 0;
+    for (char line[128]; !number && fgets(line, sizeof line, file);)
+        if (strncmp(line, label, strlen(label)) == 0)
+            number = strtoull(line + strcspn(line, "0123456789"), NULL, 10);
+    (void)fclose(file);
+    return number;
 }

@@ -124,6 +124,13 @@ typedef struct sl_unit {
     const struct sl_unit **providers; /* For each symbol of that: the unit that defines it, if it is an import. */
 } sl_unit;
 
+/* How much of a source's debug information its program keeps. */
+typedef enum { SL_DEBUG_NONE, SL_DEBUG_LINES, SL_DEBUG_VARIABLES } sl_debug_level;
+
+/* The folder that debug information names for a source that was in no file. It leaves room for the real one. */
+#define SL_SOURCE_FOLDER_PART "/sealevel-sources-are-not-written-until-the-kernel-is-loaded...."
+#define SL_SOURCE_FOLDER SL_SOURCE_FOLDER_PART SL_SOURCE_FOLDER_PART SL_SOURCE_FOLDER_PART SL_SOURCE_FOLDER_PART
+
 /* A chain of SPIR-V modules to link, or else objects to link: the spir64 bitcode that clang makes of OpenCL C. */
 typedef struct sl_source {
     sl_span spirv;
@@ -132,7 +139,8 @@ typedef struct sl_source {
     const sl_span *objects;
     uint32_t object_count;
     const struct sl_source *next;
-    const sl_unit *unit; /* Null, or else set all along the chain, in which the modules of a unit are neighbours. */
+    const sl_unit *unit;  /* Null, or else set all along the chain, in which the modules of a unit are neighbours. */
+    sl_debug_level debug; /* That of the first counts. */
 } sl_source;
 
 /* The first of a chain of modules may also have objects, which are then linked with them. */
@@ -176,6 +184,7 @@ typedef struct {
     bool unoptimized;       /* Run only the passes that code generation needs. */
     bool exact_divide_sqrt; /* Float division and square root are correctly rounded. */
     bool flush_denormals; /* Arithmetic on floats takes and gives them as zeros. On the CPU, so does that on doubles. */
+    bool steppable; /* It is unoptimized and has debug information, so the CPU runs it in the form for a debugger. */
 } sl_build_options;
 
 /* All that one compiled form of a kernel may take for granted. */
@@ -244,6 +253,9 @@ typedef struct {
     bool bounded;            /* The kernel has no loop, so a launch ends in a time that follows from its size. */
     bool keeps_groups_apart; /* Whatever the variant says of merging them. */
     bool flush_denormals;    /* The code expects the FTZ and DAZ modes. */
+    bool steppable;          /* It is in the form of compiler/steps.h, and its image is for a debugger too. */
+    bool in_order;           /* The device sets this, to run all tiles of a launch on one thread. */
+    sl_span sources;         /* The files of SL_SOURCE_FOLDER: for each, its name and then its text, with their NULs. */
 } sl_code;
 
 typedef struct {

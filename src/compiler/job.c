@@ -4,6 +4,7 @@
 
 #include <fenv.h>
 #include <llvm-c/Analysis.h>
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
@@ -77,6 +78,7 @@ static void release(sl_run *run) {
     if (run->inside_llvm)
         return; /* Its objects may be half changed, so they are left alone. */
     LLVMDisposeBuilder(run->job.builder);
+    LLVMDisposeDIBuilder(run->job.debug_builder);
     LLVMContextDispose(run->job.context);
     if (run->job.machine)
         LLVMDisposeTargetMachine(run->job.machine);

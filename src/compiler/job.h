@@ -12,13 +12,14 @@ typedef struct sl_job {
     sl_arena *arena; /* Scratch memory. It never gives NULL: running out ends the job. */
     LLVMContextRef context;
     LLVMBuilderRef builder;
-    LLVMModuleRef module;         /* The context owns it, like every other module. */
-    LLVMTargetMachineRef machine; /* NULL until a back end calls sl_job_target. */
-    const sl_request *request;    /* NULL while a module is read. */
-    LLVMValueRef kernel;          /* The function that the passes work on. */
-    double components;            /* Of the kernel's operations, on average, before they were split. */
-    bool whole_vectors;           /* The CPU runs it as a gang of one, so its vectors are not split. */
-    bool llvm_failed;             /* LLVM has reported an error, which is in sl_message(). */
+    LLVMDIBuilderRef debug_builder; /* NULL until sl_debug_builder is called. */
+    LLVMModuleRef module;           /* The context owns it, like every other module. */
+    LLVMTargetMachineRef machine;   /* NULL until a back end calls sl_job_target. */
+    const sl_request *request;      /* NULL while a module is read. */
+    LLVMValueRef kernel;            /* The function that the passes work on. */
+    double components;              /* Of the kernel's operations, on average, before they were split. */
+    bool whole_vectors;             /* The CPU runs it as a gang of one, so its vectors are not split. */
+    bool llvm_failed;               /* LLVM has reported an error, which is in sl_message(). */
 } sl_job;
 
 /* Runs `work` on a fresh thread with a large stack and the default floating-point mode, and releases the job after

@@ -16,6 +16,9 @@ sl_status sl_link_builtins(sl_job *job);
 /* passes/: loads the request's kernel into job->module and job->kernel. */
 sl_status sl_load_kernel(sl_job *job);
 
+/* passes/: the start of sl_prepare_kernel, which defines all that the kernel calls and binds it to its launch block. */
+sl_status sl_bind_kernel(sl_job *job);
+
 /* passes/: turns the loaded kernel, once it has a target, into one optimised function `void ()` that reads its
  * arguments from sl.launch(). Of the sl.* operations there remain the global, local and group ids, sl.barrier,
  * the three of sub-groups, sl.is_local, sl.is_private, sl.launch and sl.local_args. */

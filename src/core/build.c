@@ -8,6 +8,11 @@
 
 #include <string.h>
 
+/* Debug information is read only where something will use it. */
+static sl_debug_level debug_level(sl_build_options options) {
+    return options.steppable ? SL_DEBUG_VARIABLES : SL_DEBUG_NONE;
+}
+
 /* The stored binary is in place. */
 static sl_status open_binary(sl_build *build) {
     sl_stored stored;
@@ -16,6 +21,8 @@ static sl_status open_binary(sl_build *build) {
     build->options = stored.options;
     build->source = stored.source;
     build->digest = sl_digest_add((sl_digest){0}, build->binary.data, build->binary.size);
+    build->source.debug = debug_level(build->options);
+    build->digest = sl_digest_add(build->digest, &build->source.debug, sizeof build->source.debug);
     if (build->kind != SL_BUILD_EXECUTABLE)
         return SL_OK;
     return sl_cached_read(build->digest, &build->source, &build->arena, &build->program);
@@ -55,6 +62,7 @@ static sl_status from_text(sl_build *build, sl_arena *scratch, const sl_text *te
                            sl_build_kind kind) {
     sl_options options;
     SL_TRY(sl_parse_options(words, SL_OPTIONS_COMPILE, scratch, &options));
+    options.debug_info |= debug_level(options.build) != SL_DEBUG_NONE;
     sl_clang_output output;
     sl_status status = sl_cached_clang(text, &options, scratch, &output);
     build->log = output.log;
@@ -118,6 +126,7 @@ static sl_status gather(sl_arena *scratch, sl_build *const *inputs, const sl_uni
         has_objects |= inputs[i]->source.object_count != 0;
         out->options.flush_denormals &= inputs[i]->options.flush_denormals;
         out->options.unoptimized |= inputs[i]->options.unoptimized;
+        out->options.steppable |= inputs[i]->options.steppable;
         out->options.exact_divide_sqrt |= inputs[i]->options.exact_divide_sqrt;
     }
     if (has_objects && units)
@@ -149,6 +158,7 @@ static sl_status from_units(sl_build *build, sl_arena *scratch, sl_build *const 
     sl_stored stored = {.kind = SL_BUILD_EXECUTABLE};
     SL_TRY(gather(scratch, inputs, units, count, &stored));
     build->options = stored.options;
+    stored.source.debug = debug_level(build->options);
     for (uint32_t i = 0; i < count; i++) {
         build->digest = sl_digest_add(build->digest, &inputs[i]->digest, sizeof(sl_digest));
         for (uint32_t j = 0; j < units[i].program->symbol_count; j++)

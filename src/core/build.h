@@ -18,7 +18,7 @@ typedef struct {
     sl_build_kind kind;
     sl_build_options options;
     sl_span binary;     /* What a client may store, and give to sl_build_load in any later release. */
-    sl_digest digest;   /* Of the binary. */
+    sl_digest digest;   /* Of the binary, and of how it is read. */
     sl_source source;   /* What the binary holds. */
     sl_program program; /* Of an executable. */
 } sl_build;

@@ -45,15 +45,6 @@ static bool name_folder(char path[PATH_MAX]) {
     return home && *home == '/' && snprintf(path, PATH_MAX, "%s/.cache/sealevel", home) < PATH_MAX;
 }
 
-static void make_folders(char *path) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
-    }
-    mkdir(path, S_IRWXU);
-}
-
 /* Entries hold code, so nothing that anyone else could have written is used. */
 static bool is_private(int file) {
     struct stat info;
@@ -71,7 +62,7 @@ static int open_folder(bool create) {
     if (!limit_blocks() || !name_folder(path))
         return -1;
     if (create && access(path, F_OK) != 0)
-        make_folders(path);
+        sl_make_folders(path);
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0 || is_private_folder(folder, path))
         return folder;

@@ -20,13 +20,20 @@ static const build builds[] = {
     {"OpenCL C", {SL_BITCODE, "-O2"}, NULL, false},
     {"a saved binary", {SL_LLVM_SPIRV_15, "-O0"}, NULL, true},
 };
+/* SL_TEST_STEPPABLE chooses these instead. */
+static const build steppable_builds[] = {
+    {"clang 15 -O0 -g, for a debugger", {SL_LLVM_SPIRV_15, "-O0 -g"}, "-g -ze-opt-disable", false},
+    {"OpenCL C, for a debugger", {SL_BITCODE, "-O2 -g"}, "-g -ze-opt-disable", false},
+};
 static const build *current;
 
 int kernel_tests_main(const struct CMUnitTest *tests, size_t count) {
     if (!sl_test_start())
         return SL_TEST_SKIPPED;
     int failed = 0;
-    for (current = builds; current < builds + SL_COUNT(builds); current++) {
+    bool steppable = getenv("SL_TEST_STEPPABLE");
+    const build *end = steppable ? steppable_builds + SL_COUNT(steppable_builds) : builds + SL_COUNT(builds);
+    for (current = steppable ? steppable_builds : builds; current < end; current++) {
         print_message("Kernels from %s\n", current->name);
         failed += _cmocka_run_group_tests(current->name, tests, count, NULL, NULL);
     }

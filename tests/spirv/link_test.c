@@ -305,7 +305,7 @@ static void build_flags_may_have_quotes_and_spaces(void **state) {
         const char *flags;
         uint8_t options;
     } cases[] = {{"-ze-opt-level 0", 1},
-                 {" -g  '-ze-opt-level' \"O0\" -ze-opt-large-register-file", 1},
+                 {" -g  '-ze-opt-level' \"O0\" -ze-opt-large-register-file", 9},
                  {"-ze-opt-level=0 -ze-opt-level 2", 0},
                  {"-ze-opt-level", 0},
                  {"-igc_opts 'A=1, -ze-opt-disable ' -ze-fp32-correctly-rounded-divide-sqrt", 2},

@@ -112,7 +112,8 @@ static void wrap_bitcode(sl_arena *arena, ze_module_desc_t *desc) {
     const char *flags = desc->pBuildFlags ? desc->pBuildFlags : "";
     sl_span binary, bitcode = {desc->pInputModule, desc->inputSize};
     sl_stored stored = {.options = {.unoptimized = strstr(flags, "opt-disable"),
-                                    .exact_divide_sqrt = strstr(flags, "correctly-rounded")},
+                                    .exact_divide_sqrt = strstr(flags, "correctly-rounded"),
+                                    .steppable = strstr(flags, "-g ") && strstr(flags, "opt-disable")},
                         .source = {.objects = &bitcode, .object_count = 1}};
     assert_int_equal(sl_store_binary(&stored, arena, &binary), SL_OK);
     desc->pInputModule = binary.data;

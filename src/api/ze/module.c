@@ -16,21 +16,25 @@ static const char *next_word(const char **flags, char **room) {
 
 /* Gives OpenCL's form of the flags. Other flags are ignored, as are the values that follow some of them. */
 static const char *translate_flags(const char *flags, char *room) {
-    static const char *const forms[2][2] = {
+    static const char *const forms[3][2] = {
         {"", "-cl-fp32-correctly-rounded-divide-sqrt"},
-        {"-cl-opt-disable", "-cl-opt-disable -cl-fp32-correctly-rounded-divide-sqrt"}};
-    bool disabled = false, exact = false;
+        {"-cl-opt-disable", "-cl-opt-disable -cl-fp32-correctly-rounded-divide-sqrt"},
+        {"-g -cl-opt-disable", "-g -cl-opt-disable -cl-fp32-correctly-rounded-divide-sqrt"}};
+    bool disabled = false, exact = false, debug = false;
     const char *level = NULL;
     for (const char *word; (word = next_word(&flags, &room));) {
         const char *name = strncmp(word, "-ze-", 4) == 0 || strncmp(word, "-cl-", 4) == 0 ? word + 4 : "";
         disabled |= strcmp(name, "opt-disable") == 0;
+        debug |= strcmp(word, "-g") == 0;
+        disabled |= strcmp(word, "-O0") == 0;
         exact |= strcmp(name, "fp32-correctly-rounded-divide-sqrt") == 0;
         if (strcmp(name, "opt-level") == 0)
             level = next_word(&flags, &room);
         else if (strncmp(name, "opt-level=", strlen("opt-level=")) == 0)
             level = name + strlen("opt-level=");
     }
-    return forms[disabled || (level && strcmp(level + (*level == 'O'), "0") == 0)][exact];
+    disabled |= level && strcmp(level + (*level == 'O'), "0") == 0;
+    return forms[disabled ? 1 + debug : 0][exact];
 }
 
 static sl_status read_constants(const ze_module_constants_t *given, sl_arena *arena, sl_source *source) {

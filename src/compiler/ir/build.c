@@ -1,5 +1,6 @@
 #include "compiler/ir/build.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <llvm-c/Target.h>
 #include <string.h>
 
@@ -118,10 +119,12 @@ LLVMBasicBlockRef sl_split_before(sl_job *job, LLVMValueRef inst) {
                 LLVMSetSuccessor(branch, i, head);
     }
     LLVMPositionBuilderAtEnd(job->builder, head);
+    LLVMSetCurrentDebugLocation2(job->builder, NULL); /* What is moved keeps its own. */
     for (LLVMValueRef first; (first = LLVMGetFirstInstruction(tail)) != inst;) {
         LLVMInstructionRemoveFromParent(first);
         LLVMInsertIntoBuilder(job->builder, first);
     }
+    LLVMSetCurrentDebugLocation2(job->builder, LLVMInstructionGetDebugLoc(inst));
     return head;
 }
 

@@ -1,4 +1,5 @@
 /* Copies the instructions of a function. Clang has already reduced shift counts, as OpenCL C asks. */
+#include "compiler/debug/lines.h"
 #include "compiler/opencl_c/copy.h"
 #include "compiler/program/operations.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     /* In the order in which branches first name them, so each comes after all that dominate it. */
     SL_LIST(LLVMBasicBlockRef) blocks;
     sl_values phis;
+    bool has_lines;
 } sl_body;
 
 static LLVMBasicBlockRef copy_label(sl_body *body, LLVMBasicBlockRef block) {
@@ -216,6 +218,8 @@ static void copy_flags(LLVMValueRef inst, LLVMValueRef copy) {
 static sl_status copy_instruction(sl_body *body, LLVMValueRef inst) {
     int count = LLVMIsAPHINode(inst) ? 0 : LLVMGetNumOperands(inst);
     LLVMValueRef *operands = SL_NEW(body->job->arena, LLVMValueRef, count), copy = NULL;
+    if (body->has_lines)
+        LLVMSetCurrentDebugLocation2(body->job->builder, LLVMInstructionGetDebugLoc(inst));
     for (int i = 0; i < count; i++)
         SL_TRY(copy_value(body, LLVMGetOperand(inst, i), &operands[i]));
     LLVMTypeRef type;
@@ -245,6 +249,7 @@ static sl_status fill_phi(sl_body *body, LLVMValueRef phi) {
 sl_status sl_copy_body(sl_copier *copier, LLVMValueRef original, LLVMValueRef copy) {
     sl_job *job = copier->job;
     sl_body body = {copier, job, copy, .copies.arena = job->arena, .ends.arena = job->arena};
+    body.has_lines = sl_copy_subprogram(copier, original, copy);
     for (unsigned i = 0; i < LLVMCountParams(original); i++)
         sl_map_put(&body.copies, LLVMGetParam(original, i), LLVMGetParam(copy, i));
     copy_label(&body, LLVMGetEntryBasicBlock(original));
@@ -256,5 +261,7 @@ sl_status sl_copy_body(sl_copier *copier, LLVMValueRef original, LLVMValueRef co
     }
     for (uint32_t i = 0; i < body.phis.count; i++)
         SL_TRY(fill_phi(&body, body.phis.items[i]));
-    return SL_OK;
+    sl_forget_line(job);
+    bool has_variables = body.has_lines && copier->debug == SL_DEBUG_VARIABLES;
+    return has_variables ? sl_copy_variables(copier, original, copy, &body.copies) : SL_OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
     sl_map copies;        /* Of types, constants, variables and functions. */
     sl_map originals;     /* Of variables and functions. */
     sl_values pending;    /* Originals whose initializers or bodies may not have been copied yet. */
+    sl_debug_level debug; /* What is wanted, if the objects have any. */
 } sl_copier;
 
 /* Whether it is the one of clang's types that has a name such as "spirv.Image". */
@@ -32,6 +33,13 @@ sl_status sl_copy_operation(sl_copier *copier, LLVMValueRef original, LLVMOpcode
 sl_status sl_copy_alignment(LLVMValueRef original, LLVMValueRef copy);
 
 sl_status sl_copy_body(sl_copier *copier, LLVMValueRef original, LLVMValueRef copy);
+
+/* debug.c: takes over the objects' debug information, or else strips them of it. */
+void sl_open_debug_info(sl_copier *copier, sl_debug_level wanted);
+/* Gives whether the copy is to have lines. */
+bool sl_copy_subprogram(sl_copier *copier, LLVMValueRef original, LLVMValueRef copy);
+/* Follows the body, whose parameters, instructions and blocks have their copies in `values`. */
+sl_status sl_copy_variables(sl_copier *copier, LLVMValueRef original, LLVMValueRef copy, const sl_map *values);
 
 /* Reads a kernel's name, attributes and arguments from its metadata. */
 sl_kernel_source sl_describe_kernel(sl_job *job, LLVMValueRef original, LLVMValueRef copy);

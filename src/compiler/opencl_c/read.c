@@ -48,7 +48,9 @@ static sl_status define(sl_copier *copier, LLVMValueRef original) {
 
 sl_status sl_open_objects(sl_job *job, const sl_source *source, sl_copier *out) {
     *out = (sl_copier){job, .copies.arena = job->arena, .originals.arena = job->arena};
-    return link_objects(job, source, &out->linked);
+    SL_TRY(link_objects(job, source, &out->linked));
+    sl_open_debug_info(out, source->debug);
+    return SL_OK;
 }
 
 LLVMValueRef sl_find_export(const sl_copier *copier, const char *name) {

@@ -1,7 +1,7 @@
 /* guard-division: gives a value to x / 0 and to the most negative number over -1, which would trap on x86 and which
  * LLVM assumes never happen. The divisor's guard looks at the divisor alone, so that a uniform one stays uniform.
  * Needs: to run ahead of all optimisation. Works on: every function. Keeps: the CFG. */
-#include "compiler/ir/build.h"
+#include "compiler/debug/lines.h"
 #include "compiler/passes/passes.h"
 
 static void guard(sl_job *job, LLVMValueRef inst) {
@@ -28,4 +28,5 @@ void sl_guard_division(sl_job *job) {
             SL_EACH_INST (inst, block)
                 if (sl_is_division(inst))
                     guard(job, inst);
+    sl_forget_line(job);
 }

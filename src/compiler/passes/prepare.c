@@ -1,4 +1,5 @@
 /* The part of the pipeline that both targets share. */
+#include "compiler/debug/lines.h"
 #include "compiler/groups/groups.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/cfg.h"
@@ -50,12 +51,17 @@ static void lower_exits(sl_job *job) {
     }
 }
 
-sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields) {
+sl_status sl_bind_kernel(sl_job *job) {
     SL_TRY(sl_check_sub_group_size(job->request->kernel, job->request->target));
     SL_TRY(sl_link_builtins(job));
     sl_guard_division(job);
     sl_define_group_functions(job);
     sl_bind_launch(job);
+    return SL_OK;
+}
+
+sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields) {
+    SL_TRY(sl_bind_kernel(job));
     SL_TRY(inline_all(job));
     SL_TRY(sl_inline_images(job));
     lower_exits(job);
@@ -77,5 +83,6 @@ sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields) {
     }
     sl_hide_launch(job);
     sl_job_show(job, "scalar");
+    sl_drop_debug_info(job);
     return SL_OK;
 }

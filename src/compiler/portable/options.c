@@ -15,6 +15,7 @@ enum {
     LIBRARY = 1 << 6,
     LIBRARY_ONLY = 1 << 7,
     FLUSH = 1 << 8,
+    DEBUG = 1 << 9,
 };
 
 /* An option that only grants a freedom may have no effect. */
@@ -26,7 +27,7 @@ static const struct {
     {"-[DUI]*", COMPILE | CLANG},
     {"-w", COMPILE | CLANG},
     {"-Werror", COMPILE | CLANG},
-    {"-g", COMPILE},
+    {"-g", COMPILE | DEBUG},
     {"-cl-std=CL1.[012]", COMPILE | CLANG},
     {"-cl-std=CL[23].0", COMPILE | CLANG},
     {"-cl-single-precision-constant", COMPILE | CLANG},
@@ -110,8 +111,11 @@ sl_status sl_parse_options(const char *text, sl_options_use use, sl_arena *arena
     }
     if (all & LIBRARY_ONLY && !(all & LIBRARY))
         return sl_fail(SL_INVALID, "-enable-link-options needs -create-library");
-    out->build = (sl_build_options){
-        .unoptimized = all & UNOPTIMIZED, .exact_divide_sqrt = all & EXACT, .flush_denormals = all & FLUSH};
+    out->build = (sl_build_options){.unoptimized = all & UNOPTIMIZED,
+                                    .exact_divide_sqrt = all & EXACT,
+                                    .flush_denormals = all & FLUSH,
+                                    .steppable = all & UNOPTIMIZED && all & DEBUG};
+    out->debug_info = all & DEBUG;
     out->library = all & LIBRARY;
     return SL_OK;
 }

@@ -8,6 +8,7 @@ typedef enum { SL_OPTIONS_COMPILE = 1, SL_OPTIONS_LINK = 2 } sl_options_use;
 typedef struct {
     sl_build_options build;
     bool library;
+    bool debug_info; /* Clang is to write it. */
     const char **clang_flags;
     uint32_t clang_flag_count;
 } sl_options;

@@ -84,6 +84,7 @@ static void pack_code(sl_packer *packer, const void *value) {
     const sl_code *code = value;
     move_span(packer, &code->image);
     move_text(packer, &code->symbol);
+    move_span(packer, &code->sources);
 }
 
 /* The units of a chain are one array, from that of its first module to that of its last. */

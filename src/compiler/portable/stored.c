@@ -7,9 +7,9 @@
 #define MAGIC "SEALEVEL"
 
 /* A binary gets the first format that can hold it, so that as many releases as possible open it. */
-enum { FORMAT_ONE_MODULE = 1, FORMAT_MANY_MODULES = 2 };
+enum { FORMAT_ONE_MODULE = 1, FORMAT_MANY_MODULES = 2, FORMAT_STEPPABLE = 3 };
 enum { PART_ALIGNMENT = 8 };
-enum { FLAG_UNOPTIMIZED = 1, FLAG_EXACT_DIVIDE_SQRT = 2, FLAG_FLUSH_DENORMALS = 4, ALL_FLAGS = 7 };
+enum { FLAG_UNOPTIMIZED = 1, FLAG_EXACT_DIVIDE_SQRT = 2, FLAG_FLUSH_DENORMALS = 4, FLAG_STEPPABLE = 8, ALL_FLAGS = 15 };
 enum { PART_SPIRV = 1, PART_CONSTANT = 2, PART_BITCODE = 3 };
 
 typedef struct {
@@ -71,10 +71,13 @@ sl_status sl_store_binary(const sl_stored *stored, sl_arena *arena, sl_span *out
     *header = (sl_stored_header){.kind = stored->kind, .part_count = written.part_count};
     bool is_mixed = stored->source.object_count && stored->source.spirv.data;
     header->version = stored->source.next || is_mixed ? FORMAT_MANY_MODULES : FORMAT_ONE_MODULE;
+    if (stored->options.steppable)
+        header->version = FORMAT_STEPPABLE;
     memcpy(header->magic, MAGIC, sizeof header->magic);
     header->flags = (stored->options.unoptimized ? FLAG_UNOPTIMIZED : 0) |
                     (stored->options.exact_divide_sqrt ? FLAG_EXACT_DIVIDE_SQRT : 0) |
-                    (stored->options.flush_denormals ? FLAG_FLUSH_DENORMALS : 0);
+                    (stored->options.flush_denormals ? FLAG_FLUSH_DENORMALS : 0) |
+                    (stored->options.steppable ? FLAG_STEPPABLE : 0);
     *out = (sl_span){header, written.size};
     header->checksum = checksum_of(*out);
     return SL_OK;
@@ -137,7 +140,7 @@ sl_status sl_open_binary(sl_span binary, sl_arena *arena, sl_stored *out) {
     memcpy(&header, start.data, sizeof header);
     if (header.checksum != checksum_of(binary))
         return damaged();
-    if (header.version > FORMAT_MANY_MODULES)
+    if (header.version > FORMAT_STEPPABLE)
         return sl_fail(SL_INVALID, "the program binary has format %u, which needs a later release", header.version);
     if (header.kind > SL_BUILD_LIBRARY || header.flags & ~ALL_FLAGS || !header.part_count ||
         header.part_count > rest.size / sizeof(sl_part_header))
@@ -145,6 +148,7 @@ sl_status sl_open_binary(sl_span binary, sl_arena *arena, sl_stored *out) {
     out->kind = header.kind;
     out->options = (sl_build_options){.unoptimized = header.flags & FLAG_UNOPTIMIZED,
                                       .exact_divide_sqrt = header.flags & FLAG_EXACT_DIVIDE_SQRT,
-                                      .flush_denormals = header.flags & FLAG_FLUSH_DENORMALS};
+                                      .flush_denormals = header.flags & FLAG_FLUSH_DENORMALS,
+                                      .steppable = header.flags & FLAG_STEPPABLE};
     return take_parts(rest, header.part_count, arena, &out->source);
 }

@@ -1,14 +1,19 @@
 /* Translates a function's blocks in order, with their branches and phis. */
 #include "compiler/spirv/blocks.h"
+#include "compiler/spirv/debug.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 static sl_status translate_block(sl_reader *reader, sl_block *block) {
     reader->block = block;
     LLVMPositionBuilderAtEnd(reader->builder, block->entry);
-    for (sl_inst *inst = block->label + 1; inst <= block->terminator; inst++)
-        SL_TRY(sl_spirv_run(reader, inst));
+    for (sl_inst *inst = block->label; inst <= block->terminator; inst++) {
+        if (reader->linker->debug)
+            sl_spirv_follow_lines(reader, inst);
+        if (inst != block->label)
+            SL_TRY(sl_spirv_run(reader, inst));
+    }
+    sl_forget_line(reader->job);
     block->exit = LLVMGetInsertBlock(reader->builder);
     return SL_OK;
 }
@@ -65,12 +70,16 @@ sl_status sl_spirv_translate_body(sl_reader *reader, sl_function *function) {
     reader->function = function;
     sl_blocks order = {0};
     SL_TRY(sl_spirv_order_blocks(reader, &order));
+    if (reader->linker->debug)
+        sl_spirv_begin_lines(reader);
     for (uint32_t i = order.count; i-- > 0;)
         order.items[i]->entry = LLVMAppendBasicBlockInContext(reader->job->context, function->llvm, "");
     for (uint32_t i = order.count; i-- > 0;)
         SL_TRY(translate_block(reader, order.items[i]));
     for (uint32_t i = order.count; i-- > 0;)
         SL_TRY(finish_block(reader, order.items[i]));
+    if (reader->linker->debug)
+        sl_spirv_declare_variables(reader);
     return SL_OK;
 }
 

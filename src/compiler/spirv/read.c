@@ -1,5 +1,5 @@
 /* The reader's steps from top to bottom, and the wording of a refusal. */
-#include "compiler/spirv/reader.h"
+#include "compiler/spirv/debug.h"
 #include "compiler/stages.h"
 
 /* The SPIR-V header has only inline definitions of these, so one file must ask for the external ones. */
@@ -28,6 +28,8 @@ static sl_status read_declarations(sl_reader *reader) {
     for (sl_inst *inst = reader->insts; inst < reader->end; inst++)
         if (inst->opcode == SpvOpVariable && !inst->function)
             SL_TRY(sl_spirv_initialize(reader, inst));
+    if (reader->linker->debug)
+        sl_spirv_list_debug_globals(reader);
     return SL_OK;
 }
 
@@ -91,6 +93,8 @@ static sl_status read_modules(sl_linker *linker, sl_arena *arena, sl_program *ou
     SL_TRY(for_each_module(linker, declare_functions));
     SL_TRY(for_each_module(linker, sl_spirv_read_entry_points));
     SL_TRY(sl_spirv_translate_functions(linker));
+    if (linker->debug && linker->debug->unit)
+        LLVMDIBuilderFinalize(sl_debug_builder(linker->job));
     if (linker->objects.linked)
         SL_TRY(sl_spirv_link_objects(linker));
     SL_TRY(finish(linker, arena, out));
@@ -130,6 +134,9 @@ sl_status sl_read_spirv(sl_job *job, const sl_source *source, sl_arena *arena, s
     job->module = LLVMModuleCreateWithNameInContext("program", job->context);
     LLVMSetDataLayout(job->module, SL_DATA_LAYOUT);
     sl_linker linker = {.job = job, .interface.has_units = source->unit != NULL};
+    sl_spirv_debug debug = {source->debug, .nodes.arena = job->arena, .types.arena = job->arena,
+                            .owners.arena = job->arena};
+    linker.debug = source->debug == SL_DEBUG_NONE ? NULL : &debug;
     if (source->object_count)
         SL_TRY(sl_open_objects(job, source, &linker.objects));
     add_readers(&linker, source);

@@ -143,6 +143,7 @@ typedef struct {
     sl_copier objects; /* Of OpenCL C. Zero unless some are linked with the modules. */
     sl_interface interface;
     sl_indirect_calls indirect;
+    struct sl_spirv_debug *debug; /* Null unless debug information is wanted. */
 } sl_linker;
 
 struct sl_reader {

@@ -231,7 +231,7 @@ static void mark_for_inlining(LLVMValueRef gang) {
     sl_add_string_attribute(gang, "min-legal-vector-width", "512");
 }
 
-static void define_scratch_bytes(sl_job *job, uint64_t bytes) {
+void sl_define_scratch_bytes(sl_job *job, uint64_t bytes) {
     LLVMValueRef constant = LLVMGetNamedGlobal(job->module, SL_SCRATCH_BYTES_SYMBOL);
     if (!constant)
         return;
@@ -250,7 +250,7 @@ void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl
     code->bounded = !gangs->has_loops;
     memcpy(code->other_gangs, gangs->others, sizeof code->other_gangs);
     memcpy(code->tile, main->layout.tile, sizeof code->tile);
-    define_scratch_bytes(job, code->scratch_bytes);
+    sl_define_scratch_bytes(job, code->scratch_bytes);
     mark_for_inlining(main->function);
     mark_for_inlining(gangs->edge.function);
 

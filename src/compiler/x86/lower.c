@@ -46,8 +46,11 @@ static void expand_constants(sl_job *job, LLVMValueRef inst) {
 static void place_variable(sl_job *job, LLVMValueRef variable, uint64_t below) {
     sl_values users = {0};
     SL_EACH_USE (use, variable)
-        if (LLVMIsAInstruction(LLVMGetUser(use)))
+        if (LLVMIsAInstruction(LLVMGetUser(use)) &&
+            LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))) == job->kernel)
             SL_PUSH(job->arena, &users, LLVMGetUser(use));
+    if (!users.count)
+        return;
     sl_before(job, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(job->kernel)));
     LLVMValueRef address = sl_build_offset(job, sl_build_op(job, SL_OP_LOCAL_ARGS, NULL), sl_i64(job, -below));
     for (uint32_t n = 0; n < users.count; n++)

@@ -1,6 +1,7 @@
 /* The x86-64 pipeline, from a loaded kernel to an object file. */
 #include "compiler/x86/x86.h"
 
+#include "compiler/debug/steps.h"
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
 
@@ -47,7 +48,15 @@ static sl_status make_entry(sl_job *job, uint64_t local_bytes, sl_code *out) {
     return SL_OK;
 }
 
+static bool is_for_debugger(const sl_request *request) {
+    return request->options.steppable;
+}
+
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
+    if (is_for_debugger(job->request)) {
+        SL_TRY(choose_target(job, LLVMCodeGenLevelNone));
+        return sl_compile_steps(job, arena, out);
+    }
     SL_TRY(choose_target(job, LLVMCodeGenLevelDefault));
     SL_TRY(sl_prepare_kernel(job, &out->fields));
     job->whole_vectors = sl_prefers_whole_vectors(job);

@@ -21,6 +21,7 @@ bool sl_limit_generation_time(sl_job *job);
 
 /* The name of a constant that stands for the size of the scratch memory until that is known. */
 #define SL_SCRATCH_BYTES_SYMBOL "sl.scratch_bytes"
+void sl_define_scratch_bytes(sl_job *job, uint64_t bytes);
 
 /* whole.c: whether the kernel is best run as a gang of one, on its own vectors. Sets job->components. */
 bool sl_prefers_whole_vectors(sl_job *job);

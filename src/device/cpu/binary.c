@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "device/cpu/cpu.h"
+#include "device/cpu/debugger.h"
 #include "device/cpu/loader.h"
 #include "device/cpu/perf_map.h"
 
@@ -13,7 +14,7 @@ sl_status sl_cpu_load(sl_device *device, sl_binary *binary) {
     sl_object *object = sl_calloc(1, sizeof *object);
     if (!object)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory while loading a kernel");
-    sl_status status = sl_object_load(binary->code.image, binary->code.symbol, object);
+    sl_status status = sl_object_load(&binary->code, object);
     if (status != SL_OK) {
         sl_free(object);
         return status;
@@ -21,6 +22,8 @@ sl_status sl_cpu_load(sl_device *device, sl_binary *binary) {
     if (sl_perf_is_watching())
         sl_perf_name(object->mapping, binary->kernel->name);
     binary->loaded = object;
+    /* Otherwise other threads would run into breakpoints between any two steps. */
+    binary->code.in_order = binary->code.steppable && sl_debugger_is_attached();
     binary->machine_code = binary->code.image;
     return SL_OK;
 }

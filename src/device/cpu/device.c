@@ -1,4 +1,5 @@
 /* Finds out what the CPU can do, and how much of it this process may use. */
+#include "base/file.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "core/paging.h"
@@ -58,28 +59,15 @@ static void identify(sl_caps *caps) {
     memcpy(caps->uuid, &hash, sizeof caps->uuid);
 }
 
-/* The number on the first line that starts with the label, or zero. */
-static unsigned long number_in(const char *path, const char *label) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return 0;
-    unsigned long number = 0;
-    for (char line[128]; !number && fgets(line, sizeof line, file);)
-        if (strncmp(line, label, strlen(label)) == 0)
-            number = strtoul(line + strcspn(line, "0123456789"), NULL, 10);
-    (void)fclose(file);
-    return number;
-}
-
 /* The highest frequency, or in a virtual machine the only one. Clients rank devices by it, and some divide by it. */
 static uint32_t clock_mhz(void) {
-    unsigned long khz = number_in("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "");
-    return (uint32_t)(khz ? khz / 1000 : number_in("/proc/cpuinfo", "cpu MHz"));
+    unsigned long khz = sl_number_in_file("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "");
+    return (uint32_t)(khz ? khz / 1000 : sl_number_in_file("/proc/cpuinfo", "cpu MHz"));
 }
 
 /* Of the one that a core can use. On AMD's processors, sysconf adds up those of the whole socket. */
 static uint64_t cache_bytes(void) {
-    uint64_t kib = number_in("/sys/devices/system/cpu/cpu0/cache/index3/size", "");
+    uint64_t kib = sl_number_in_file("/sys/devices/system/cpu/cpu0/cache/index3/size", "");
     return kib ? kib << 10
                : (uint64_t)SL_MAX(SL_MAX(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE)), 0);
 }

@@ -1,4 +1,5 @@
-/* The library calls that LLVM makes where an instruction set lacks an operation. */
+/* The library calls that LLVM makes where an instruction set lacks an operation, and those of
+ * compiler/steps.h. */
 #include "device/cpu/imports.h"
 
 #include "base/common.h"
@@ -9,6 +10,7 @@
 
 /* clang-format off */
 #define IMPORTS(X)                                                                                                     \
+    X(sl_run_work_items) X(sl_current_work_item) X(sl_work_item_wait)                                                  \
     X(memcpy) X(memmove) X(memset)                                                                                     \
     BOTH_WIDTHS(X, fma) BOTH_WIDTHS(X, floor) BOTH_WIDTHS(X, ceil) BOTH_WIDTHS(X, trunc) BOTH_WIDTHS(X, rint)          \
     BOTH_WIDTHS(X, nearbyint) BOTH_WIDTHS(X, round) BOTH_WIDTHS(X, roundeven) BOTH_WIDTHS(X, fmin)                     \

@@ -1,6 +1,8 @@
 #include "device/cpu/loader.h"
 
 #include "base/arena.h"
+#include "base/memory.h"
+#include "device/cpu/debugger.h"
 #include "device/cpu/elf_check.h"
 #include "device/cpu/imports.h"
 
@@ -150,10 +152,25 @@ static sl_status load(sl_loading *loading, sl_span image, const char *symbol, sl
     return SL_OK;
 }
 
-sl_status sl_object_load(sl_span image, const char *symbol, sl_object *out) {
+/* The debugger gets a copy that says where each section is, and relocates the debug information itself. */
+static sl_status show_to_debugger(const sl_loading *loading, const sl_code *code, sl_object *out) {
+    Elf64_Ehdr *copy = sl_calloc(1, code->image.size);
+    if (!copy)
+        return sl_fail(SL_NO_HOST_MEMORY, "out of memory while loading a kernel");
+    memcpy(copy, code->image.data, code->image.size);
+    Elf64_Shdr *sections = (Elf64_Shdr *)((char *)copy + copy->e_shoff);
+    for (uint32_t i = 0; i < loading->section_count; i++)
+        if (is_loaded(&sections[i]))
+            sections[i].sh_addr = (uintptr_t)section_address(loading, i);
+    return sl_debugger_add(copy, code->image.size, code->sources, &out->debugged);
+}
+
+sl_status sl_object_load(const sl_code *code, sl_object *out) {
     sl_loading loading = {0};
     *out = (sl_object){0};
-    sl_status status = load(&loading, image, symbol, out);
+    sl_status status = load(&loading, code->image, code->symbol, out);
+    if (status == SL_OK && code->steppable)
+        status = show_to_debugger(&loading, code, out);
     sl_arena_release(&loading.arena);
     if (status != SL_OK)
         sl_object_unload(out);
@@ -161,6 +178,7 @@ sl_status sl_object_load(sl_span image, const char *symbol, sl_object *out) {
 }
 
 void sl_object_unload(const sl_object *object) {
+    sl_debugger_remove(object->debugged);
     if (object->mapping.data)
         munmap((void *)object->mapping.data, object->mapping.size);
 }

@@ -33,10 +33,16 @@ static sl_work measure_launch(const sl_launch *launch) {
     return (sl_work){tiles, code->bounded ? saturating_product(items, item_cost) : SL_UNBOUNDED};
 }
 
-/* A cooperative launch is one unit. No gang spans its groups, so each is a tile. */
+static bool is_one_unit(const sl_launch *launch) {
+    return launch->cooperative || launch->binary->code.in_order;
+}
+
+/* No gang spans the groups of a cooperative launch, so each is a tile. */
 static sl_status run_launch(const sl_launch *launch, uint64_t first, uint64_t count) {
-    return launch->cooperative ? sl_run_together(launch, measure_launch(launch).units)
-                               : sl_run_tiles(launch, first, count);
+    if (!is_one_unit(launch))
+        return sl_run_tiles(launch, first, count);
+    uint64_t tiles = measure_launch(launch).units;
+    return launch->cooperative ? sl_run_together(launch, tiles) : sl_run_tiles(launch, 0, tiles);
 }
 
 static uint64_t copy_bytes(const sl_copy *copy) {
@@ -47,7 +53,7 @@ sl_work sl_measure_work(const sl_command *command) {
     const sl_copy *copy = &command->copy;
     switch (command->kind) {
     case SL_COMMAND_LAUNCH:
-        return command->launch.cooperative ? (sl_work){1, SL_UNBOUNDED} : measure_launch(&command->launch);
+        return is_one_unit(&command->launch) ? (sl_work){1, SL_UNBOUNDED} : measure_launch(&command->launch);
     case SL_COMMAND_COPY:
         return (sl_work){sl_div_up(copy_bytes(copy), UNIT_BYTES),
                          saturating_product(SL_MAX(copy->size[0], ROW_COST), copy->size[1] * copy->size[2])};

@@ -1,0 +1,4 @@
+add_executable(debugger-opencl opencl.c)
+target_link_libraries(debugger-opencl PRIVATE sl_test_producer OpenCL)
+target_compile_definitions(debugger-opencl PRIVATE CL_TARGET_OPENCL_VERSION=300)
+sl_device_program(debugger-level-zero level_zero.c)
