@@ -22,7 +22,8 @@ static void save(cl_program program, const char *path) {
 int main(int argc, char **argv) {
     cl_platform_id platform;
     cl_device_id device;
-    if (argc < 3 || clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL))
+    if (argc < 3 || clGetPlatformIDs(1, &platform, NULL) ||
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL))
         errx(1, "no file or no device");
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);

@@ -19,3 +19,8 @@ sl_device_run(kernels-groups.16x1y kernels-groups ENV SEALEVEL_DEVICES=cpu SEALE
 foreach(subject arguments barriers far_apart idle_lanes language)
   sl_device_run(kernels-${subject}.tuned kernels-${subject} ENV SEALEVEL_DEVICES=cpu SEALEVEL_TUNE=eager)
 endforeach()
+
+# The code that a debugger gets.
+foreach(subject arguments barriers groups language)
+  sl_device_run(kernels-${subject}.steppable kernels-${subject} ENV SEALEVEL_DEVICES=cpu SL_TEST_STEPPABLE=1)
+endforeach()
