@@ -19,7 +19,7 @@ static void use(sl_arena *arena, sl_packed kind, sl_span entry) {
     sl_span again;
     REQUIRE(sl_pack(kind, &result, arena, &again) == SL_OK && again.size == entry.size, "it packs to another size");
     sl_object object;
-    if (kind == SL_PACKED_CODE && sl_object_load(result.code.image, result.code.symbol, &object) == SL_OK)
+    if (kind == SL_PACKED_CODE && sl_object_load(&result.code, &object) == SL_OK)
         sl_object_unload(&object);
 }
 

@@ -28,7 +28,7 @@ static void compile(sl_arena *arena, const sl_request *request) {
     if (status != SL_OK || request->target.isa == SL_ISA_PTX)
         return;
     sl_object object;
-    REQUIRE(sl_object_load(code.image, code.symbol, &object) == SL_OK, sl_message());
+    REQUIRE(sl_object_load(&code, &object) == SL_OK, sl_message());
     sl_object_unload(&object);
 }
 
