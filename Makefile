@@ -27,7 +27,7 @@ install:
 
 uninstall:
 	@test -x "$$DESTDIR$$PREFIX/lib/sealevel/uninstall" || { echo "Sealevel is not installed in $$DESTDIR$$PREFIX" >&2; exit 1; }
-	@ROOT="$$(realpath "$$DESTDIR/")" "$$DESTDIR$$PREFIX/lib/sealevel/uninstall"
+	@"$$DESTDIR$$PREFIX/lib/sealevel/uninstall"
 
 package:
 	$(call build,package,product)
