@@ -13,7 +13,7 @@ enum { CHOICE_WORD = 4, MOST_KERNELS = 2, MOST_SECONDS = 30 };
 static sl_request choose_request(const sl_program *program, const sl_kernel_info *kernel, uint32_t choice) {
     static const uint32_t sizes[][3] = {{64, 1, 1}, {16, 16, 1}, {1, 1, 1}, {5, 3, 2}};
     sl_request request = {program, kernel, .target = {choice & 3, 90, 80},
-                          .options = {(choice >> 4 & 7) == 7, choice >> 7 & 1, choice >> 8 & 1},
+                          .options = {(choice >> 4 & 7) == 7, choice >> 7 & 1, choice >> 8 & 1, false},
                           .variant = {.zero_offset = choice >> 9 & 1, .compact = choice >> 10 & 1}};
     request.variant.merge[0] = choice >> 11 & 1;
     memcpy(request.variant.group_size,
