@@ -32,6 +32,8 @@ static sl_status compile_in_job(sl_job *job, void *data) {
     const sl_compile_call *call = data;
     job->request = call->request;
     LLVMContextSetDiscardValueNames(job->context, !call->request->observer.show);
+    if (!call->request->kernel)
+        return sl_compile_whole_module(job, call->arena, call->out);
     SL_TRY(sl_load_kernel(job));
     sl_job_show(job, "input");
     return (call->request->target.isa == SL_ISA_PTX ? sl_compile_ptx : sl_compile_x86)(job, call->arena, call->out);

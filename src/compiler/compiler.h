@@ -224,7 +224,7 @@ typedef struct {
 
 typedef struct {
     const sl_program *program;
-    const sl_kernel_info *kernel;
+    const sl_kernel_info *kernel; /* Null asks for all functions as they are, in an x86-64 object that cannot run. */
     sl_target target;
     sl_build_options options;
     sl_variant variant;

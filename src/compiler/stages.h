@@ -27,3 +27,6 @@ sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields);
 /* x86/ and ptx/: compile the loaded kernel. */
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out);
 sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out);
+
+/* x86/: for a request without a kernel. */
+sl_status sl_compile_whole_module(sl_job *job, sl_arena *arena, sl_code *out);

@@ -184,6 +184,20 @@ sl_status sl_build_load(sl_span binary, sl_build **out) {
     return end(*out, &(sl_arena){0}, from_binary(*out, binary));
 }
 
+sl_status sl_build_debug_object(const sl_build *build, sl_target target, sl_arena *arena, sl_span *out) {
+    if (target.isa == SL_ISA_PTX)
+        return sl_fail(SL_UNSUPPORTED, "code for a GPU has no debug information");
+    sl_source source = build->source;
+    source.debug = SL_DEBUG_VARIABLES;
+    sl_digest digest = sl_digest_add(build->digest, &source.debug, sizeof source.debug);
+    sl_program program;
+    sl_code code;
+    SL_TRY(sl_cached_read(digest, &source, arena, &program));
+    SL_TRY(sl_cached_compile(digest, &(sl_request){&program, .target = target}, arena, &code));
+    *out = code.image;
+    return SL_OK;
+}
+
 sl_status sl_check_build_options(const char *options) {
     sl_arena scratch = {0};
     sl_status status = sl_parse_options(options, SL_OPTIONS_COMPILE, &scratch, &(sl_options){0});

@@ -37,6 +37,10 @@ sl_status sl_build_units(sl_build *const *inputs, const sl_unit *units, uint32_t
 /* Takes back a stored binary of any kind. It needs no clang. */
 sl_status sl_build_load(sl_span binary, sl_build **out);
 
+/* An x86-64 ELF object with all of an executable's functions, and with DWARF for all the debug information that its
+ * source has, however it was built. */
+sl_status sl_build_debug_object(const sl_build *build, sl_target target, sl_arena *arena, sl_span *out);
+
 /* Accepts null. */
 void sl_build_release(sl_build *build);
 

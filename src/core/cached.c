@@ -46,7 +46,7 @@ sl_status sl_cached_read(sl_digest digest, const sl_source *source, sl_arena *ar
 }
 
 sl_status sl_cached_compile(sl_digest digest, const sl_request *request, sl_arena *arena, sl_code *out) {
-    const char *name = request->kernel->name;
+    const char *name = request->kernel ? request->kernel->name : "(all)";
     sl_variant_key variant = sl_key_of_variant(&request->variant);
     sl_digest key = sl_digest_add(add_text(digest, name), &request->target, sizeof request->target);
     key = sl_digest_add(key, &variant, sizeof variant);

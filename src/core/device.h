@@ -45,6 +45,11 @@ static inline uint32_t sl_native_vector_width(const sl_caps *caps, uint32_t elem
     return caps->gangs ? SL_MIN(4 * caps->simd_width / element_bytes, 16) : 1;
 }
 
+/* No driver names the type of its memory. A bus as wide as a stack of HBM is that. */
+static inline bool sl_has_stacked_memory(const sl_caps *caps) {
+    return caps->memory_bus_bits >= 1024;
+}
+
 /* A back end puts each of these two first in a struct of its own. */
 typedef struct sl_device {
     const struct sl_device_ops *ops;
@@ -102,6 +107,8 @@ typedef struct sl_device_ops {
     uint64_t (*free_bytes)(sl_device *device);
     /* See core/paging.h. */
     const struct sl_paging_ops *paging;
+    /* See core/monitor.h. */
+    const struct sl_monitor_ops *monitor;
 
     /* These are for a device whose memory is not the host's, which has them all. */
 

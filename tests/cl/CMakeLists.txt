@@ -18,7 +18,7 @@ endforeach()
 sl_device_run(cl-choices.tuned cl-choices ENV SEALEVEL_DEVICES=cpu SEALEVEL_TUNE=eager)
 
 add_library(cl_mock_cuda SHARED mock_cuda.c mock_cuda_sharing.c mock_cuda_streams.c mock_cuda_kernels.c mock_cuda_defaults.c)
-add_library(cl_mock_nvml SHARED mock_nvml.c)
+add_library(cl_mock_nvml SHARED mock_nvml.c mock_nvml_sensors.c)
 foreach(mock cl_mock_cuda cl_mock_nvml)
   target_include_directories(${mock} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   set_target_properties(${mock} PROPERTIES C_VISIBILITY_PRESET default NO_SONAME ON)

@@ -18,6 +18,11 @@ typedef struct {
     _Atomic int launches, graph_launches, copies, timings, waits; /* Calls so far. */
     _Atomic int graphs;                                           /* That exist. */
     float milliseconds;                                           /* Between any two events. */
+    uint64_t sampled;                                             /* When the first card's use was last sampled. */
 } mock_machine;
+
+struct nvml_device {
+    unsigned index;
+};
 
 extern mock_machine machine;

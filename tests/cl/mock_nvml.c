@@ -8,9 +8,7 @@
 #define DECLARE(name, ...) nvml_result name(__VA_ARGS__);
 SL_NVML_FUNCTIONS(DECLARE) /* NOLINT(misc-use-internal-linkage) */
 
-static struct nvml_device {
-    unsigned index;
-} cards[] = {{0}, {1}};
+static struct nvml_device cards[] = {{0}, {1}};
 
 nvml_result nvmlInit_v2(void) {
     return 0;
@@ -48,7 +46,8 @@ nvml_result nvmlDeviceGetNvLinkRemotePciInfo_v2(nvml_device device, [[maybe_unus
     return 0;
 }
 
-nvml_result nvmlDeviceGetFieldValues([[maybe_unused]] nvml_device device, int count, nvml_field *fields) {
-    fields->number = 25000;
-    return count != 1 || fields->field != NVML_FIELD_NVLINK_MB_PER_SECOND;
+nvml_result nvmlDeviceGetFieldValues(nvml_device device, int count, nvml_field *fields) {
+    bool is_temperature = fields->field == NVML_FIELD_MEMORY_TEMPERATURE;
+    fields->number = is_temperature ? 60 * (device->index == 0) : 25000;
+    return count != 1 || (!is_temperature && fields->field != NVML_FIELD_NVLINK_MB_PER_SECOND);
 }

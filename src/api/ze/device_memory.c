@@ -5,14 +5,12 @@
 
 #include <stdio.h>
 
-/* No driver names the type of its memory, and the API has no word for "unknown". A bus as wide as a stack of HBM is
- * that. DPC++ chains this struct on every query, so nothing is measured for it. */
+/* The API has no word for an unknown type. DPC++ chains this struct on every query, so nothing is measured for it. */
 static void describe_modules(const sl_caps *caps, ze_device_memory_ext_properties_t *out) {
-    enum { HBM_STACK_BITS = 1024 };
     SL_ZE_SET(out, .physicalSize = caps->memory_bytes,
-              .type = caps->host_memory                         ? ZE_DEVICE_MEMORY_EXT_TYPE_DDR
-                      : caps->memory_bus_bits >= HBM_STACK_BITS ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM
-                                                                : ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6);
+              .type = caps->host_memory             ? ZE_DEVICE_MEMORY_EXT_TYPE_DDR
+                      : sl_has_stacked_memory(caps) ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM
+                                                    : ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6);
     out->readBandwidth = out->writeBandwidth = sl_ze_bandwidth(sl_memory_speed(caps), &out->bandwidthUnit);
 }
 

@@ -22,6 +22,7 @@ ze_result_t sl_zeKernelCreate(ze_module_handle_t module, const ze_kernel_desc_t 
     for (int d = 0; d < 3; d++)
         kernel->group_size[d] = SL_MAX(info->required_group_size[d], 1);
     kernel->context = module->context;
+    kernel->profile_flags = module->profile_flags;
     *out = kernel;
     return ZE_RESULT_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #include "api/ze/log.h"
 #include "base/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Gives null after the last word. A quote that is left open runs to the end. */
@@ -35,6 +36,14 @@ static const char *translate_flags(const char *flags, char *room) {
     }
     disabled |= level && strcmp(level + (*level == 'O'), "0") == 0;
     return forms[disabled ? 1 + debug : 0][exact];
+}
+
+static zet_profile_flags_t profile_flags_in(const char *flags) {
+    static const char name[] = "-zet-profile-flags ";
+    const char *option = flags ? strstr(flags, name) : NULL;
+    return option ? strtoul(option + strlen(name), NULL, 16) &
+                        (ZET_PROFILE_FLAG_REGISTER_REALLOCATION | ZET_PROFILE_FLAG_FREE_REGISTER_INFO)
+                  : 0;
 }
 
 static sl_status read_constants(const ze_module_constants_t *given, sl_arena *arena, sl_source *source) {
@@ -133,8 +142,11 @@ ze_result_t sl_zeModuleCreate(ze_context_handle_t context, ze_device_handle_t de
         program ? build_program(desc->format, program, &build) : build_input(desc, SL_BUILD_EXECUTABLE, &build);
     if (result == ZE_RESULT_SUCCESS)
         result = sl_to_ze(open_module(device->core, build, out));
-    if (result == ZE_RESULT_SUCCESS)
+    if (result == ZE_RESULT_SUCCESS) {
         (*out)->context = context;
+        (*out)->profile_flags =
+            profile_flags_in(program || desc->format != ZE_MODULE_FORMAT_IL_SPIRV ? NULL : desc->pBuildFlags);
+    }
     if (result != ZE_RESULT_SUCCESS)
         (void)fputs(sl_message(), text);
     else if (sl_check_complete(&build->program) != SL_OK)

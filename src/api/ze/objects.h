@@ -45,6 +45,7 @@ struct _ze_module_handle_t {
     ze_handle_t tables;
     sl_linkable core;
     ze_context_handle_t context;
+    zet_profile_flags_t profile_flags;
 };
 
 struct _ze_kernel_handle_t {
@@ -53,6 +54,7 @@ struct _ze_kernel_handle_t {
     ze_context_handle_t context;
     uint32_t group_size[3], offset[3];
     ze_kernel_indirect_access_flags_t indirect_access;
+    zet_profile_flags_t profile_flags; /* Its module's. */
 };
 
 struct _ze_event_handle_t {

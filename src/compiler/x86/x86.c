@@ -5,6 +5,7 @@
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
 
+#include <llvm-c/BitReader.h>
 #include <string.h>
 
 /* Levels, not models: code follows what the processor can do, whatever it calls itself. */
@@ -46,6 +47,16 @@ static sl_status make_entry(sl_job *job, uint64_t local_bytes, sl_code *out) {
     if (job->request != asked) /* A tile is one group, whose shape the runtime knows as it asked for it. */
         memcpy(out->tile, asked->variant.group_size, sizeof out->tile);
     return SL_OK;
+}
+
+sl_status sl_compile_whole_module(sl_job *job, sl_arena *arena, sl_code *out) {
+    sl_span bitcode = job->request->program->bitcode;
+    LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(bitcode.data, bitcode.size, "module", false);
+    bool failed = LLVMParseBitcodeInContext2(job->context, buffer, &job->module);
+    LLVMDisposeMemoryBuffer(buffer);
+    SL_TRY(failed ? SL_INTERNAL : choose_target(job, LLVMCodeGenLevelNone));
+    out->symbol = "";
+    return sl_job_emit(job, LLVMObjectFile, arena, &out->image);
 }
 
 static bool is_for_debugger(const sl_request *request) {

@@ -6,6 +6,10 @@
 sl_status sl_cpu_alloc(sl_memory *memory);
 void sl_cpu_free(const sl_memory *memory);
 uint64_t sl_cpu_free_bytes(sl_device *device);
+/* Of this process's device and shared memory. */
+uint64_t sl_cpu_allocated_bytes(void);
+
+extern const struct sl_monitor_ops sl_cpu_monitor;
 
 sl_status sl_cpu_load(sl_device *device, sl_binary *binary);
 void sl_cpu_unload(sl_device *device, sl_binary *binary);

@@ -92,6 +92,7 @@ static const sl_device_ops cpu_ops = {
     .free = sl_cpu_free,
     .free_bytes = sl_cpu_free_bytes,
     .paging = &sl_host_paging,
+    .monitor = &sl_cpu_monitor,
     .load = sl_cpu_load,
     .unload = sl_cpu_unload,
     .open = sl_cpu_open,

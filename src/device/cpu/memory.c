@@ -164,6 +164,12 @@ static sl_span get_padded_block(uint64_t before, uint64_t size, uint64_t after) 
     return (sl_span){block, size};
 }
 
+static _Atomic uint64_t allocated_bytes;
+
+uint64_t sl_cpu_allocated_bytes(void) {
+    return allocated_bytes;
+}
+
 sl_status sl_cpu_alloc(sl_memory *memory) {
     static _Atomic uint32_t turn;
     uint64_t size, stagger = 0;
@@ -192,6 +198,7 @@ sl_status sl_cpu_alloc(sl_memory *memory) {
         return sl_fail(memory->kind == SL_MEMORY_HOST ? SL_NO_HOST_MEMORY : SL_NO_DEVICE_MEMORY,
                        "cannot allocate %" PRIu64 " bytes", memory->size);
     memory->address = (void *)sl_round_up((uintptr_t)memory->backing.data + stagger, memory->alignment);
+    allocated_bytes += memory->kind == SL_MEMORY_HOST ? 0 : memory->size;
     return SL_OK;
 }
 
@@ -205,6 +212,7 @@ static bool make_private(const sl_memory *memory) {
 void sl_cpu_free(const sl_memory *memory) {
     sl_span backing = memory->backing;
     uint64_t limit = memory->device->caps.memory_bytes / SPARE_SHARE;
+    allocated_bytes -= memory->kind == SL_MEMORY_HOST ? 0 : memory->size;
     if (memory->roomy)
         roomy_count--;
     if (backing.size < LARGE_BYTES) {

@@ -14,6 +14,7 @@ static const sl_device_ops gpu_ops = {
     .reserve = sl_gpu_reserve,
     .unreserve = sl_gpu_unreserve,
     .paging = &sl_gpu_paging,
+    .monitor = &sl_gpu_monitor,
     .free_bytes = sl_gpu_free_bytes,
     .pin = sl_gpu_pin,
     .unpin = sl_gpu_unpin,

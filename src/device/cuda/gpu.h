@@ -98,6 +98,9 @@ uint32_t sl_gpu_peer(sl_device *device, sl_device *other);
 sl_status sl_gpu_join(sl_device *device, sl_device *other);
 uint64_t sl_gpu_free_bytes(sl_device *device);
 
+/* monitor.c */
+extern const struct sl_monitor_ops sl_gpu_monitor;
+
 /* links.c */
 sl_pcie_link sl_gpu_pcie(sl_device *device);
 sl_route sl_gpu_route(sl_device *device, sl_device *other);

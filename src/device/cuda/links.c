@@ -1,46 +1,14 @@
-/* A card's links to the host and to other cards. The management library that knows them is loaded on the first
- * question, since starting it takes time. */
-#include "base/log.h"
+/* A card's links to the host and to other cards. */
 #include "core/bandwidth.h"
 #include "device/cuda/gpu.h"
 #include "device/cuda/nvml.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
-
-#define FIELD(name, ...) nvml_result (*name)(__VA_ARGS__); /* NOLINT(bugprone-macro-parentheses) */
-static struct {
-    SL_NVML_FUNCTIONS(FIELD)
-    bool ready;
-} nvml;
-
-static void load_nvml(void) {
-    void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
-    bool whole = library;
-#define FIND(name, ...) whole = whole && (*(void **)&nvml.name = dlsym(library, #name));
-    SL_NVML_FUNCTIONS(FIND)
-    nvml.ready = whole && nvml.nvmlInit_v2() == 0;
-    if (!nvml.ready)
-        sl_log(SL_LOG_INFO, "libnvidia-ml.so.1 is not usable, so the links of GPUs are unknown");
-}
-
-/* Null if the library does not know it. */
-static nvml_device card_of(const sl_device *device) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_nvml);
-    char name[40];
-    const sl_caps *caps = &device->caps;
-    (void)snprintf(name, sizeof name, "%08x:%02x:%02x.0", caps->pci.domain, caps->pci.bus, caps->pci.device);
-    nvml_device card;
-    return nvml.ready && nvml.nvmlDeviceGetHandleByPciBusId_v2(name, &card) == 0 ? card : NULL;
-}
-
 /* An idle card drops to the first generation, so we take the highest that it and its slot share. */
 sl_pcie_link sl_gpu_pcie(sl_device *device) {
-    nvml_device card = card_of(device);
+    nvml_device card = sl_nvml_card(device);
     sl_pcie_link link;
-    bool known = card && nvml.nvmlDeviceGetMaxPcieLinkGeneration(card, &link.generation) == 0 &&
-                 nvml.nvmlDeviceGetCurrPcieLinkWidth(card, &link.lanes) == 0;
+    bool known = SL_NVML(nvmlDeviceGetMaxPcieLinkGeneration, card, &link.generation) &&
+                 SL_NVML(nvmlDeviceGetCurrPcieLinkWidth, card, &link.lanes);
     return known ? link : (sl_pcie_link){0};
 }
 
@@ -51,20 +19,20 @@ typedef struct {
 
 static sl_nvlinks count_nvlinks(const sl_device *device, const sl_caps *peer) {
     sl_nvlinks links = {0};
-    nvml_device card = card_of(device);
+    nvml_device card = sl_nvml_card(device);
     for (unsigned link = 0; card && link < NVML_MAX_NVLINKS; link++) {
         int active = 0, type = 0;
         nvml_pci_address end;
-        if (nvml.nvmlDeviceGetNvLinkState(card, link, &active) != 0 || !active)
+        if (!SL_NVML(nvmlDeviceGetNvLinkState, card, link, &active) || !active)
             continue;
-        if (nvml.nvmlDeviceGetNvLinkRemoteDeviceType(card, link, &type) == 0 && type == NVML_NVLINK_TO_SWITCH)
+        if (SL_NVML(nvmlDeviceGetNvLinkRemoteDeviceType, card, link, &type) && type == NVML_NVLINK_TO_SWITCH)
             links.to_switches++;
-        else if (nvml.nvmlDeviceGetNvLinkRemotePciInfo_v2(card, link, &end) == 0)
+        else if (SL_NVML(nvmlDeviceGetNvLinkRemotePciInfo_v2, card, link, &end))
             links.to_peer +=
                 end.domain == peer->pci.domain && end.bus == peer->pci.bus && end.device == peer->pci.device;
     }
     nvml_field speed = {.field = NVML_FIELD_NVLINK_MB_PER_SECOND};
-    if (card && nvml.nvmlDeviceGetFieldValues(card, 1, &speed) == 0 && speed.result == 0)
+    if (SL_NVML(nvmlDeviceGetFieldValues, card, 1, &speed) && speed.result == 0)
         links.speed = speed.number * UINT64_C(1000000);
     return links;
 }
