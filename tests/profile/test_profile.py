@@ -21,11 +21,9 @@ DEVICES = os.environ.get("SEALEVEL_DEVICES", "cpu")
 ITEMS = 4096
 CACHE = tempfile.TemporaryDirectory()
 # Loaders differ in the order of platforms, so the subject gets only one.
-SETTINGS = {
-    "SEALEVEL_DEVICES": DEVICES,
-    "XDG_CACHE_HOME": CACHE.name,
-    "OCL_ICD_VENDORS": str(BUILD / "lib/libsealevel.so"),
-}
+Path(CACHE.name, "only.icd").write_text(f"{BUILD}/lib/libsealevel.so\n")
+SETTINGS = {"SEALEVEL_DEVICES": DEVICES, "XDG_CACHE_HOME": CACHE.name, "OCL_ICD_VENDORS": f"{CACHE.name}/"}
+SETTINGS |= {name: os.environ[name] for name in ("LD_LIBRARY_PATH", "CUDA_VISIBLE_DEVICES") if name in os.environ}
 on_cpu = unittest.skipUnless(DEVICES == "cpu", "needs the CPU device")
 
 
@@ -206,6 +204,6 @@ class Programs(ProfileTest):
 
 
 if __name__ == "__main__":
-    if subprocess.run([SUBJECT], env=os.environ | SETTINGS, check=False).returncode == 77:
+    if subprocess.run([SUBJECT], env=SETTINGS | {"PATH": os.environ["PATH"]}, check=False).returncode == 77:
         sys.exit(77)
     unittest.main()
