@@ -93,7 +93,7 @@ typedef struct sl_batch {
     /* The device sets `start` and `end`, on the clock of sl_now, before it reports. Implies `observed`. */
     bool timed;
     uint64_t start, end;
-    const sl_binary *ran; /* A device that runs other code for the first command of a timed batch names it here. */
+    const sl_binary *ran; /* In a timed batch of one launch: the code that the device ran in its place, or null. */
     /* Null for commands that run once. Otherwise a slot, at first null, that comes back with every run of the same
      * commands. The device may keep a recording there, which it gets back through `forget`. Two streams may use one
      * slot at once. */

@@ -69,6 +69,7 @@ static sl_status call_kernel(cu_stream stream, const cu_kernel_call *call, bool 
 
 static sl_status issue_launch(sl_gpu_stream *stream, const sl_batch *batch, const sl_launch *launch) {
     sl_turn turn = sl_tuner_pick(launch);
+    ((sl_batch *)batch)->ran = turn.binary;
     sl_gpu_call call;
     SL_TRY(sl_gpu_launch_call(stream->gpu, launch, turn.binary, &call));
     bool timed = turn.timed && sl_stopwatch_start(stream, batch, launch, turn);
