@@ -90,6 +90,7 @@ static const sl_setting table[] = {
     {"SEALEVEL_TUNE", parse_choice, &values.tune, "on|off|eager", 0, NULL},
     {"SEALEVEL_CACHE", parse_number_or_off, &values.cache_mib, "off, or a size in MiB", 1 << 20, NULL},
     {"SEALEVEL_ZE_CPU_TYPE", parse_choice, &values.ze_as_cpu, "gpu|cpu", 0, NULL},
+    {"SEALEVEL_METRIC_TYPES", parse_choice, &values.metric_types, "auto|standard|intel", 0, NULL},
     {"SEALEVEL_VENDOR_ID", parse_number, &values.vendor_id, "a PCI vendor id, such as 0x8086", UINT16_MAX, NULL},
     {"SEALEVEL_PROFILE", parse_mask, &values.profile, "perf|timeline|metrics", 0, &values.profile_folder},
 };

@@ -6,6 +6,7 @@
 enum { SL_DEVICES_CPU = 1, SL_DEVICES_CUDA = 2 };
 enum { SL_TUNE_ON, SL_TUNE_OFF, SL_TUNE_EAGER };
 enum { SL_PROFILE_PERF = 1, SL_PROFILE_TIMELINE = 2, SL_PROFILE_METRICS = 4 };
+enum { SL_METRIC_TYPES_AUTO, SL_METRIC_TYPES_STANDARD, SL_METRIC_TYPES_INTEL };
 enum { SL_MAX_THREADS = 1024 };
 
 /* A number that is zero leaves the choice to the driver. */
@@ -18,6 +19,7 @@ typedef struct {
     uint32_t tune;              /* SL_TUNE_*. */
     uint32_t ze_as_cpu;         /* Level Zero reports the CPU device as a CPU. */
     uint32_t vendor_id;         /* To report for every device. */
+    uint32_t metric_types;      /* SL_METRIC_TYPES_*. */
     uint32_t cache_mib;         /* The limit of the kernel cache. Zero turns it off. */
     uint32_t profile;           /* A mask of SL_PROFILE_*. */
     const char *profile_folder; /* For the records of `sealevel profile`, or null. */

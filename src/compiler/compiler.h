@@ -192,6 +192,7 @@ typedef struct {
     uint32_t group_size[3];
     bool zero_offset; /* The global offset is zero in every dimension. */
     bool partial;     /* The launch is a part of the sl_whole_range in its header. */
+    bool counts;      /* The code adds what it does to the counters of compiler/counters.h. */
     /* The modes of its images and samplers are those in `block`, for which `modes` stands in the key. Without a
      * block, images are taken to be RGBA8. */
     const uint8_t *block;
@@ -211,7 +212,7 @@ typedef struct {
 static inline sl_variant_key sl_key_of_variant(const sl_variant *v) {
     return (sl_variant_key){{v->group_size[0], v->group_size[1], v->group_size[2], v->lanes | (uint32_t)v->rows << 16,
                              v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4 |
-                                 v->lane_dimension << 5,
+                                 v->lane_dimension << 5 | v->counts << 15,
                              (uint32_t)v->modes, (uint32_t)(v->modes >> 32)}};
 }
 

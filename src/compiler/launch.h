@@ -19,6 +19,7 @@ typedef struct {
     uint32_t work_dim;
     uint32_t local_args_bytes; /* The size of all local-memory arguments together. */
     sl_whole_range whole;      /* Only for a variant that is `partial`. */
+    uint64_t counters;         /* Only for one that `counts`: the device address of an sl_counter_block. */
 } sl_launch_header;
 
 enum {

@@ -18,6 +18,7 @@ typedef struct {
     sl_code code;
     struct sl_tuner *tuner; /* Finds faster forms of it. May be null. */
     sl_record_ref record;   /* For the profiler. */
+    struct sl_module *module;
     /* The device's `load` sets these. */
     void *loaded;
     sl_span machine_code; /* What a disassembler takes: an ELF object or a cubin. */

@@ -49,12 +49,18 @@ static inline uint32_t sl_native_vector_width(const sl_caps *caps, uint32_t elem
 static inline bool sl_has_stacked_memory(const sl_caps *caps) {
     return caps->memory_bus_bits >= 1024;
 }
+struct sl_queue;
+struct sl_counts;
 
 /* A back end puts each of these two first in a struct of its own. */
 typedef struct sl_device {
     const struct sl_device_ops *ops;
     sl_caps caps;
     sl_record_ref record, transfers[SL_TRANSFER_KINDS]; /* For the profiler. */
+    /* For core/meter.h. */
+    _Atomic bool metered;
+    struct sl_meter *_Atomic meter;
+    void (*count_listener)(const struct sl_queue *queue, const sl_launch *launch, const struct sl_counts *counts);
 } sl_device;
 
 typedef struct {
@@ -109,6 +115,8 @@ typedef struct sl_device_ops {
     const struct sl_paging_ops *paging;
     /* See core/monitor.h. */
     const struct sl_monitor_ops *monitor;
+    /* Optional. See core/counters.h. */
+    const struct sl_counter_ops *counters;
 
     /* These are for a device whose memory is not the host's, which has them all. */
 

@@ -274,6 +274,7 @@ static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_
     facts.merge[0] = late || (large && global[0] >= MERGE_WIDTH);
     facts.merge[1] = late ? range->group_size[1] > 1 : large && global[1] >= MERGE_HEIGHT;
     sl_variant variant = variant_for(caps, range->group_size, facts);
+    variant.counts = list->device->count_listener != NULL; /* No other code would ever run. */
     sl_command command = {.kind = SL_COMMAND_LAUNCH, .launch.cooperative = range->cooperative};
     SL_TRY(sl_module_binary(kernel->module, kernel->info, &variant, &command.launch.binary));
     SL_TRY(capture(list, kernel, range, whole, &command.launch));

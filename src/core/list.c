@@ -99,7 +99,7 @@ void sl_list_end_use(sl_list *list) {
     sl_list_release(list);
 }
 
-static sl_status add_step(sl_list *list, sl_step_kind kind) {
+sl_status sl_list_add_step(sl_list *list, sl_step_kind kind) {
     sl_step *step;
     SL_TRY(sl_list_alloc(list, sizeof *step, (void **)&step));
     step->kind = kind;
@@ -112,7 +112,7 @@ static sl_status add_step(sl_list *list, sl_step_kind kind) {
 /* Makes the last step a batch that can take more commands. */
 static sl_status open_batch(sl_list *list) {
     bool open = list->last && list->last->kind == SL_STEP_RUN && !list->last->observed;
-    return open ? SL_OK : add_step(list, SL_STEP_RUN);
+    return open ? SL_OK : sl_list_add_step(list, SL_STEP_RUN);
 }
 
 sl_status sl_list_observe(sl_list *list) {
@@ -132,7 +132,7 @@ static sl_status add_wait(sl_list *list, sl_event *event) {
     SL_TRY(hold_step_event(list, event));
     if (event->storage) /* Earlier commands may change its word, so the wait begins when they have ended. */
         SL_TRY(sl_list_observe(list));
-    SL_TRY(add_step(list, SL_STEP_WAIT));
+    SL_TRY(sl_list_add_step(list, SL_STEP_WAIT));
     list->last->event = event;
     return SL_OK;
 }
@@ -148,7 +148,7 @@ sl_status sl_list_wait(sl_list *list, sl_event *event) {
 
 static sl_status add_call(sl_list *list, const sl_action *action) {
     SL_TRY(sl_list_observe(list));
-    SL_TRY(add_step(list, action->is_errand ? SL_STEP_ERRAND : SL_STEP_CALL));
+    SL_TRY(sl_list_add_step(list, action->is_errand ? SL_STEP_ERRAND : SL_STEP_CALL));
     list->last->call = action->call;
     list->last->data = action->data;
     return SL_OK;
@@ -156,7 +156,7 @@ static sl_status add_call(sl_list *list, const sl_action *action) {
 
 static sl_status add_together(sl_list *list, const sl_action *action, bool timed) {
     /* Times must cover this action alone. */
-    SL_TRY(timed ? add_step(list, SL_STEP_RUN) : open_batch(list));
+    SL_TRY(timed ? sl_list_add_step(list, SL_STEP_RUN) : open_batch(list));
     sl_step *step = list->last;
     step->timed = timed;
     if (!action->commands)
@@ -183,7 +183,7 @@ static sl_status add_apart(sl_list *list, const sl_action *action, bool timed) {
     for (sl_command *command = action->commands, *next; command; command = next) {
         next = (sl_command *)command->next;
         command->next = NULL;
-        SL_TRY(add_step(list, SL_STEP_RUN));
+        SL_TRY(sl_list_add_step(list, SL_STEP_RUN));
         *list->last = (sl_step){.kind = SL_STEP_RUN,
                                 .observed = true,
                                 .timed = timed || list->profiled,
@@ -228,7 +228,7 @@ sl_status sl_list_add(sl_list *list, const sl_action *action, sl_event *signal) 
 sl_status sl_list_open_span(sl_list *list, const sl_event *signal) {
     if (!signal || !signal->timed)
         return SL_OK;
-    SL_TRY(add_step(list, SL_STEP_RUN));
+    SL_TRY(sl_list_add_step(list, SL_STEP_RUN));
     list->last->observed = list->last->timed = list->last->spans = true;
     return SL_OK;
 }

@@ -25,6 +25,7 @@ typedef struct sl_step {
     sl_event *event;
     sl_event *counted; /* Null, or the counted event that stands for `event` from each submission on. */
     sl_command *commands, *last_command; /* A late launch is alone in its step. */
+    struct sl_probe *probe;              /* See core/meter.h. */
     void *_Atomic replay;
     sl_host_call *call;
     void *data;
@@ -42,6 +43,7 @@ typedef struct {
     sl_device *device;
     bool replayed; /* It is likely to run many times. If it is not, it sets a counted event only once. */
     bool profiled; /* See core/profile.h. A list without a context is the driver's own, and never is. */
+    bool is_copy;  /* Of another, for one run. See core/meter.h. */
     bool has_uses; /* Of counted events. */
     sl_arena arena;
     sl_step *first, *last;
@@ -60,6 +62,8 @@ typedef struct {
 sl_status sl_list_create(sl_context *context, sl_device *device, bool replayed, sl_list **out);
 void sl_list_release(sl_list *list);
 
+/* Makes list->last a new step that is otherwise zero. */
+sl_status sl_list_add_step(sl_list *list, sl_step_kind kind);
 sl_status sl_list_wait(sl_list *list, sl_event *event);
 /* `signal` may be null. */
 sl_status sl_list_add(sl_list *list, const sl_action *action, sl_event *signal);

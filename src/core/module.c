@@ -132,11 +132,12 @@ static sl_status compile_and_load(const sl_module *module, const sl_facts *facts
     return module->device->ops->load(module->device, binary);
 }
 
-static sl_status make_binary(const sl_module *module, sl_binary wanted, const sl_facts *facts, sl_compiled **out) {
+static sl_status make_binary(sl_module *module, sl_binary wanted, const sl_facts *facts, sl_compiled **out) {
     sl_compiled *compiled = sl_calloc(1, sizeof *compiled);
     if (!compiled)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel");
     compiled->binary = wanted;
+    compiled->binary.module = module;
     uint64_t start = sl_now();
     sl_status status = compile_and_load(module, facts, compiled);
     if (status != SL_OK) {
@@ -209,7 +210,8 @@ const sl_binary *sl_module_latest_binary(const sl_module *module, const sl_kerne
     const sl_compiled *latest = NULL;
     const sl_compiled *compiled = module->variants[kernel - module->program.kernels].newest;
     for (; compiled; compiled = compiled->older)
-        if (has_group_size(&compiled->binary.variant, group_size) && (!latest || compiled->last_use > latest->last_use))
+        if (has_group_size(&compiled->binary.variant, group_size) && !compiled->binary.variant.counts &&
+            (!latest || compiled->last_use > latest->last_use))
             latest = compiled;
     return latest ? &latest->binary : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "core/late.h"
+#include "core/meter.h"
 #include "core/profile.h"
 #include "core/submission.h"
 #include "core/watch.h"
@@ -99,6 +100,8 @@ static bool start_batch(sl_queue *queue, sl_entry *entry) {
 
 static void send_batch(sl_queue *queue, sl_entry *entry, sl_chores *chores) {
     sl_batch *batch = &entry->batch;
+    if (entry->step->probe)
+        sl_probe_sent(entry->step->probe);
     if (sl_is_late(batch->commands) && queue->fault == SL_OK)
         record_fault(queue, sl_stage_launch(&queue->stage, entry->step->commands, &batch->commands));
     if (!batch->commands && !batch->timed && entry == queue->oldest)
@@ -135,6 +138,12 @@ static bool comes_alone(const sl_entry *entry) {
     return step->kind != SL_STEP_RUN || sl_is_late(step->commands);
 }
 
+static _Thread_local const sl_queue *calling;
+
+const sl_queue *sl_queue_calling(void) {
+    return calling;
+}
+
 static bool send_next(sl_queue *queue, sl_chores *chores) {
     sl_entry *entry = queue->unsent;
     if (!entry || (entry != queue->oldest && comes_alone(entry)))
@@ -145,7 +154,10 @@ static bool send_next(sl_queue *queue, sl_chores *chores) {
             return false;
         break;
     case SL_STEP_RUN: send_batch(queue, entry, chores); break;
-    case SL_STEP_CALL: entry->step->call(entry->step->data); break;
+    case SL_STEP_CALL:
+        calling = queue;
+        entry->step->call(entry->step->data);
+        break;
     case SL_STEP_ERRAND:
         if (!send_errand(queue, chores))
             return false;
@@ -181,6 +193,8 @@ static bool retire_oldest(sl_queue *queue, sl_chores *chores) {
     inherit_loss(queue, entry->followed.queue);
     if (sl_is_late(entry->batch.commands))
         sl_stage_finish(queue->stage);
+    if (entry->step->probe)
+        sl_probe_ended(entry->step->probe, queue, &entry->batch);
     finish_event(queue, entry, chores);
     queue->reached = entry->batch.number;
     queue->oldest = entry->next;
@@ -331,7 +345,8 @@ sl_status sl_queue_submit(sl_queue *queue, sl_list *const *lists, uint32_t count
     sl_status status = sl_queue_check_process(queue);
     sl_submission *chain = NULL;
     while (status == SL_OK && count)
-        status = sl_submission_prepare(lists[--count], &chain);
+        status = queue->stream->device->metered ? sl_meter_prepare(queue, lists[--count], &chain)
+                                                : sl_submission_prepare(lists[--count], &chain);
     if (status == SL_OK) {
         pthread_mutex_lock(&queue->lock);
         status = take_fault(queue);

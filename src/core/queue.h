@@ -26,6 +26,7 @@ typedef struct sl_queue {
     _Atomic bool watched; /* It may be held by a stored event. */
     sl_errand errand;
     struct sl_stage *stage;
+    struct sl_queue_meter *meter;
     uint32_t profile_number; /* Of its track in a timeline. */
     uint64_t started[2];     /* When the latest timed action began, and the latest span. */
     _Atomic sl_status fault;
@@ -45,6 +46,9 @@ sl_queue *sl_queues(void);
 sl_status sl_queue_submit(sl_queue *queue, sl_list *const *lists, uint32_t count);
 /* Gives the point after all that was submitted, and sees to it that the device reports it. */
 sl_status sl_queue_mark(sl_queue *queue, sl_point *out);
+
+/* Within the function of an SL_STEP_CALL: the queue that runs it. */
+const sl_queue *sl_queue_calling(void);
 
 /* Whether it is held by an event, and has nothing on its device whose end will be reported. */
 bool sl_queue_is_stalled(sl_queue *queue);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "core/freeze.h"
+#include "core/live_counters.h"
 #include "core/wait.h"
 
 #include <string.h>
@@ -75,7 +76,7 @@ sl_status sl_context_alloc_pages(sl_context *context, sl_device *device, sl_memo
     sl_allocation model = sl_context_plan(context, device, kind, size, alignment);
     if (kind == SL_MEMORY_SHARED && !model.memory.device->caps.host_memory)
         return sl_fail(SL_UNSUPPORTED, "%s cannot import or export shared allocations", model.memory.device->caps.name);
-    return adopt_pages(context, model, descriptor, out);
+    return adopt_pages(context, model, needs_pinning(&model.memory) ? sl_live_backing(descriptor) : descriptor, out);
 }
 
 sl_status sl_context_borrow(sl_context *context, sl_span pages, bool read_only) {

@@ -69,7 +69,7 @@ void sl_submissions_enqueue(sl_queue *queue, sl_submission *chain) {
     for (; chain; chain = chain->next) {
         sl_entry *entry = chain->entries;
         for (sl_step *step = chain->list->first; step; step = step->next)
-            enqueue_step(queue, entry++, step, chain->list->replayed);
+            enqueue_step(queue, entry++, step, chain->list->replayed && !chain->list->is_copy);
         queue->newest->ends = chain;
     }
 }

@@ -1,4 +1,5 @@
-/* NVIDIA's assembler takes every kernel of the .cl and .spv files on the command line, optimised or not. */
+/* NVIDIA's assembler takes every kernel of the .cl and .spv files on the command line, optimised or not, and
+ * in the variant that counts. */
 #include "compile.h"
 #include "support/producer.h"
 
@@ -26,12 +27,13 @@ static sl_span module_of(const char *path, sl_producer producer) {
     return module;
 }
 
-static void assemble_all(sl_span module) {
+static void assemble_all(sl_span module, bool counts) {
     sl_arena arena = {0};
     const sl_program *program = read_program(&arena, module);
     for (uint32_t i = 0; i < 2 * program->kernel_count; i++) {
         sl_request request = request_for(program, i / 2);
         request.options.unoptimized = i % 2;
+        request.variant.counts = counts && i % 2 == i / 2 % 2;
         request.target.sm = i % 2 ? 70 : 90;
         if (!ptxas_takes(compile(&arena, &request).image.data))
             fail_msg("ptxas refused %s for sm_%u", request.kernel->name, request.target.sm);
@@ -40,9 +42,9 @@ static void assemble_all(sl_span module) {
 }
 
 static void assembles(void **state) {
-    assemble_all(module_of(*state, SL_LLVM_SPIRV_15));
+    assemble_all(module_of(*state, SL_LLVM_SPIRV_15), false);
     if (!strstr(*state, "/bench/"))
-        assemble_all(module_of(*state, SL_BITCODE));
+        assemble_all(module_of(*state, SL_BITCODE), true);
 }
 
 int main(int argc, char **argv) {

@@ -1,4 +1,4 @@
-#include "api/ze/objects.h"
+#include "api/ze/metrics.h"
 
 #include <string.h>
 
@@ -119,6 +119,11 @@ ze_result_t sl_zeDriverGetExtensionProperties(ze_driver_handle_t, uint32_t *coun
         {ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_SUB_ALLOCATIONS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
         {ZE_VIRTUAL_MEM_READONLY_PROPERTIES_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZET_CONCURRENT_METRIC_GROUPS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZET_EXPORT_METRICS_DATA_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZET_GLOBAL_METRICS_TIMESTAMPS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZET_METRIC_EXPORT_MEMORY_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+        {ZET_MULTI_METRICS_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
     };
     for (uint32_t i = 0, n = sl_ze_clamp_count(count, SL_COUNT(extensions), out); i < n; i++)
         out[i] = extensions[i];
@@ -132,7 +137,7 @@ ze_result_t sl_zeDriverGetExtensionFunctionAddress(ze_driver_handle_t, const cha
     const sl_ze_named_function *function = sl_ze_functions;
     while (function->name && strcmp(function->name, name) != 0)
         function++;
-    *address = function->address;
+    *address = function->name ? function->address : sl_ze_intel_metric_function(name);
     return *address ? ZE_RESULT_SUCCESS : sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no function %s", name);
 }
 

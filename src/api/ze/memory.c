@@ -53,6 +53,10 @@ ze_result_t sl_ze_allocate(sl_context *context, sl_device *device, sl_memory_kin
         return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "%zu bytes are more than one allocation can hold", size);
     if (!wishes->types)
         return sl_to_ze(sl_context_alloc(context, device, kind, size, alignment, out));
+    /* A GPU uses a dma-buf where it lies, which must be in the host's memory. */
+    if (kind == SL_MEMORY_DEVICE && !device->caps.host_memory && wishes->imports &&
+        wishes->types == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF)
+        kind = SL_MEMORY_HOST;
     int descriptor;
     SL_ZE_TRY(sl_ze_check_wishes(wishes, device ? device : sl_context_space(context)->device, kind, &descriptor));
     return sl_to_ze(sl_context_alloc_pages(context, device, kind, size, alignment, descriptor, out));
@@ -116,12 +120,15 @@ static sl_ze_place find_place(ze_context_handle_t context, const void *address) 
                                              [SL_MEMORY_DEVICE] = ZE_MEMORY_TYPE_DEVICE,
                                              [SL_MEMORY_SHARED] = ZE_MEMORY_TYPE_SHARED};
     const sl_allocation *allocation = sl_context_find(context->core, address);
-    if (allocation)
-        return (sl_ze_place){{allocation->memory.address, allocation->memory.size},
-                             allocation->origin == SL_ORIGIN_BORROWED ? ZE_MEMORY_TYPE_HOST_IMPORTED
-                                                                      : types[allocation->memory.kind],
+    if (allocation) {
+        const sl_memory *memory = &allocation->memory;
+        /* Only a dma-buf that was imported as a GPU's memory is on the host and yet has a home. */
+        sl_memory_kind kind = memory->kind == SL_MEMORY_HOST && allocation->home ? SL_MEMORY_DEVICE : memory->kind;
+        return (sl_ze_place){{memory->address, memory->size},
+                             allocation->origin == SL_ORIGIN_BORROWED ? ZE_MEMORY_TYPE_HOST_IMPORTED : types[kind],
                              allocation->id,
                              allocation->home};
+    }
     sl_stretch stretch;
     if (!sl_space_find(sl_context_space(context->core), address, &stretch))
         return (sl_ze_place){0};

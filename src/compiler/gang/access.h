@@ -41,6 +41,7 @@ typedef struct sl_access {
     sl_value *value, *root;
     unsigned bytes;
     bool small_object;
+    bool avoids_gather; /* See sl_note_avoided_gathers. */
     sl_sum exact, wrapped;
 
     /* For one layout. */

@@ -124,6 +124,7 @@ static void speculate(sl_emitter *e, const sl_node *node, const LLVMBasicBlockRe
     LLVMPositionBuilderAtEnd(e->builder, not_all);
     LLVMBuildCondBr(e->builder, sl_any(e, sl_mask_row(e, condition, SL_ANY_ROW)), turn_down, ways[1]);
     LLVMPositionBuilderAtEnd(e->builder, turn_down);
+    sl_tally_attempt(e, true);
     LLVMBuildRet(e->builder, sl_i32(e->job, SL_TURNED_DOWN));
 }
 
@@ -230,6 +231,7 @@ LLVMValueRef sl_emit_gang(sl_graph *graph, const char *name) {
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         if (graph->nodes.items[i]->block)
             make_slots(&e, graph->nodes.items[i]);
+    sl_tally_attempt(&e, false);
     for (uint32_t i = 0; i < graph->nodes.count; i++) {
         sl_node *node = graph->nodes.items[i];
         if (!node->reached)

@@ -134,7 +134,7 @@ static sl_work work_of(const sl_graph *graph, const sl_value *value) {
     double rows = sl_row_count(sl_extent_of(graph), value->shape);
     if (value->access)
         return access_work(graph, value->access);
-    if (value->opcode == LLVMPHI && !value->node->joins)
+    if ((value->opcode == LLVMPHI && !value->node->joins) || value->op == SL_OP_TALLY)
         return (sl_work){0, 0};
     if (value->has_effects && !value->op)
         return (sl_work){rows * (8 + graph->layout.lanes * 3.0), rows * 16};

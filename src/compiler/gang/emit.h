@@ -84,5 +84,13 @@ void sl_move_pieces(sl_emitter *e, const sl_access *leader, unsigned row, LLVMVa
 /* exchange.c: one row of a shuffle or a ballot. */
 LLVMValueRef sl_emit_exchange(sl_emitter *e, const sl_value *value, unsigned row);
 
+/* tally.c. The last two write nothing unless the variant counts. */
+void sl_emit_tally(sl_emitter *e, const sl_value *value);
+void sl_tally_gather(sl_emitter *e, const sl_access *leader);
+/* Comes at the start of the gang, and where it turns its block down. */
+void sl_tally_attempt(sl_emitter *e, bool failed);
+/* A gang of one is often chosen because lanes would gather, so those accesses still count as gathers. */
+void sl_note_avoided_gathers(sl_graph *graph);
+
 /* serial.c: what work-items must do one after another, such as atomics. */
 void sl_emit_serial(sl_emitter *e, sl_value *value);

@@ -224,7 +224,7 @@ static void find_live_values(sl_graph *graph) {
     for (uint32_t i = 0; i < graph->values.count; i++)
         graph->values.items[i]->live = false;
     for (uint32_t i = 0; i < graph->values.count; i++)
-        if (graph->values.items[i]->has_effects)
+        if (graph->values.items[i]->has_effects || graph->values.items[i]->op == SL_OP_TALLY)
             mark_live(graph->values.items[i]);
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         if (graph->nodes.items[i]->condition)

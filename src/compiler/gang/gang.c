@@ -68,6 +68,7 @@ sl_status sl_make_gangs(sl_job *job, sl_gangs *out) {
     if (observer->show)
         observer->show(observer->user, "shape", graph->report);
 
+    sl_note_avoided_gathers(graph);
     sl_layout layout = graph->layout;
     out->main = make_gang(graph, "gang");
     if (graph->speculated || !sl_covers_range(job, &layout)) {

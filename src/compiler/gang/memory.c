@@ -57,6 +57,8 @@ static void move_row(sl_emitter *e, const sl_access *leader, sl_way way, unsigne
 }
 
 static void move_rows(sl_emitter *e, const sl_access *leader, sl_way way, sl_loaded loaded) {
+    if (way == SL_WAY_GATHER || leader->avoids_gather)
+        sl_tally_gather(e, leader);
     for (unsigned row = 0; row < row_count(e, leader); row++)
         move_row(e, leader, way, row, loaded[row]);
 }

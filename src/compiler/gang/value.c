@@ -192,6 +192,10 @@ void sl_emit_value(sl_emitter *e, sl_value *value) {
             sl_emit_access(e, value->access);
         return;
     }
+    if (value->op == SL_OP_TALLY) {
+        sl_emit_tally(e, value);
+        return;
+    }
     unsigned count = sl_row_count(sl_extent_of(e->graph), value->shape);
     value->rows = SL_NEW(e->job->arena, LLVMValueRef, count);
     if (value->has_effects && value->opcode != LLVMFence && !value->op) {

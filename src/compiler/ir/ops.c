@@ -31,6 +31,7 @@ static const struct {
     [SL_OP_SUB_GROUP_BARRIER] = {"sl.sub_group_barrier", "v", true},
     [SL_OP_LAUNCH] = {"sl.launch", "p", false},
     [SL_OP_LOCAL_ARGS] = {"sl.local_args", "s", false},
+    [SL_OP_TALLY] = {"sl.tally", "vil", true},
     [SL_OP_POSITION] = {"sl.position", "li", false},
     [SL_OP_RSQRT_ESTIMATE] = {"sl.rsqrt_estimate", "ff", false},
 };
@@ -62,8 +63,9 @@ static LLVMValueRef declare(sl_job *job, sl_op op) {
     bool convergent = op == SL_OP_BARRIER || (op >= SL_OP_SHUFFLE && op <= SL_OP_SUB_GROUP_BARRIER);
     if (convergent)
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
-    if (!ops[op].has_effects) {
-        sl_add_attribute(function, LLVMAttributeFunctionIndex, "memory", 0);
+    if (!ops[op].has_effects || op == SL_OP_TALLY) {
+        enum { OWN_MEMORY_ONLY = 3 << 2 }; /* memory(inaccessiblemem: readwrite) */
+        sl_add_attribute(function, LLVMAttributeFunctionIndex, "memory", op == SL_OP_TALLY ? OWN_MEMORY_ONLY : 0);
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "willreturn", 0);
     }
     if (!ops[op].has_effects && !convergent)

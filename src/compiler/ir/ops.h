@@ -40,6 +40,8 @@ typedef enum {
     SL_OP_LAUNCH,     /* ptr (): the launch block. */
     SL_OP_LOCAL_ARGS, /* local ptr (): the start of the local-memory arguments. */
 
+    SL_OP_TALLY, /* void (i32 counter, i64 amount): see passes/count.h. */
+
     /* On the CPU only. */
     SL_OP_POSITION,       /* i64 (i32 dimension): the global id without the global offset. */
     SL_OP_RSQRT_ESTIMATE, /* float (float): AVX-512's, good to 14 bits. */

@@ -4,6 +4,7 @@
 #include "compiler/ir/build.h"
 #include "compiler/ir/cfg.h"
 #include "compiler/ir/ops.h"
+#include "compiler/passes/count.h"
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
 
@@ -76,6 +77,8 @@ sl_status sl_prepare_kernel(sl_job *job, sl_fields *fields) {
     sl_contract(job);
     sl_mark_fields(job);
     sl_list_fields(job, fields);
+    if (job->request->variant.counts)
+        sl_count_operations(job);
     if (job->request->facts) { /* Only now, so that they cannot change how anything is rounded. */
         sl_apply_facts(job);
         SL_TRY(sl_job_passes(job, "function(sccp," SL_INSTCOMBINE ")"));

@@ -15,6 +15,10 @@ LLVMValueRef sl_ptx_build_shuffle(sl_job *job, LLVMValueRef call);
 LLVMValueRef sl_ptx_build_ballot(sl_job *job, LLVMValueRef call);
 LLVMValueRef sl_ptx_build_sub_group_barrier(sl_job *job, LLVMValueRef call);
 
+/* tally.c: these come before and after sl_ptx_make_entry, the second through sl_total_tallies. */
+void sl_ptx_tally_warps(sl_job *job);
+void sl_ptx_add_sum(sl_job *job, LLVMValueRef address, LLVMValueRef sum);
+
 /* Gives atomics on private memory, which PTX forbids, a path of plain accesses. Runs before LLVM's optimiser, which
  * removes the test wherever it can tell the address space. */
 void sl_ptx_guard_private_atomics(sl_job *job, LLVMValueRef function);

@@ -1,6 +1,7 @@
 /* The back end for NVIDIA GPUs. A work-item is a thread and a work-group is a block. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/cfg.h"
+#include "compiler/passes/count.h"
 #include "compiler/passes/passes.h"
 #include "compiler/ptx/lower.h"
 #include "compiler/stages.h"
@@ -81,12 +82,22 @@ static const char *name_entry(sl_job *job, sl_arena *arena) {
     return name;
 }
 
+static sl_status make_entry(sl_job *job) {
+    if (job->request->variant.counts)
+        sl_ptx_tally_warps(job);
+    sl_ptx_make_entry(job);
+    if (!job->request->variant.counts)
+        return SL_OK;
+    sl_total_tallies(job, sl_ptx_add_sum);
+    return sl_job_passes(job, "function(mem2reg)");
+}
+
 sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     SL_TRY(choose_target(job));
     if (!job->request->options.exact_divide_sqrt)
         each_function(job, allow_inexact_divisions);
     SL_TRY(sl_prepare_kernel(job, &out->fields));
-    sl_ptx_make_entry(job);
+    SL_TRY(make_entry(job));
     bool has_null_locals = sl_ptx_keep_null_locals(job);
     each_function(job, sl_ptx_guard_private_atomics);
     SL_TRY(optimize(job));

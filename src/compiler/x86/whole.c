@@ -52,7 +52,8 @@ bool sl_prefers_whole_vectors(sl_job *job) {
     sl_tally tally = {.alone = 1};
     sl_values insts = sl_instructions(job, job->kernel);
     for (uint32_t i = 0; i < insts.count; i++)
-        count(job, insts.items[i], &tally);
+        if (sl_op_of(insts.items[i]) != SL_OP_TALLY)
+            count(job, insts.items[i], &tally);
     job->components = tally.split / tally.whole;
     unsigned lanes = sl_register_bytes(job) / 4;
     bool fills_registers = tally.split >= tally.whole * SL_MAX(lanes / 4, 2);

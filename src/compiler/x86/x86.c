@@ -2,6 +2,7 @@
 #include "compiler/x86/x86.h"
 
 #include "compiler/debug/steps.h"
+#include "compiler/passes/count.h"
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
 
@@ -83,6 +84,10 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     out->flush_denormals = job->request->options.flush_denormals;
     SL_TRY(sl_job_verify(job));
     SL_TRY(sl_job_passes(job, many_loops ? after_widening_many_loops : after_widening));
+    if (job->request->variant.counts) {
+        sl_total_tallies(job, sl_add_atomically);
+        SL_TRY(sl_job_passes(job, "function(mem2reg,early-cse,adce)"));
+    }
     /* A work-item's own vectors are all that a gang of one can fill registers with. */
     if (out->lanes == 1 && !job->request->options.unoptimized)
         SL_TRY(sl_job_passes(job, "function(slp-vectorizer)"));

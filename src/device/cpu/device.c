@@ -5,6 +5,7 @@
 #include "core/paging.h"
 #include "device/cpu/cgroup.h"
 #include "device/cpu/cpu.h"
+#include "device/cpu/perf.h"
 #include "device/cpu/pool.h"
 #include "device/devices.h"
 
@@ -93,6 +94,7 @@ static const sl_device_ops cpu_ops = {
     .free_bytes = sl_cpu_free_bytes,
     .paging = &sl_host_paging,
     .monitor = &sl_cpu_monitor,
+    .counters = &sl_perf_ops,
     .load = sl_cpu_load,
     .unload = sl_cpu_unload,
     .open = sl_cpu_open,

@@ -1,6 +1,7 @@
 #include "device/cpu/runner.h"
 
 #include "device/cpu/loader.h"
+#include "device/cpu/perf.h"
 
 #include <fenv.h>
 #include <fpu_control.h>
@@ -100,8 +101,13 @@ static void call_kernel(const sl_launch *launch, uint64_t first, uint64_t count)
     unsigned mode = _mm_getcsr(), wanted = DEFAULT_MXCSR | (launch->binary->code.flush_denormals ? MXCSR_FLUSH : 0);
     if ((mode & ~MXCSR_FLAGS) != wanted)
         _mm_setcsr(wanted);
+    bool counted = sl_perf_groups;
+    if (counted)
+        sl_perf_enter();
     sl_call_on_stack(launch->block, runner.scratch.start, first, count, object->entry,
                      runner.stack.start + runner.stack.size);
+    if (counted)
+        sl_perf_leave();
     if (_mm_getcsr() != mode)
         _mm_setcsr(mode);
 }

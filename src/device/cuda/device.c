@@ -25,6 +25,7 @@ static const sl_device_ops gpu_ops = {
     .join = sl_gpu_join,
     .pcie = sl_gpu_pcie,
     .route = sl_gpu_route,
+    .counters = &sl_gpu_counter_ops,
     .load = sl_gpu_load,
     .unload = sl_gpu_unload,
     .open = sl_gpu_open,

@@ -1,6 +1,7 @@
 /* One NVIDIA GPU, as the files of this folder share it. */
 #pragma once
 
+#include "core/counters.h"
 #include "core/paging.h"
 #include "device/cuda/driver.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     cu_context context;
     cu_function fill;
     sl_gpu_clock clock;
+    struct sl_gpu_counters *counters;
     struct {
         pthread_mutex_t lock;
         struct sl_marker *spare;
@@ -100,6 +102,8 @@ uint64_t sl_gpu_free_bytes(sl_device *device);
 
 /* monitor.c */
 extern const struct sl_monitor_ops sl_gpu_monitor;
+/* counters.c */
+extern const sl_counter_ops sl_gpu_counter_ops;
 
 /* links.c */
 sl_pcie_link sl_gpu_pcie(sl_device *device);
