@@ -1,6 +1,7 @@
 #include "core/profile.h"
 
 #include "base/settings.h"
+#include "core/meter.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -158,4 +159,30 @@ void sl_profile_end(sl_queue *queue, const sl_step *step, const sl_batch *batch)
     if (batch->commands) /* A late launch may turn out to be empty. */
         add_run(queue, batch);
     sl_records_unlock();
+}
+
+/* Counts */
+
+static void add_counts(sl_profile_counts *sum, const uint64_t *of) {
+    sum->flops += of[SL_COUNTER_HALF_OPS] + of[SL_COUNTER_FLOAT_OPS] + of[SL_COUNTER_DOUBLE_OPS];
+    sum->double_flops += of[SL_COUNTER_DOUBLE_OPS];
+    sum->bytes_loaded += of[SL_COUNTER_GLOBAL_LOADED];
+    sum->bytes_stored += of[SL_COUNTER_GLOBAL_STORED];
+    sum->gathers += of[SL_COUNTER_GATHERS];
+    sum->scatters += of[SL_COUNTER_SCATTERS];
+    sum->active_lanes += of[SL_COUNTER_ACTIVE_LANES];
+    sum->lanes += of[SL_COUNTER_ALL_LANES];
+}
+
+static void hear_counts(const sl_queue *queue, const sl_launch *launch, const sl_counts *counts) {
+    sl_records_lock();
+    sl_kernel_record *record = kernel_ref(queue->stream->device, launch->binary).record;
+    if (record)
+        add_counts(&record->counts, counts->of);
+    sl_records_unlock();
+}
+
+void sl_profile_prepare(sl_device *device) {
+    if (sl_profiling() && (sl_settings()->profile & SL_PROFILE_METRICS))
+        sl_meter_listen(device, hear_counts);
 }

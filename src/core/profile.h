@@ -5,6 +5,8 @@
 #include "core/queue.h"
 
 bool sl_profiling(void);
+/* Comes once for each device, before its first use. */
+void sl_profile_prepare(sl_device *device);
 
 /* The time from `start` until now went into reading a program, or into making and loading a form of a kernel. These
  * two do nothing unless profiling is on. */

@@ -1,6 +1,7 @@
 #include "device/devices.h"
 
 #include "base/settings.h"
+#include "core/profile.h"
 
 #include <pthread.h>
 
@@ -13,6 +14,8 @@ static void discover(void) {
         sl_cuda_discover(&devices);
     if (allowed & SL_DEVICES_CPU)
         sl_cpu_discover(&devices);
+    for (uint32_t i = 0; i < devices.count; i++)
+        sl_profile_prepare(devices.items[i]);
 }
 
 const sl_device_list *sl_devices(void) {

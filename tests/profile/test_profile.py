@@ -103,6 +103,18 @@ class Figures(ProfileTest):
         self.assertEqual({event["name"] for event in self.slices("compile")}, {"scale"})
 
 
+class Metrics(ProfileTest):
+    def test_counts_are_exact_on_queues_that_run_together(self) -> None:
+        done = self.profile("--metrics", "--", SUBJECT, "threads", "50", "pick", "1")
+        self.assertRegex(done.stderr, r"GB/s +GFLOP/s +lanes +gathers")
+        scale, pick = self.rows()["scale"], self.rows()["pick"]["metrics"]
+        counts = [scale["metrics"][key] for key in ("flops", "bytes_loaded", "bytes_stored", "gathers", "lane_use")]
+        self.assertEqual(counts, [200 * ITEMS * 2, 200 * ITEMS * 4, 200 * ITEMS * 4, 0, 1])
+        self.assertAlmostEqual(scale["metrics"]["gb_per_s"], 200 * ITEMS * 8 / scale["time_ns"], 4)
+        self.assertEqual((pick["bytes_loaded"], pick["gathers"]), (ITEMS, ITEMS // 4))
+        self.assertLess(pick["lane_use"], 0.9)
+
+
 class Names(ProfileTest):
     def module(self, name: bytes) -> str:
         """A SPIR-V module with one empty kernel."""
