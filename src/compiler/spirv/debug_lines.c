@@ -11,8 +11,7 @@ static LLVMDWARFSourceLanguage language_of(const sl_reader *reader) {
     return LLVMDWARFSourceLanguageC_plus_plus_14;
 }
 
-static LLVMMetadataRef make_subprogram(sl_reader *reader, const char *name, const char *link_name, LLVMMetadataRef file,
-                                       uint32_t line) {
+static LLVMMetadataRef make_subprogram(sl_reader *reader, const char *name, const char *link_name, LLVMMetadataRef file, uint32_t line, LLVMMetadataRef result) {
     static const char producer[] = "Sealevel";
     sl_spirv_debug *debug = reader->linker->debug;
     LLVMDIBuilderRef builder = sl_debug_builder(reader->job);
@@ -20,22 +19,29 @@ static LLVMMetadataRef make_subprogram(sl_reader *reader, const char *name, cons
         debug->unit =
             LLVMDIBuilderCreateCompileUnit(builder, language_of(reader), file, producer, strlen(producer), false, "", 0,
                                            0, "", 0, LLVMDWARFEmissionFull, 0, false, false, "", 0, "", 0);
-    LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
+    LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(builder, file, &result, 1, LLVMDIFlagZero);
     return LLVMDIBuilderCreateFunction(builder, file, name, strlen(name), link_name, strlen(link_name), file, line,
                                        type, false, true, line, LLVMDIFlagZero, false);
 }
 
+static LLVMMetadataRef make_function(sl_remark function) {
+    enum { NAME, TYPE, SOURCE, LINE, LINK_NAME = 6, TYPE_RESULT = 1 };
+    LLVMMetadataRef file = sl_remark_file(function, SOURCE), result = NULL;
+    if (!file)
+        return NULL;
+    if (function.reader->linker->debug->level == SL_DEBUG_VARIABLES)
+        result = sl_spirv_debug_type(sl_remark_operand(sl_remark_operand(function, TYPE), TYPE_RESULT), 0);
+    return make_subprogram(function.reader, sl_remark_text(function, NAME), sl_remark_text(function, LINK_NAME), file,
+                           sl_remark_number(function, LINE), result);
+}
+
 static LLVMMetadataRef make_scope(sl_remark scope, unsigned depth) {
-    enum { FUNCTION_NAME, FUNCTION_SOURCE = 2, FUNCTION_LINE, FUNCTION_LINK_NAME = 6 };
     enum { BLOCK_SOURCE, BLOCK_LINE, BLOCK_COLUMN, BLOCK_PARENT, DISCRIMINATOR_PARENT = 2 };
+    if (scope.op == SL_DEBUG_OP(Function))
+        return make_function(scope);
     if (scope.op == SL_DEBUG_OP(LexicalBlockDiscriminator))
         return sl_spirv_scope(sl_remark_operand(scope, DISCRIMINATOR_PARENT), depth + 1);
-    LLVMMetadataRef file = sl_remark_file(scope, scope.op == SL_DEBUG_OP(Function) ? FUNCTION_SOURCE : BLOCK_SOURCE);
-    if (scope.op == SL_DEBUG_OP(Function))
-        return file ? make_subprogram(scope.reader, sl_remark_text(scope, FUNCTION_NAME),
-                                      sl_remark_text(scope, FUNCTION_LINK_NAME), file,
-                                      sl_remark_number(scope, FUNCTION_LINE))
-                    : NULL;
+    LLVMMetadataRef file = sl_remark_file(scope, BLOCK_SOURCE);
     LLVMMetadataRef parent = sl_spirv_scope(sl_remark_operand(scope, BLOCK_PARENT), depth + 1);
     if (!parent || !file || !sl_remark_number(scope, BLOCK_LINE))
         return parent;
@@ -117,7 +123,7 @@ void sl_spirv_begin_lines(sl_reader *reader) {
         }
     }
     if (!debug->own && first_file)
-        debug->own = make_subprogram(reader, sl_spirv_name(function->first), "", first_file, first_line);
+        debug->own = make_subprogram(reader, sl_spirv_name(function->first), "", first_file, first_line, NULL);
     if (!debug->own)
         return;
     sl_map_put(&debug->owners, debug->own, function);
