@@ -7,12 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OPTION_STD = 0x200, OPTION_UNOPTIMIZED, OPTION_EXACT };
+enum { OPTION_STD = 0x200, OPTION_UNOPTIMIZED, OPTION_DEBUG, OPTION_EXACT };
 
 static const struct argp_option options[] = {
     {"kernel", 'k', "NAME", .doc = "The kernel, if the file has several"},
     {"local", 'l', "X[,Y[,Z]]", .doc = "Work-items in a group"},
     {"unoptimized", OPTION_UNOPTIMIZED, .doc = "Run only the passes that code generation needs"},
+    {"debug", OPTION_DEBUG, .doc = "Build for stepping in gdb"},
     {"exact-divide-sqrt", OPTION_EXACT, .doc = "Round float division and square root correctly"},
     {.doc = "For a file of OpenCL C:", .group = 1},
     {"define", 'D', "NAME[=VALUE]", .doc = "Define a macro"},
@@ -27,6 +28,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
     case 'k': kernel->name = text; break;
     case 'l': cli_parse_sizes(text, 1, "--local", kernel->group_size); break;
     case OPTION_UNOPTIMIZED: kernel->options.unoptimized = true; break;
+    case OPTION_DEBUG: kernel->options.unoptimized = kernel->options.steppable = true; break;
     case OPTION_EXACT: kernel->options.exact_divide_sqrt = true; break;
     case 'D':
     case 'I':
@@ -84,7 +86,8 @@ static void compile_text(cli_kernel *kernel) {
     SL_PUSH(&cli_arena, &flags, standard);
     for (uint32_t i = 0; i < kernel->clang_flags.count; i++)
         SL_PUSH(&cli_arena, &flags, kernel->clang_flags.items[i]);
-    const sl_options options = {.clang_flags = flags.items, .clang_flag_count = flags.count};
+    const sl_options options = {
+        .debug_info = kernel->options.steppable, .clang_flags = flags.items, .clang_flag_count = flags.count};
     sl_clang_output *output = SL_NEW(&cli_arena, sl_clang_output, 1);
     const sl_status status = sl_run_clang(&(sl_text){.text = {text, strlen(text)}}, &options, &cli_arena, output);
     const char *preamble = "In file included from <stdin>:1:\n";
@@ -133,6 +136,7 @@ static void settle_group_size(cli_kernel *kernel) {
 
 void cli_load_kernel(cli_kernel *kernel) {
     read_source(kernel);
+    kernel->source.debug = kernel->options.steppable ? SL_DEBUG_VARIABLES : SL_DEBUG_NONE;
     kernel->compiler = open_compiler();
     if (kernel->compiler->read(&kernel->source, &cli_arena, &kernel->program) != SL_OK)
         errx(CLI_FAILED, "%s: %s", kernel->path, kernel->compiler->message());

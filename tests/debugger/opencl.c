@@ -1,5 +1,6 @@
 /* usage: debugger-opencl FILE OPTIONS [SAVED]
- * Runs the kernel `sums` of a text or a stored binary, prints its last result, and may save the binary. */
+ * Runs the kernel `sums` of a text, of two texts with a comma between their names, or of a stored binary, prints its
+ * last result, and may save the binary. */
 #include "support/producer.h"
 
 #include <CL/cl.h>
@@ -19,6 +20,30 @@ static void save(cl_program program, const char *path) {
     free(bytes);
 }
 
+static cl_program load(cl_context context, cl_device_id device, const char *path) {
+    sl_span file = sl_test_read_file(path);
+    cl_program program =
+        strstr(path, ".cl")
+            ? clCreateProgramWithSource(context, 1, (const char **)&file.data, NULL, NULL)
+            : clCreateProgramWithBinary(context, 1, &device, &file.size, (const uint8_t **)&file.data, NULL, NULL);
+    free((void *)file.data);
+    return program;
+}
+
+static cl_program build(cl_context context, cl_device_id device, char *path, const char *options) {
+    cl_program program = load(context, device, path);
+    return clBuildProgram(program, 0, NULL, options, NULL, NULL) ? NULL : program;
+}
+
+static cl_program link_two(cl_context context, cl_device_id device, char *paths, const char *options) {
+    cl_program parts[2];
+    for (size_t i = 0; i < SL_COUNT(parts); i++) {
+        parts[i] = load(context, device, strsep(&paths, ","));
+        clCompileProgram(parts[i], 0, NULL, options, 0, NULL, NULL, NULL, NULL);
+    }
+    return clLinkProgram(context, 0, NULL, NULL, SL_COUNT(parts), parts, NULL, NULL, NULL);
+}
+
 int main(int argc, char **argv) {
     cl_platform_id platform;
     cl_device_id device;
@@ -27,12 +52,8 @@ int main(int argc, char **argv) {
         errx(1, "no file or no device");
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueueWithProperties(context, device, NULL, NULL);
-    sl_span file = sl_test_read_file(argv[1]);
-    cl_program program =
-        strstr(argv[1], ".cl")
-            ? clCreateProgramWithSource(context, 1, (const char **)&file.data, NULL, NULL)
-            : clCreateProgramWithBinary(context, 1, &device, &file.size, (const uint8_t **)&file.data, NULL, NULL);
-    if (clBuildProgram(program, 0, NULL, argv[2], NULL, NULL))
+    cl_program program = (strchr(argv[1], ',') ? link_two : build)(context, device, argv[1], argv[2]);
+    if (!program)
         errx(1, "the build failed");
     if (argc > 3)
         save(program, argv[3]);

@@ -71,6 +71,19 @@ class GdbTest(UserTest):
         shutil.copy(SOURCE, self.folder / "mine.cl")
         for text in ('#line 1 "mine.cl"\n' + SOURCE.read_text(), '#include "mine.cl"'):
             self.steps_through("mine.cl", OPENCL, self.folder / self.write("given.cl", text), "-cl-opt-disable -g")
+        self.steps_through("mine.cl", OPENCL, SOURCE, f"-g -cl-opt-disable -s {self.folder}/mine.cl")
+
+    def test_texts_that_were_compiled_apart_are_shown_apart(self) -> None:
+        self.write("one.cl", "int twice(int x) {\n    return 2 * x;\n}")
+        self.write("two.cl", "int twice(int);\nkernel void sums(global int *p, int n) {\n    p[31] = twice(n);\n}")
+        files = f"{self.folder}/one.cl,{self.folder}/two.cl"
+        answers = self.gdb(["break twice", "run", "up"], OPENCL, files, "-g -cl-opt-disable")
+        self.assertRegex(answers[1], r"program.cl:2\n2\s+return 2 \* x;")
+        self.assertRegex(answers[2], r"2/program.cl:3\n3\s+p\[31\] = twice")
+
+    def test_the_command_runs_a_file_for_the_debugger(self) -> None:
+        program = (self.program, "run", "--debug", SOURCE, "-g", "32", "-l", "8", "int", "int=1")
+        self.assertRegex(self.gdb(["break weigh", "run"], *program)[1], r"weigh \(value=1, .*sums.cl:5")
 
     def test_spirv(self) -> None:
         self.steps_through("sums.cl", LEVEL_ZERO, self.spirv("-O0", "legacy"), "-g -ze-opt-disable")

@@ -15,8 +15,15 @@ const char *sl_node_text(sl_job *job, LLVMMetadataRef node, unsigned index) {
 }
 
 const char *sl_file_name(sl_job *job, LLVMMetadataRef file) {
-    const char *name = file ? sl_node_text(job, file, 0) : "";
+    const char *name = file ? sl_node_text(job, file, SL_FILE_NAME) : "";
     return strncmp(name, "./", 2) == 0 ? name + 2 : name;
+}
+
+/* A file that #line names has no checksum, and the text of the one that names it. */
+bool sl_is_embedded(sl_job *job, LLVMMetadataRef file) {
+    unsigned length = 0;
+    LLVMDIFileGetSource(file, &length);
+    return length && *sl_file_name(job, file) != '/' && sl_node_operand(job, file, SL_FILE_CHECKSUM);
 }
 
 LLVMMetadataRef sl_subprogram_around(sl_job *job, LLVMMetadataRef scope) {

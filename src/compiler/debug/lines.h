@@ -40,6 +40,7 @@ enum {
     SL_SUBPROGRAM_LINK_NAME = 3,
     SL_VARIABLE_NAME = 1,
     SL_VARIABLE_TYPE = 3,
+    SL_FILE_NAME = 0,
     SL_FILE_CHECKSUM = 2,
     SL_UNIT_VARIABLES = 6,
 };
@@ -49,6 +50,8 @@ LLVMMetadataRef sl_node_operand(sl_job *job, LLVMMetadataRef node, unsigned inde
 const char *sl_node_text(sl_job *job, LLVMMetadataRef node, unsigned index);
 
 const char *sl_file_name(sl_job *job, LLVMMetadataRef file);
+/* Whether the node holds the file's text, and its name is one within SL_SOURCE_FOLDER. */
+bool sl_is_embedded(sl_job *job, LLVMMetadataRef file);
 
 /* The function's node that a scope lies in. */
 LLVMMetadataRef sl_subprogram_around(sl_job *job, LLVMMetadataRef scope);

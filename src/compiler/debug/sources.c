@@ -1,8 +1,6 @@
 /* Finds the texts that a debugger could not open by their names: the program's own, and its embedded headers. */
 #include "compiler/debug/steps.h"
 
-#include <string.h>
-
 typedef SL_LIST(char) sl_letters;
 
 static void append(sl_arena *arena, sl_letters *all, const char *text) {
@@ -11,14 +9,10 @@ static void append(sl_arena *arena, sl_letters *all, const char *text) {
     while (*text++);
 }
 
-/* A file that #line names has no checksum, and the text of the one that names it. */
 static void add_file(sl_job *job, sl_arena *arena, sl_letters *all, LLVMMetadataRef file) {
-    const char *name = sl_file_name(job, file);
     unsigned length = 0;
     const char *text = LLVMDIFileGetSource(file, &length);
-    if (!length || *name == '/' || !sl_node_operand(job, file, SL_FILE_CHECKSUM))
-        return;
-    append(arena, all, name);
+    append(arena, all, sl_file_name(job, file));
     for (unsigned i = 0; i < length; i++)
         if (text[i]) /* Hosts leave a NUL at the end of each of their strings. */
             SL_PUSH(arena, all, text[i]);
@@ -36,7 +30,8 @@ sl_span sl_gather_sources(sl_job *job, sl_arena *arena) {
             if (!file || sl_map_get(&seen, file))
                 continue;
             sl_map_put(&seen, file, file);
-            add_file(job, arena, &all, file);
+            if (sl_is_embedded(job, file))
+                add_file(job, arena, &all, file);
         }
     }
     return (sl_span){all.items, all.count};

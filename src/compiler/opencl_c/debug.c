@@ -4,6 +4,24 @@
 
 #include <string.h>
 
+/* Objects that were compiled apart may have different texts under one name. Later ones move to numbered folders. */
+static void tell_files_apart(sl_job *job, LLVMModuleRef linked) {
+    sl_map by_name = {.arena = job->arena};
+    unsigned folders = 1;
+    SL_EACH_FUNCTION (function, linked) {
+        LLVMMetadataRef file = LLVMGetSubprogram(function) ? LLVMDIScopeGetFile(LLVMGetSubprogram(function)) : NULL;
+        if (!file || !sl_is_embedded(job, file))
+            continue;
+        LLVMMetadataRef first = sl_map_get(&by_name, sl_node_operand(job, file, SL_FILE_NAME));
+        if (first && first != file) {
+            const char *name = sl_arena_printf(job->arena, "%u/%s", ++folders, sl_file_name(job, file));
+            LLVMReplaceMDNodeOperandWith(LLVMMetadataAsValue(job->context, file), SL_FILE_NAME,
+                                         LLVMMDStringInContext2(job->context, name, strlen(name)));
+        }
+        sl_map_put(&by_name, sl_node_operand(job, file, SL_FILE_NAME), file);
+    }
+}
+
 void sl_open_debug_info(sl_copier *copier, sl_debug_level wanted) {
     static const char name[] = "llvm.dbg.cu";
     sl_job *job = copier->job;
@@ -14,6 +32,7 @@ void sl_open_debug_info(sl_copier *copier, sl_debug_level wanted) {
         return;
     copier->debug = wanted;
     sl_debug_builder(job);
+    tell_files_apart(job, copier->linked);
     LLVMValueRef *units = SL_NEW(job->arena, LLVMValueRef, count);
     LLVMGetNamedMetadataOperands(copier->linked, name, units);
     for (unsigned i = 0; i < count; i++) {

@@ -43,7 +43,7 @@ static const char *const fixed_flags[] = {
     "-I.", "-MD", "-MTx"};
 
 /* The text goes along, so that a debugger can show it wherever the binary is loaded. */
-static const char *const debug_flags[] = {"-g", "-gdwarf-5", "-gembed-source", "-fdebug-prefix-map=<stdin>=program.cl",
+static const char *const debug_flags[] = {"-g", "-gdwarf-5", "-gembed-source",
                                           ("-fdebug-compilation-dir=" SL_SOURCE_FOLDER)};
 
 /* The first three are clang's standard streams. The headers follow. */
@@ -74,6 +74,10 @@ static bool find_clang(char path[PATH_MAX], struct stat *info) {
     return false;
 }
 
+static const char *name_of_text(const sl_options *options) {
+    return options->file_name ? options->file_name : "program.cl";
+}
+
 sl_digest sl_clang_digest(const sl_text *text, const sl_options *options) {
     char path[PATH_MAX];
     struct stat info;
@@ -81,7 +85,7 @@ sl_digest sl_clang_digest(const sl_text *text, const sl_options *options) {
     if (find_clang(path, &info))
         memcpy(identity, (int64_t[]){info.st_size, info.st_mtime}, sizeof identity);
     sl_digest digest = sl_digest_add((sl_digest){0}, identity, sizeof identity);
-    digest = sl_digest_add(digest, &options->debug_info, sizeof options->debug_info);
+    digest = sl_digest_add(digest, name_of_text(options), options->debug_info ? strlen(name_of_text(options)) : 0);
     for (uint32_t i = 0; i < options->clang_flag_count; i++)
         digest = sl_digest_add(digest, options->clang_flags[i], strlen(options->clang_flags[i]));
     return sl_digest_add(digest, text->text.data, text->text.size);
@@ -123,11 +127,17 @@ static void blank_marks(int file, sl_span text) {
         (void)pwrite(file, "\n   ", strlen(mark), at - start);
 }
 
+static sl_status add_debug_flags(sl_clang_run *run, const sl_options *options) {
+    for (size_t i = 0; i < SL_COUNT(debug_flags); i++)
+        SL_TRY(add_flag(run, debug_flags[i]));
+    return add_flag(run, sl_arena_printf(run->arena, "-fdebug-prefix-map=<stdin>=%s", name_of_text(options)));
+}
+
 static sl_status prepare(sl_clang_run *run, const sl_text *text, const sl_options *options) {
     run->files = SL_NEW(run->arena, int, FIXED_FILES + (size_t)text->header_count);
     run->argv = SL_NEW(run->arena, const char *,
                        SL_COUNT(fixed_flags) + SL_COUNT(debug_flags) + options->clang_flag_count +
-                           4 * (size_t)text->header_count + 2);
+                           4 * (size_t)text->header_count + 3);
     if (!run->files || !run->argv)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory to run " CLANG);
     for (int i = 0; i < FIXED_FILES; i++)
@@ -135,8 +145,8 @@ static sl_status prepare(sl_clang_run *run, const sl_text *text, const sl_option
     blank_marks(run->files[SOURCE], text->text);
     for (size_t i = 0; i < SL_COUNT(fixed_flags); i++)
         SL_TRY(add_flag(run, fixed_flags[i]));
-    for (size_t i = 0; options->debug_info && i < SL_COUNT(debug_flags); i++)
-        SL_TRY(add_flag(run, debug_flags[i]));
+    if (options->debug_info)
+        SL_TRY(add_debug_flags(run, options));
     for (uint32_t i = 0; i < options->clang_flag_count; i++)
         SL_TRY(add_flag(run, options->clang_flags[i]));
     for (uint32_t i = text->header_count; i-- > 0;) /* To clang, the last one counts. */

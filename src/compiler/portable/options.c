@@ -16,6 +16,7 @@ enum {
     LIBRARY_ONLY = 1 << 7,
     FLUSH = 1 << 8,
     DEBUG = 1 << 9,
+    FILE_NAME = 1 << 10,
 };
 
 /* An option that only grants a freedom may have no effect. */
@@ -28,6 +29,7 @@ static const struct {
     {"-w", COMPILE | CLANG},
     {"-Werror", COMPILE | CLANG},
     {"-g", COMPILE | DEBUG},
+    {"-s", COMPILE | VALUE | FILE_NAME}, /* Intel's. */
     {"-cl-std=CL1.[012]", COMPILE | CLANG},
     {"-cl-std=CL[23].0", COMPILE | CLANG},
     {"-cl-single-precision-constant", COMPILE | CLANG},
@@ -102,6 +104,8 @@ sl_status sl_parse_options(const char *text, sl_options_use use, sl_arena *arena
         const char *word = words;
         unsigned traits;
         SL_TRY(take_option(&text, &words, use, &traits));
+        if (traits & FILE_NAME)
+            out->file_name = word + strlen("-s");
         if (traits & CLANG)
             out->clang_flags[out->clang_flag_count++] = word;
         /* Programs in 2.0 take sub-groups for granted. cl_khr_subgroups itself also promises independent progress. */

@@ -8,7 +8,8 @@ typedef enum { SL_OPTIONS_COMPILE = 1, SL_OPTIONS_LINK = 2 } sl_options_use;
 typedef struct {
     sl_build_options build;
     bool library;
-    bool debug_info; /* Clang is to write it. */
+    bool debug_info;       /* Clang is to write it. */
+    const char *file_name; /* Of the text, in that. May be null. */
     const char **clang_flags;
     uint32_t clang_flag_count;
 } sl_options;

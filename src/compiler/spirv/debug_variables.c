@@ -38,15 +38,19 @@ static LLVMMetadataRef describe(sl_remark variable, unsigned *parameters) {
                                            LLVMDIFlagZero, 0);
 }
 
+/* A cast to the generic space gives the slot itself. */
+static bool is_place(const sl_reader *reader, const sl_inst *inst) {
+    return inst && inst->function == reader->function && inst->is_value &&
+           sl_is_kind(inst->value, LLVMPointerTypeKind) &&
+           (LLVMIsAAllocaInst(inst->value) || LLVMIsAArgument(inst->value));
+}
+
 static void declare(sl_remark declaration, unsigned *parameters) {
     sl_reader *reader = declaration.reader;
     sl_remark variable = sl_remark_operand(declaration, 0);
     const sl_inst *storage = sl_remark_inst(declaration, 1);
     int steps = indirections(sl_remark_operand(declaration, 2));
-    if (variable.op != SL_DEBUG_OP(LocalVariable) || steps < 0 || steps > 1 || !storage ||
-        storage->function != reader->function || !storage->is_value ||
-        !sl_is_kind(storage->value, LLVMPointerTypeKind) ||
-        (storage->opcode != SpvOpVariable && storage->opcode != SpvOpFunctionParameter))
+    if (variable.op != SL_DEBUG_OP(LocalVariable) || steps < 0 || steps > 1 || !is_place(reader, storage))
         return;
     LLVMMetadataRef node = describe(variable, parameters);
     if (node)

@@ -60,12 +60,12 @@ sl_status sl_compile_whole_module(sl_job *job, sl_arena *arena, sl_code *out) {
     return sl_job_emit(job, LLVMObjectFile, arena, &out->image);
 }
 
-static bool is_for_debugger(const sl_request *request) {
-    return request->options.steppable;
+static bool is_for_debugger(const sl_job *job) {
+    return job->request->options.steppable && sl_has_debug_info(job);
 }
 
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
-    if (is_for_debugger(job->request)) {
+    if (is_for_debugger(job)) {
         SL_TRY(choose_target(job, LLVMCodeGenLevelNone));
         return sl_compile_steps(job, arena, out);
     }
