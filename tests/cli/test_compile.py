@@ -26,6 +26,11 @@ class Compile(UserTest):
                 self.assertNotIn(unwanted, assembly)
                 self.assertNotIn("====", assembly)
 
+    def test_a_fence_for_the_device_keeps_a_load_behind_a_store(self) -> None:
+        fence = "atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst, memory_scope_device)"
+        name = self.write("fence.cl", f"kernel void k(global int *p) {{ p[0] = 1; {fence}; p[1] = p[2]; }}")
+        self.assertRegex(self.sealevel("compile", name, "-t", "avx2", "--show", "assembly").stdout, "lock|mfence")
+
     def test_every_listed_stage_can_be_shown(self) -> None:
         stages = self.show("--stages").split()
         self.assertLessEqual({"input", "scalar", "shape", "gang", "assembly"}, set(stages))

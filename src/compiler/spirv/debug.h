@@ -30,7 +30,6 @@ typedef struct sl_spirv_debug {
     LLVMMetadataRef own; /* Its subprogram, or null if it has no lines. */
     LLVMMetadataRef scope, inlined_at, file;
     uint32_t line, column;
-    bool has_begun; /* Some instruction has had a location. */
 } sl_spirv_debug;
 
 static inline const sl_inst *sl_spirv_lookup(const sl_reader *reader, uint32_t id) {

@@ -1,5 +1,6 @@
 /* Turns lines, scopes and inlined calls into LLVM's locations. LLVM insists that each location leads back to the
  * subprogram of its own function, so a scope that does not is left out. */
+#include "compiler/spirv/blocks.h"
 #include "compiler/spirv/debug.h"
 
 #include <string.h>
@@ -112,7 +113,6 @@ void sl_spirv_begin_lines(sl_reader *reader) {
     LLVMMetadataRef first_file = NULL;
     uint32_t first_line = 0;
     debug->own = NULL;
-    debug->has_begun = false;
     for (const sl_inst *inst = function->body; inst < function->last && !debug->own; inst++) {
         LLVMMetadataRef subprogram = take_remark(reader, inst) ? outermost(reader->job, debug) : NULL;
         if (subprogram && !sl_map_get(&debug->owners, subprogram))
@@ -132,11 +132,10 @@ void sl_spirv_begin_lines(sl_reader *reader) {
 
 /* A debugger stops at a function's first line, and by then the parameters must be in their variables. */
 static bool is_prologue(const sl_reader *reader, const sl_inst *inst) {
-    if (inst->opcode != SpvOpStore || inst->count < 2 || reader->linker->debug->has_begun)
+    if (inst->opcode != SpvOpStore || inst->count < 2 || reader->block->label != reader->function->body)
         return inst->opcode == SpvOpVariable;
     const sl_inst *target = sl_spirv_lookup(reader, inst->words[0]), *stored = sl_spirv_lookup(reader, inst->words[1]);
-    return target && target->opcode == SpvOpVariable && target->function && stored &&
-           stored->opcode == SpvOpFunctionParameter;
+    return target && LLVMIsAAllocaInst(target->value) && stored && LLVMIsAArgument(stored->value);
 }
 
 static LLVMMetadataRef location(sl_job *job, const sl_spirv_debug *debug) {
@@ -158,6 +157,5 @@ void sl_spirv_follow_lines(sl_reader *reader, const sl_inst *inst) {
         return;
     /* A call must have a location, even if its line is not known. */
     bool located = (debug->file && !is_prologue(reader, inst)) || inst->opcode == SpvOpFunctionCall;
-    debug->has_begun |= located;
     LLVMSetCurrentDebugLocation2(reader->builder, located ? location(reader->job, debug) : NULL);
 }

@@ -134,6 +134,8 @@ uint64_t sl_lower_for_cpu(sl_job *job) {
             sl_replace(inst, LLVMGetOperand(inst, 0));
         else if (is_needless(job, inst))
             sl_replace(inst, NULL);
+        else if (LLVMIsAFenceInst(inst)) /* For any narrower scope, LLVM lets a load pass an earlier store. */
+            LLVMSetAtomicSyncScopeID(inst, LLVMGetSyncScopeID(job->context, "", 0));
         else /* They speak of one work-item, and the gang mixes many. */
             LLVMSetMetadata(inst, sl_metadata_kind(job, "noalias"), NULL);
     }

@@ -60,8 +60,9 @@ sl_status sl_compile_whole_module(sl_job *job, sl_arena *arena, sl_code *out) {
     return sl_job_emit(job, LLVMObjectFile, arena, &out->image);
 }
 
+/* Instrumented code needs the usual passes. */
 static bool is_for_debugger(const sl_job *job) {
-    return job->request->options.steppable && sl_has_debug_info(job);
+    return job->request->options.steppable && !job->request->variant.counts && sl_has_debug_info(job);
 }
 
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
