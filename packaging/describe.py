@@ -143,7 +143,9 @@ def main(program: str, settings: str, share: str) -> None:
             ask(program, "--version")[0], overview[1], commands, Path(settings).read_text()
         ),
         "bash-completion/completions/sealevel": bash_completion(commands),
+        # Debian's zsh looks in the first under /usr, and in the second under /usr/local.
         "zsh/vendor-completions/_sealevel": zsh_completion(commands),
+        "zsh/site-functions/_sealevel": zsh_completion(commands),
         "fish/vendor_completions.d/sealevel.fish": fish_completion(commands),
     }
     for name, lines in files.items():
