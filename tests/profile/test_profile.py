@@ -1,6 +1,7 @@
 """`sealevel profile`, on the kind of device that SEALEVEL_DEVICES names."""
 
 import json
+import math
 import os
 import re
 import signal
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from user import BUILD, SAXPY, SEALEVEL, Done, UserTest
+from user import BUILD, ROOT, SAXPY, SEALEVEL, Done, UserTest
 
 SUBJECT = BUILD / "bin/profile-subject"
 DEVICES = os.environ.get("SEALEVEL_DEVICES", "cpu")
@@ -113,6 +114,21 @@ class Metrics(ProfileTest):
         self.assertAlmostEqual(scale["metrics"]["gb_per_s"], 200 * ITEMS * 8 / scale["time_ns"], 4)
         self.assertEqual((pick["bytes_loaded"], pick["gathers"]), (ITEMS, ITEMS // 4))
         self.assertLess(pick["lane_use"], 0.9)
+
+    def test_the_manuals_kernels_lie_where_their_counts_put_them(self) -> None:
+        self.write("sine.txt", " ".join(f"{math.sin(i * math.pi / 2048):.9f}" for i in range(4096)))
+        tone = '"$0" run "$1" --global 4096 --limit 0 float float=text:sine.txt -k'
+        script = f"{tone} look_up && {tone} recur"
+        done = self.profile("-r", "roofline.svg", "--", "sh", "-c", script, SEALEVEL, ROOT / "examples/tone.cl")
+        slow, fast = ([float(word) for word in line.split()[2:]] for line in done.stdout.splitlines())
+        self.assertLess(max(abs(a - b) for a, b in zip(slow, fast, strict=True)), 1e-2)
+        self.assertEqual(self.rows()["look_up"]["metrics"]["bytes_loaded"], 4096 * 64 * 4)
+        picture = ElementTree.parse(self.folder / "roofline.svg")
+        for name, row in self.rows().items():
+            counts, point = row["metrics"], picture.find(f".//{{*}}g[{{*}}title='{name}']/{{*}}circle")
+            assert point is not None
+            intensity = counts["flops"] / (counts["bytes_loaded"] + counts["bytes_stored"])
+            self.assertAlmostEqual(float(point.attrib["cx"]), 70 + 240 * math.log10(intensity / 0.1), delta=0.1)
 
 
 class Names(ProfileTest):

@@ -117,7 +117,8 @@ static void draw_slope(const chart *c, const char *style, const char *name, doub
     const double x = x_of(c, ridge), y = y_of(c, c->limits.floats), left_y = y_of(c, speed * start);
     const double slope = (y - left_y) / (x - LEFT);
     draw_line(c, style, LEFT, left_y, x, y);
-    draw_text(c, "limit", LEFT + 8, left_y + 8 * slope - 8, atan(slope) * 180 / M_PI,
+    const double along = fmax((x - LEFT) / 2 - 80, 8); /* Most kernels lie at the left. */
+    draw_text(c, "limit", LEFT + along, left_y + along * slope - 8, atan(slope) * 180 / M_PI,
               cli_format("%s %s GB/s", name, cli_format_number(speed)));
 }
 
