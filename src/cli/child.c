@@ -48,7 +48,8 @@ static void gather_files(const char *folder, cli_child *child) {
 /* Gives zero, or why the program did not start. That comes back through a pipe, which a successful exec closes. */
 static int start(char **command, const char *assignment, const sigset_t *mask, pid_t *out) {
     int ends[2], error = 0;
-    if (pipe2(ends, O_CLOEXEC) || (*out = fork()) < 0)
+    *out = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+    if (*out < 0)
         return errno;
     if (*out == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); /* The one signal that cannot be passed on. */

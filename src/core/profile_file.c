@@ -52,22 +52,22 @@ bool sl_record_exists(const sl_record_ref *ref) {
     return ref->generation == generation;
 }
 
-/* Gives an errno. The space is allocated now, since a full disk would otherwise show as SIGBUS. */
-static int map_piece(uint64_t size, char **out) {
+/* Sets errno if it fails. The space is allocated now, since a full disk would otherwise show as SIGBUS. */
+static char *map_piece(uint64_t size) {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file.size + size > limit.rlim_cur)
-        return EFBIG; /* Trying would raise SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && file.size + size > limit.rlim_cur) {
+        errno = EFBIG; /* Trying would raise SIGXFSZ. */
+        return MAP_FAILED;
+    }
     int descriptor = file.size ? open(file.path, O_RDWR | O_CLOEXEC)
                                : sl_create_record_file(sl_settings()->profile_folder, file.path);
     if (descriptor < 0)
-        return errno;
-    int error = posix_fallocate(descriptor, (off_t)file.size, (off_t)size);
-    if (!error)
-        *out = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)file.size);
-    if (!error && *out == MAP_FAILED)
-        error = errno;
+        return MAP_FAILED;
+    errno = posix_fallocate(descriptor, (off_t)file.size, (off_t)size);
+    char *piece =
+        errno ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)file.size);
     close(descriptor);
-    return error;
+    return piece;
 }
 
 static void give_up(int error) {
@@ -80,15 +80,14 @@ static void give_up(int error) {
 }
 
 static bool make_room(uint64_t bytes) {
+    if (file.broken) /* Even a record that fits might refer to one that was lost. */
+        return false;
     if (file.used + bytes <= file.size)
         return true;
-    if (file.broken)
-        return false;
     uint64_t size = sl_round_up(SL_MAX(bytes, SL_MIN(file.size, LARGEST_PIECE)), LEAST_PIECE);
-    char *piece = NULL;
-    int error = map_piece(size, &piece);
-    if (error) {
-        give_up(error);
+    char *piece = map_piece(size);
+    if (piece == MAP_FAILED) {
+        give_up(errno);
         return false;
     }
     if (file.used < file.size)

@@ -49,5 +49,6 @@ void sl_perf_name(sl_span code, const char *name) {
 }
 
 void sl_perf_retire(sl_span code) {
-    (void)mmap((void *)code.data, code.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    madvise((void *)code.data, code.size, MADV_DONTNEED);
+    mprotect((void *)code.data, code.size, PROT_NONE);
 }
