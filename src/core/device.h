@@ -150,7 +150,8 @@ typedef struct sl_device_ops {
     sl_status (*follow)(sl_stream *stream, sl_stream *other, uint64_t number);
 
     /* Optional. Looks without blocking, and then always reports the last batch known to have ended, even if another
-     * thread saw it first. A waiting caller spins on this for a moment before it sleeps. */
+     * thread saw it first. A waiting caller spins on this for a moment before it sleeps, and one that submits
+     * calls it now and then. */
     void (*poll)(sl_stream *stream);
     /* Optional. Lends the calling thread to the batches up to `number`. Gives whether it found work. */
     bool (*help)(sl_stream *stream, uint64_t number);

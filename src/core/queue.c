@@ -341,6 +341,17 @@ void sl_queue_abandon(sl_queue *queue) {
 
 /* Submitting */
 
+/* Takes the lock held, and drops it. A busy submitter clears away its own earlier work, since another thread would
+ * contend with it for every lock and cache line. */
+static void start_chain(sl_queue *queue, sl_submission *chain) {
+    uint64_t earlier = queue->observed;
+    sl_submissions_enqueue(queue, chain);
+    bool looks_back = queue->observed != earlier && queue->reached < earlier;
+    advance_all(queue);
+    if (looks_back && queue->stream->device->ops->poll)
+        queue->stream->device->ops->poll(queue->stream);
+}
+
 sl_status sl_queue_submit(sl_queue *queue, sl_list *const *lists, uint32_t count) {
     sl_status status = sl_queue_check_process(queue);
     sl_submission *chain = NULL;
@@ -351,8 +362,7 @@ sl_status sl_queue_submit(sl_queue *queue, sl_list *const *lists, uint32_t count
         pthread_mutex_lock(&queue->lock);
         status = take_fault(queue);
         if (status == SL_OK) {
-            sl_submissions_enqueue(queue, chain);
-            advance_all(queue);
+            start_chain(queue, chain);
             return SL_OK;
         }
         pthread_mutex_unlock(&queue->lock);

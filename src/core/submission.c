@@ -4,8 +4,8 @@
 #include "core/counted.h"
 #include "core/profile.h"
 
-/* A run of unobserved steps is cut at this length, so that their lists do not pile up. */
-enum { MAX_UNOBSERVED = 256 };
+/* A run of unobserved steps is cut at this length, so that their lists are freed while they are in the cache. */
+enum { MAX_UNOBSERVED = 16 };
 
 static bool has_use(const sl_step *step) {
     return step->event && step->event->kind == SL_EVENT_USE;

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { ROOMY, TIGHT, CPU };
 #define MIB ((size_t)1 << 20)
@@ -65,6 +66,43 @@ TEST(an_out_of_order_queue_leaves_its_waits_to_the_card) {
     keep_event(events[1]);
 }
 
+/* The second card is busy, and its memory is held by a command of the first. */
+TEST(a_caller_that_sees_work_end_does_not_wait_to_free_its_memory) {
+    cl_command_queue queue = make_queue(cl.devices[ROOMY], 0);
+    void *memory = INTEL(clDeviceMemAllocINTEL)(cl.context, cl.devices[TIGHT], NULL, 8, 0, NULL);
+    mock->frees = 0;
+    mock->stalled[ROOMY] = mock->stalled[TIGHT] = true;
+    OK(INTEL(clEnqueueMemcpyINTEL)(queue, CL_FALSE, memory, (char *)memory + 4, 4, NO_EVENTS));
+    OK(INTEL(clMemFreeINTEL)(cl.context, memory));
+    mock->stalled[ROOMY] = false;
+    OK(clFinish(queue));
+    mock->stalled[TIGHT] = false;
+    await_count(&mock->frees, 1);
+}
+
+static void count_call([[maybe_unused]] cl_event event, [[maybe_unused]] cl_int status, void *count) {
+    ++*(atomic_int *)count;
+}
+
+TEST(an_event_is_set_unasked_whatever_comes_behind_it) {
+    cl_kernel kernel = build_kernel(make_program("kernel void k(void) {}"), NULL);
+    cl_command_queue queue = make_queue(cl.devices[ROOMY], 0);
+    for (int later = 0; later < 40; later += 3) {
+        atomic_int calls = 0;
+        cl_event event;
+        mock->stalled[ROOMY] = true;
+        for (int i = 0; i <= later; i++)
+            OK(clEnqueueTask(queue, kernel, 0, NULL, i ? NULL : &event));
+        OK(clSetEventCallback(keep_event(event), CL_COMPLETE, count_call, &calls));
+        usleep(1000);
+        int early = calls;
+        mock->stalled[ROOMY] = false;
+        assert_int_equal(early, 0);
+        await_count(&calls, 1);
+    }
+    OK(clFinish(queue));
+}
+
 static void count_mentions(const char *message, [[maybe_unused]] const void *details, [[maybe_unused]] size_t size,
                            void *count) {
     *(int *)count += strstr(message, "kernel culprit") != NULL;
@@ -96,6 +134,8 @@ int main(void) {
         CL_TEST(buffers_fit_in_every_card),
         CL_TEST(a_pointer_out_of_reach_is_not_blamed_on_the_range),
         CL_TEST(an_out_of_order_queue_leaves_its_waits_to_the_card),
+        CL_TEST(a_caller_that_sees_work_end_does_not_wait_to_free_its_memory),
+        CL_TEST(an_event_is_set_unasked_whatever_comes_behind_it),
         CL_TEST(a_fault_fails_its_event_and_is_named_by_the_next_call),
     };
     /* Its soname is that of NVIDIA's library, which is then never looked for. */

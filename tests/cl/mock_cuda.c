@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { MIB = 1 << 20 };
 static struct cu_context {
@@ -112,7 +113,11 @@ cu_result cuMemFreeHost(const void *address) {
     return cuMemFree(address);
 }
 
+/* Like the real one, it waits for the whole card. */
 cu_result cuMemFree(const void *address) {
+    while (machine.stalled[mock_card()])
+        usleep(100);
+    machine.frees++;
     free((void *)address);
     return CU_SUCCESS;
 }

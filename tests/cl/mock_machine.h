@@ -15,10 +15,10 @@ typedef struct {
     _Atomic bool faulted[2];
     bool refuses_graphs;
     _Atomic uint64_t trace; /* A hash of the kernels that have run, in order, with their sizes and parameters. */
-    _Atomic int launches, graph_launches, copies, timings, waits; /* Calls so far. */
-    _Atomic int graphs;                                           /* That exist. */
-    float milliseconds;                                           /* Between any two events. */
-    uint64_t sampled;                                             /* When the first card's use was last sampled. */
+    _Atomic int launches, graph_launches, copies, timings, waits, frees; /* Calls so far. */
+    _Atomic int graphs;                                                  /* That exist. */
+    float milliseconds;                                                  /* Between any two events. */
+    uint64_t sampled; /* When the first card's use was last sampled. */
 } mock_machine;
 
 struct nvml_device {

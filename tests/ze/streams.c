@@ -77,18 +77,24 @@ static void a_list_runs_without_the_graphs_that_it_cannot_have(void **state) {
     assert_true(mock->graph_launches == 0 && mock->graphs == 0);
 }
 
-static void large_copies_of_plain_memory_arrive_whole(void **state) {
-    enum { BYTES = (9 << 20) + 5, WORDS = BYTES / 4 + 2 };
-    sl_test *test = *state;
-    uint32_t *sent = malloc(4 * WORDS), *back = calloc(WORDS, 4);
-    for (uint32_t i = 0; i < WORDS; i++)
+static void send_and_fetch(sl_test *test, size_t size) {
+    size_t words = size / 4 + 1;
+    uint32_t *sent = malloc(4 * words), *back = calloc(words, 4);
+    for (uint32_t i = 0; i < words; i++)
         sent[i] = ~i;
-    char *on_card = new_memory(test, ZE_MEMORY_TYPE_DEVICE, BYTES + 1);
-    ZE_OK(zeCommandListAppendMemoryCopy(test->list, on_card + 1, sent, BYTES, NULL, 0, NULL));
-    ZE_OK(zeCommandListAppendMemoryCopy(test->list, back, on_card + 1, BYTES, NULL, 0, NULL));
-    assert_true(memcmp(sent, back, BYTES) == 0 && ((char *)back)[BYTES] == 0);
+    char *on_card = new_memory(test, ZE_MEMORY_TYPE_DEVICE, size + 1);
+    ZE_OK(zeCommandListAppendMemoryCopy(test->list, on_card + 1, sent, size, NULL, 0, NULL));
+    ZE_OK(zeCommandListAppendMemoryCopy(test->list, back, on_card + 1, size, NULL, 0, NULL));
+    assert_true(memcmp(sent, back, size) == 0 && ((char *)back)[size] == 0);
     free(sent);
     free(back);
+}
+
+static void copies_of_plain_memory_arrive_whole(void **state) {
+    for (size_t size = 1 << 14; size <= 1 << 23; size *= 2) {
+        send_and_fetch(*state, size);
+        send_and_fetch(*state, size + 5);
+    }
 }
 
 /* The queue's thread dozes while its caller polls, and must take over when that stops. */
@@ -174,10 +180,13 @@ static void a_fault_is_named_to_all_whom_it_stops(void **state) {
 int main(void) {
 #define TEST(function) cmocka_unit_test_setup_teardown(function, plug_in, sl_test_teardown)
     const struct CMUnitTest tests[] = {
-        TEST(graphs_run_what_the_first_run_did),           TEST(a_list_runs_without_the_graphs_that_it_cannot_have),
-        TEST(large_copies_of_plain_memory_arrive_whole),   TEST(work_ends_that_nobody_waits_for),
+        TEST(graphs_run_what_the_first_run_did),
+        TEST(a_list_runs_without_the_graphs_that_it_cannot_have),
+        TEST(copies_of_plain_memory_arrive_whole),
+        TEST(work_ends_that_nobody_waits_for),
         TEST(a_timed_launch_lasts_as_long_as_the_card_says),
-        TEST(one_card_waits_for_another_without_the_host), TEST(a_fault_is_named_to_all_whom_it_stops),
+        TEST(one_card_waits_for_another_without_the_host),
+        TEST(a_fault_is_named_to_all_whom_it_stops),
     };
     mock = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");
     return SL_TEST_MAIN(tests);

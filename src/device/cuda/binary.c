@@ -51,10 +51,11 @@ static sl_status check_private_memory(const sl_caps *caps, const sl_binary *bina
     return SL_OK;
 }
 
-static void discard(sl_binary *binary, bool has_context) {
+/* `gpu` is null if its context cannot be had. */
+static void discard(sl_gpu *gpu, sl_binary *binary) {
     sl_gpu_code *code = binary->loaded;
-    if (code && code->module && has_context)
-        sl_cuda.cuModuleUnload(code->module);
+    if (code && code->module && gpu)
+        sl_gpu_release(gpu, SL_GPU_MODULE, code->module);
     sl_free(code);
     binary->loaded = NULL;
     binary->machine_code = (sl_span){0};
@@ -71,7 +72,8 @@ static sl_status load_function(sl_binary *binary, uintptr_t max_registers, cu_fu
 
 /* Given any bound, the linker's assembler spends all the registers that it allows, which can halve a kernel's speed.
  * So it gets one only if its own choice leaves no room for a whole group. */
-static sl_status load(const sl_caps *caps, sl_binary *binary) {
+static sl_status load(sl_gpu *gpu, sl_binary *binary) {
+    const sl_caps *caps = &gpu->device.caps;
     const uint32_t *size = binary->variant.group_size;
     uint32_t items = size[0] * size[1] * size[2];
     cu_function function;
@@ -79,7 +81,7 @@ static sl_status load(const sl_caps *caps, sl_binary *binary) {
     SL_TRY(load_function(binary, 0, &function));
     SL_TRY(SL_CUDA(cuFuncGetAttribute, &max_items, CU_FUNCTION_MAX_THREADS, function));
     if ((uint32_t)max_items < items) {
-        discard(binary, true);
+        discard(gpu, binary);
         uint64_t registers = BLOCK_REGISTERS / sl_round_up(items, THREAD_STEP);
         SL_TRY(load_function(binary, registers - registers % REGISTER_STEP, &function));
     }
@@ -92,17 +94,17 @@ sl_status sl_gpu_load(sl_device *device, sl_binary *binary) {
     fenv_t callers; /* The assembler runs on this thread, and folds constants. */
     (void)fegetenv(&callers);
     (void)fesetenv(FE_DFL_ENV);
-    sl_status status = load(&device->caps, binary);
+    sl_status status = load(sl_gpu_of(device), binary);
     (void)fesetenv(&callers);
     if (status != SL_OK)
-        discard(binary, true);
+        discard(sl_gpu_of(device), binary);
     sl_gpu_leave();
     return sl_gpu_explain(sl_gpu_of(device), status);
 }
 
 void sl_gpu_unload(sl_device *device, sl_binary *binary) {
     bool has_context = sl_gpu_enter(sl_gpu_of(device)) == SL_OK;
-    discard(binary, has_context);
+    discard(has_context ? sl_gpu_of(device) : NULL, binary);
     if (has_context)
         sl_gpu_leave();
 }

@@ -49,10 +49,14 @@ static sl_status copy_slice(cu_stream stream, const sl_copy *copy, uint64_t slic
     return SL_OK;
 }
 
-static sl_status issue_copy(sl_gpu_stream *stream, const sl_copy *copy) {
-    sl_status staged = sl_gpu_stage(stream->gpu, stream->handle, copy);
-    if (staged != SL_NOT_READY)
-        return staged;
+static sl_status issue_copy(sl_gpu_stream *stream, const sl_command *command) {
+    const sl_copy *copy = &command->copy;
+    if (blocks(command)) {
+        sl_status staged = sl_gpu_stage(stream->gpu, stream->handle, copy);
+        if (staged != SL_NOT_READY)
+            return staged;
+        SL_TRY(sl_gpu_drain(stream->handle));
+    }
     for (uint64_t slice = 0; slice < copy->size[2]; slice++)
         SL_TRY(copy_slice(stream->handle, copy, slice));
     return copy->to.kind == SL_MEMORY_FOREIGN ? sl_gpu_drain(stream->handle) : SL_OK;
@@ -80,19 +84,19 @@ static sl_status issue_launch(sl_gpu_stream *stream, const sl_batch *batch, cons
 }
 
 static sl_status issue_fill(sl_gpu_stream *stream, const sl_command *command) {
-    if (command->fill.kind == SL_MEMORY_FOREIGN)
+    if (command->fill.kind == SL_MEMORY_FOREIGN) {
+        SL_TRY(sl_gpu_drain(stream->handle));
         return sl_run_work(command, 0, sl_measure_work(command).units);
+    }
     sl_gpu_call call;
     sl_gpu_fill_call(stream->gpu, &command->fill, &call);
     return call_kernel(stream->handle, &call.kernel, false);
 }
 
 sl_status sl_gpu_issue(sl_gpu_stream *stream, const sl_batch *batch, const sl_command *command) {
-    if (blocks(command))
-        SL_TRY(sl_gpu_drain(stream->handle));
     switch (command->kind) {
     case SL_COMMAND_LAUNCH: return issue_launch(stream, batch, &command->launch);
-    case SL_COMMAND_COPY: return issue_copy(stream, &command->copy);
+    case SL_COMMAND_COPY: return issue_copy(stream, command);
     case SL_COMMAND_FILL: return issue_fill(stream, command);
     case SL_COMMAND_PREFETCH: /* Only a hint, so a refusal does not matter. */
         sl_cuda.cuMemPrefetchAsync(command->prefetch.address, command->prefetch.size, stream->gpu->handle,

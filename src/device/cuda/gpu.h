@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/counters.h"
+#include "core/errand.h"
 #include "core/paging.h"
 #include "device/cuda/driver.h"
 
@@ -14,12 +15,14 @@ typedef struct {
     uint64_t renewed;     /* When a new anchor was last tried. */
 } sl_gpu_clock;
 
-/* Pinned memory through which large copies to and from pageable memory go. */
+/* Pinned memory through which copies to and from pageable memory go. */
 enum { SL_STAGING_LANES = 8 };
 typedef struct {
     pthread_mutex_t lock; /* Held for a whole copy. */
-    char *memory;
-    cu_event events[SL_STAGING_LANES];
+    struct sl_staging_lane {
+        char *memory;
+        cu_event event;
+    } lanes[SL_STAGING_LANES];
 } sl_gpu_staging;
 
 typedef struct {
@@ -44,6 +47,12 @@ typedef struct {
         sl_bell settled;
     } markers;
     sl_gpu_staging staging;
+    struct {
+        pthread_mutex_t lock; /* Held while objects are released. */
+        struct sl_leftover *_Atomic newest;
+        _Atomic bool posted;
+        sl_errand errand;
+    } leftovers;
     struct {
         pthread_mutex_t lock; /* It is taken before a stream's. */
         struct sl_gpu_stream *newest;
@@ -128,6 +137,9 @@ void sl_gpu_note_loss(sl_gpu *gpu, const sl_batch *issued);
 /* Gives the status of a call outside any stream, which may be the first to meet a kernel's fault. */
 sl_status sl_gpu_explain(sl_gpu *gpu, sl_status status);
 
+/* leftovers.c: whether this thread is one that must not wait for the GPU. Gives what it was before. */
+bool sl_gpu_hurry(bool hurried);
+
 /* graph.c */
 void sl_gpu_forget(sl_device *device, void *recording);
 
@@ -140,11 +152,17 @@ sl_status sl_gpu_launch_call(const sl_gpu *gpu, const sl_launch *launch, const s
 sl_status sl_gpu_start_fill(sl_gpu *gpu);
 void sl_gpu_fill_call(const sl_gpu *gpu, const sl_fill *fill, sl_gpu_call *out);
 
+/* leftovers.c */
+typedef enum { SL_GPU_MEMORY, SL_GPU_HOST_MEMORY, SL_GPU_MODULE } sl_gpu_object;
+void sl_gpu_release(sl_gpu *gpu, sl_gpu_object kind, const void *object);
+/* Returns once all that has been given up so far is released. */
+void sl_gpu_release_leftovers(sl_gpu *gpu);
+
 /* sleep.c: both spin for a moment, and then sleep. The event is one with CU_EVENT_BLOCKING_SYNC. */
 sl_status sl_gpu_wait_for(cu_event event);
 sl_status sl_gpu_drain(cu_stream stream);
 
-/* staging.c: makes a whole copy on an idle stream. Gives SL_NOT_READY for one that the driver makes as well. */
+/* staging.c: makes a whole copy, and waits for its end. Gives SL_NOT_READY for one that the driver makes as well. */
 sl_status sl_gpu_stage(sl_gpu *gpu, cu_stream stream, const sl_copy *copy);
 
 /* clock.c */

@@ -6,7 +6,7 @@
 #include "device/cuda/stream.h"
 
 enum {
-    FEWEST_NODES = 3,  /* That are faster as a graph. */
+    FEWEST_NODES = 2,  /* That are faster as a graph. */
     MOST_NODES = 4096, /* So that the card can start on one graph while the host launches the next. */
 };
 

@@ -14,6 +14,7 @@ sl_marker *sl_marker_take(sl_gpu *gpu, sl_batch *batch) {
         return NULL;
     marker->next = NULL;
     marker->gpu = gpu;
+    marker->awaited = 0;
     marker->refs = 1;
     marker->state = SL_MARKER_PENDING;
     marker->number = batch->number;
@@ -46,7 +47,7 @@ sl_status sl_marker_begin(sl_marker *marker, cu_stream stream) {
 
 sl_status sl_marker_end(sl_marker *marker, cu_stream stream) {
     cu_event *event = marker->timed ? &marker->times[1] : &marker->untimed;
-    SL_TRY(record(event, CU_EVENT_BLOCKING_SYNC | (marker->timed ? CU_EVENT_TIMED : CU_EVENT_UNTIMED), stream));
+    SL_TRY(record(event, marker->timed ? CU_EVENT_TIMED : CU_EVENT_UNTIMED, stream));
     marker->done = *event;
     return SL_OK;
 }

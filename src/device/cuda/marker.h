@@ -1,4 +1,5 @@
-/* The events that mark the end of an observed batch. */
+/* The events that mark the end of an observed batch. No thread can sleep on them: such an event takes ten times as long
+ * to record. */
 #pragma once
 
 #include "device/cuda/gpu.h"
@@ -15,8 +16,9 @@ typedef struct sl_marker {
     sl_gpu *gpu;
     sl_refs refs;
     _Atomic sl_marker_state state;
-    uint64_t number; /* Of its batch. */
-    sl_batch *timed; /* The batch, if it wants timestamps. */
+    uint64_t number;  /* Of its batch. */
+    uint64_t awaited; /* Since when the stream's thread has waited for it, or zero. */
+    sl_batch *timed;  /* The batch, if it wants timestamps. */
     cu_event untimed, times[2];
     cu_event done; /* The one of those that comes last. */
 } sl_marker;

@@ -54,6 +54,10 @@ sl_status sl_gpu_alloc(sl_memory *memory) {
     SL_TRY(sl_gpu_enter(gpu));
     void *start = NULL;
     sl_status status = allocate(gpu, backing_kind(memory), size, &start);
+    if (status == SL_NO_DEVICE_MEMORY || status == SL_NO_HOST_MEMORY) {
+        sl_gpu_release_leftovers(gpu);
+        status = allocate(gpu, backing_kind(memory), size, &start);
+    }
     sl_gpu_leave();
     memory->backing = (sl_span){start, size};
     memory->address = (void *)sl_round_up((uintptr_t)start, memory->alignment);
@@ -82,12 +86,12 @@ void sl_gpu_unreserve(sl_device *device, const sl_memory *memory) {
     pthread_mutex_unlock(&gpu->lock);
 }
 
-/* The driver waits here for all work on the GPU. That always ends, as a stream never waits for the host. */
 void sl_gpu_free(const sl_memory *memory) {
     sl_gpu *gpu = sl_gpu_of(memory->device);
     if (sl_gpu_enter(gpu) != SL_OK)
         return;
-    (backing_kind(memory) == SL_MEMORY_HOST ? sl_cuda.cuMemFreeHost : sl_cuda.cuMemFree)(memory->backing.data);
+    sl_gpu_release(gpu, backing_kind(memory) == SL_MEMORY_HOST ? SL_GPU_HOST_MEMORY : SL_GPU_MEMORY,
+                   memory->backing.data);
     sl_gpu_leave();
     sl_gpu_unreserve(memory->device, memory);
 }

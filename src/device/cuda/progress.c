@@ -1,9 +1,13 @@
 /* Seeing a stream's work to its end: its own thread, and callers that wait. */
 #include "device/cuda/stream.h"
 
-/* When polls stop finding work that has ended, the thread takes over within twice this time. Waking it from the GPU
- * takes about as long. */
-enum { DOZE_NS = 150000 };
+enum {
+    DOZE_NS = 150000, /* When callers leave off, the thread takes over within twice this time. */
+    /* A nap lasts for a share of the time that its marker has been waited for, within these bounds. */
+    NAP_SHARE = 32,
+    SHORTEST_NAP_NS = 10000,
+    LONGEST_NAP_NS = 1000000,
+};
 
 /* Lets go of the batches up to `number`. Needs the lock. */
 static void retire(sl_gpu_stream *stream, uint64_t number) {
@@ -49,13 +53,34 @@ static bool report(sl_gpu_stream *stream) {
 
 /* The stream's thread. Each of its steps is called with the lock, and returns with it. */
 
+static void sleep_until(sl_gpu_stream *stream, uint64_t deadline) {
+    uint32_t ticket = sl_bell_listen(&stream->bell);
+    pthread_mutex_unlock(&stream->lock);
+    sl_bell_sleep(&stream->bell, ticket, deadline);
+    pthread_mutex_lock(&stream->lock);
+}
+
+static void nap(sl_gpu_stream *stream, sl_marker *marker) {
+    uint64_t now = sl_now();
+    marker->awaited = marker->awaited ? marker->awaited : now;
+    uint64_t length = SL_MAX((now - marker->awaited) / NAP_SHARE, (uint64_t)SHORTEST_NAP_NS);
+    stream->napping = true;
+    sleep_until(stream, now + SL_MIN(length, (uint64_t)LONGEST_NAP_NS));
+    stream->napping = false;
+}
+
+/* The alarm can only go at the end of the stream, and later work might not end before the marker is reported. */
 static void wait_for_marker(sl_gpu_stream *stream) {
     sl_marker *marker = stream->first_marker;
-    sl_ref(&marker->refs);
+    bool runs =
+        marker->state == SL_MARKER_RECORDED && !stream->gpu->lost && sl_cuda.cuEventQuery(marker->done) == CU_NOT_READY;
+    if (runs && (marker != stream->tail || sl_cuda.cuEventRecord(stream->alarm, stream->handle) != CU_SUCCESS)) {
+        nap(stream, marker);
+        return;
+    }
     pthread_mutex_unlock(&stream->lock);
-    if (marker->state == SL_MARKER_RECORDED)
-        sl_cuda.cuEventSynchronize(marker->done);
-    sl_marker_release(marker);
+    if (runs)
+        sl_cuda.cuEventSynchronize(stream->alarm);
     report(stream);
     pthread_mutex_lock(&stream->lock);
 }
@@ -68,16 +93,9 @@ static void doze(sl_gpu_stream *stream) {
         uint32_t ticket = sl_bell_listen(&stream->bell);
         if (!stream->needed)
             sl_bell_sleep(&stream->bell, ticket, sl_deadline(DOZE_NS));
-    } while (!stream->needed && atomic_exchange(&stream->polled, false));
+    } while (!stream->needed && atomic_exchange(&stream->attended, false));
     pthread_mutex_lock(&stream->lock);
     stream->dozing = false;
-}
-
-static void sleep_until_rung(sl_gpu_stream *stream) {
-    uint32_t ticket = sl_bell_listen(&stream->bell);
-    pthread_mutex_unlock(&stream->lock);
-    sl_bell_sleep(&stream->bell, ticket, SL_FOREVER);
-    pthread_mutex_lock(&stream->lock);
 }
 
 void *sl_gpu_run_stream(void *data) {
@@ -90,12 +108,12 @@ void *sl_gpu_run_stream(void *data) {
         /* No report may be held up by a later batch that blocks. */
         if (has_backlog && !(has_marker && sl_batch_blocks(stream->backlog.first)))
             sl_issue_from_backlog(stream);
-        else if (!has_backlog && atomic_exchange(&stream->polled, false))
+        else if (!has_backlog && atomic_exchange(&stream->attended, false))
             doze(stream);
         else if (has_marker)
             wait_for_marker(stream);
         else
-            sleep_until_rung(stream);
+            sleep_until(stream, SL_FOREVER);
     }
     return NULL;
 }
@@ -106,8 +124,11 @@ void sl_gpu_poll(sl_stream *base) {
     sl_gpu_stream *stream = (sl_gpu_stream *)base;
     if (sl_gpu_enter(stream->gpu) != SL_OK)
         return;
-    if (report(stream))
-        atomic_store_explicit(&stream->polled, true, memory_order_relaxed);
+    bool was_hurried = sl_gpu_hurry(true);
+    bool has_retired = report(stream);
+    sl_gpu_hurry(was_hurried);
+    if (has_retired)
+        atomic_store_explicit(&stream->attended, true, memory_order_relaxed);
     sl_gpu_leave();
 }
 

@@ -1,6 +1,6 @@
-/* Large copies between the card and pageable memory. The driver moves those through pinned memory on one thread, which
- * is several times slower than the bus. Here each of a few threads has a piece of pinned memory and takes chunks, so
- * that one's transfer overlaps the others' memcpy. */
+/* Copies between the card and pageable memory, through pinned memory. The driver's own staging spins until earlier
+ * work has ended, and has one thread, which is several times slower than the bus. For a large copy, each of a few
+ * threads has a piece of pinned memory and takes chunks, so that one's transfer overlaps the others' memcpy. */
 #include "device/cuda/gpu.h"
 
 #include <sched.h>
@@ -9,6 +9,7 @@
 enum {
     CHUNK_BYTES = 1 << 20,
     BYTES_PER_LANE = 2 * CHUNK_BYTES, /* That pay for starting its thread. */
+    FEWEST_LANES = 4,                 /* That beat the driver, if there is more than one chunk. */
 };
 
 typedef struct {
@@ -22,24 +23,31 @@ typedef struct {
 
 static sl_status cross_bus(const sl_transfer *transfer, cu_event event, void *to, const void *from, size_t size) {
     SL_TRY(SL_CUDA(cuMemcpyAsync, to, from, size, transfer->stream));
+    if (transfer->copy->size[0] <= CHUNK_BYTES) /* No other lane uses the stream. */
+        return sl_gpu_drain(transfer->stream);
     SL_TRY(SL_CUDA(cuEventRecord, event, transfer->stream));
     return sl_gpu_wait_for(event);
 }
 
+static sl_status prepare(struct sl_staging_lane *lane) {
+    if (!lane->event)
+        SL_TRY(SL_CUDA(cuEventCreate, &lane->event, CU_EVENT_BLOCKING_SYNC | CU_EVENT_UNTIMED));
+    return lane->memory ? SL_OK : SL_CUDA(cuMemHostAlloc, (void **)&lane->memory, CHUNK_BYTES, 0);
+}
+
 static sl_status move_chunks(sl_transfer *transfer) {
     const sl_copy *copy = transfer->copy;
-    uint32_t lane = transfer->lanes++;
-    char *pinned = transfer->gpu->staging.memory + (size_t)lane * CHUNK_BYTES;
-    cu_event event = transfer->gpu->staging.events[lane];
+    struct sl_staging_lane *lane = &transfer->gpu->staging.lanes[transfer->lanes++];
+    SL_TRY(prepare(lane));
     for (uint64_t at; (at = atomic_fetch_add(&transfer->taken, CHUNK_BYTES)) < copy->size[0];) {
         size_t size = SL_MIN(copy->size[0] - at, (uint64_t)CHUNK_BYTES);
         char *to = (char *)copy->to.address + at;
         const char *from = (const char *)copy->from.address + at;
         if (copy->to.kind == SL_MEMORY_DEVICE) {
-            SL_TRY(cross_bus(transfer, event, to, memcpy(pinned, from, size), size));
+            SL_TRY(cross_bus(transfer, lane->event, to, memcpy(lane->memory, from, size), size));
         } else {
-            SL_TRY(cross_bus(transfer, event, pinned, from, size));
-            memcpy(to, pinned, size);
+            SL_TRY(cross_bus(transfer, lane->event, lane->memory, from, size));
+            memcpy(to, lane->memory, size);
         }
     }
     return SL_OK;
@@ -70,15 +78,6 @@ static sl_status run_lanes(sl_transfer *transfer, uint32_t lanes) {
     return SL_NOT_READY;
 }
 
-static sl_status prepare(sl_gpu_staging *staging) {
-    for (int i = 0; i < SL_STAGING_LANES; i++)
-        if (!staging->events[i])
-            SL_TRY(SL_CUDA(cuEventCreate, &staging->events[i], CU_EVENT_BLOCKING_SYNC | CU_EVENT_UNTIMED));
-    if (staging->memory)
-        return SL_OK;
-    return SL_CUDA(cuMemHostAlloc, (void **)&staging->memory, (size_t)SL_STAGING_LANES * CHUNK_BYTES, 0);
-}
-
 /* Memory that is foreign to us may still be the driver's: another context's, or a CUDA library's. */
 static bool is_pageable(const sl_place *place) {
     unsigned type;
@@ -86,24 +85,30 @@ static bool is_pageable(const sl_place *place) {
            sl_cuda.cuPointerGetAttribute(&type, CU_POINTER_MEMORY_TYPE, place->address) == CU_INVALID_VALUE;
 }
 
-static uint32_t lanes_for(const sl_copy *copy) {
-    uint64_t lanes = SL_MIN(copy->size[0] / BYTES_PER_LANE, (uint64_t)SL_STAGING_LANES);
-    if (lanes < 2 || copy->size[1] > 1 || copy->size[2] > 1)
-        return 0;
-    bool uploads = copy->to.kind == SL_MEMORY_DEVICE && is_pageable(&copy->from);
-    bool downloads = copy->from.kind == SL_MEMORY_DEVICE && is_pageable(&copy->to);
+static bool can_stage(const sl_copy *copy) {
+    return copy->size[1] == 1 && copy->size[2] == 1 &&
+           ((copy->to.kind == SL_MEMORY_DEVICE && is_pageable(&copy->from)) ||
+            (copy->from.kind == SL_MEMORY_DEVICE && is_pageable(&copy->to)));
+}
+
+/* Zero leaves the copy to the driver. */
+static uint32_t lanes_for(uint64_t bytes) {
+    if (bytes <= CHUNK_BYTES)
+        return 1;
+    uint64_t lanes = SL_MIN(bytes / BYTES_PER_LANE, (uint64_t)SL_STAGING_LANES);
     cpu_set_t cpus;
-    if (!(uploads || downloads) || sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+    if (lanes < FEWEST_LANES || sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) < 2)
         return 0;
     return SL_MIN(lanes, (uint64_t)CPU_COUNT(&cpus));
 }
 
 sl_status sl_gpu_stage(sl_gpu *gpu, cu_stream stream, const sl_copy *copy) {
-    uint32_t lanes = lanes_for(copy);
-    if (lanes < 2 || pthread_mutex_trylock(&gpu->staging.lock) != 0)
+    uint32_t lanes = can_stage(copy) ? lanes_for(copy->size[0]) : 0;
+    if (lanes > 1) /* Or else all of them would spin. */
+        SL_TRY(sl_gpu_drain(stream));
+    if (!lanes || pthread_mutex_trylock(&gpu->staging.lock) != 0)
         return SL_NOT_READY;
-    sl_transfer transfer = {.gpu = gpu, .stream = stream, .copy = copy};
-    sl_status status = prepare(&gpu->staging) == SL_OK ? run_lanes(&transfer, lanes) : SL_NOT_READY;
+    sl_status status = run_lanes(&(sl_transfer){.gpu = gpu, .stream = stream, .copy = copy}, lanes);
     pthread_mutex_unlock(&gpu->staging.lock);
     return status;
 }

@@ -5,6 +5,9 @@
 
 #define APPEND(first, last, item) ((item)->next = NULL, *((first) ? &(last)->next : &(first)) = (item), (last) = (item))
 
+/* A caller that adds so many batches during one doze will soon come to poll. */
+enum { BUSY_BATCHES = 8 };
+
 static bool is_wait(const sl_batch *batch) {
     return batch->marker && batch->number == 0;
 }
@@ -52,6 +55,7 @@ static void take_off(sl_gpu_stream *stream, sl_batch *batch, sl_marker_state sta
     }
     APPEND(stream->flight.first, stream->flight.last, batch);
     stream->in_flight = stream->stopped;
+    stream->tail = batch->marker;
     if (batch->marker)
         sl_marker_settle(batch->marker, state);
 }
@@ -59,6 +63,7 @@ static void take_off(sl_gpu_stream *stream, sl_batch *batch, sl_marker_state sta
 void sl_issue_from_backlog(sl_gpu_stream *stream) {
     sl_batch *batch = stream->backlog.first;
     stream->issuing = true;
+    stream->tail = NULL;
     pthread_mutex_unlock(&stream->lock);
     sl_marker_state state;
     sl_status status = issue(stream, batch, &state);
@@ -85,6 +90,8 @@ static sl_status add(sl_gpu_stream *stream, sl_batch *batch) {
     sl_marker *own_marker = is_wait(batch) ? NULL : batch->marker;
     pthread_mutex_lock(&stream->lock);
     bool deferred = stream->backlog.first || sl_batch_blocks(batch);
+    if (!deferred)
+        stream->tail = NULL;
     pthread_mutex_unlock(&stream->lock);
     sl_marker_state state = SL_MARKER_PENDING;
     sl_status status = deferred ? SL_OK : issue(stream, batch, &state);
@@ -94,7 +101,7 @@ static sl_status add(sl_gpu_stream *stream, sl_batch *batch) {
         return refusal;
     }
     pthread_mutex_lock(&stream->lock);
-    bool wakes = stream->dozing ? deferred && !can_be_left(batch) : deferred || own_marker;
+    bool wakes = stream->dozing ? deferred && !can_be_left(batch) : deferred || (own_marker && !stream->napping);
     if (own_marker)
         APPEND(stream->first_marker, stream->last_marker, own_marker);
     if (deferred) {
@@ -124,6 +131,8 @@ static sl_status submit(sl_gpu_stream *stream, sl_batch *batch) {
         return sl_fail(SL_NO_HOST_MEMORY, "allocating a marker");
     SL_TRY(add(stream, batch));
     stream->following = false;
+    if (!pthread_equal(pthread_self(), stream->thread) && ++stream->added % BUSY_BATCHES == 0)
+        atomic_store_explicit(&stream->attended, true, memory_order_relaxed);
     return SL_NOT_READY;
 }
 
@@ -173,7 +182,11 @@ static sl_status start(sl_gpu_stream *stream) {
     SL_TRY(sl_gpu_enter(stream->gpu));
     sl_status status = SL_CUDA(cuStreamCreate, &stream->handle, CU_STREAM_NON_BLOCKING);
     if (status == SL_OK)
+        status = SL_CUDA(cuEventCreate, &stream->alarm, CU_EVENT_BLOCKING_SYNC | CU_EVENT_UNTIMED);
+    if (status == SL_OK)
         status = sl_thread_start(&stream->thread, "sealevel-gpu", sl_gpu_run_stream, stream);
+    if (status != SL_OK && stream->alarm)
+        sl_cuda.cuEventDestroy(stream->alarm);
     if (status != SL_OK && stream->handle)
         sl_cuda.cuStreamDestroy(stream->handle);
     sl_gpu_leave();

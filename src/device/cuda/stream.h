@@ -2,8 +2,8 @@
  *
  * The submitting thread puts a batch on the GPU itself where that cannot block. Any other batch, and all that come
  * after it, wait in a backlog for the stream's thread, or for a caller that waits for them. Whenever the stream's
- * thread has nothing to issue, it sleeps on the oldest marker. While callers see the work end, it only dozes, since
- * waking it for every marker, and sharing the driver's locks with it, would cost them more than a launch. */
+ * thread has nothing to issue, it waits for the oldest marker. While callers are busy with the stream it only dozes,
+ * since waking it for every marker, and sharing the driver's locks with it, would cost them more than a launch. */
 #pragma once
 
 #include "core/tuning.h"
@@ -32,11 +32,14 @@ typedef struct sl_gpu_stream {
     sl_gpu *gpu;
     cu_stream handle;
     pthread_t thread;
-    bool following; /* A wait has come since the last batch. The queue's lock guards this. */
+    cu_event alarm; /* That the thread sleeps on. */
+    /* The queue's lock guards these two. */
+    bool following; /* A wait has come since the last batch. */
+    uint32_t added; /* Batches from callers. */
 
-    sl_bell bell;        /* For its thread. */
-    _Atomic bool polled; /* A poll has retired work since the thread last looked. */
-    _Atomic bool needed; /* The backlog has grown, so the thread is to stop dozing. */
+    sl_bell bell;          /* For its thread. */
+    _Atomic bool attended; /* Since the thread last looked, callers have retired work or have added much. */
+    _Atomic bool needed;   /* The backlog has grown, so the thread is to stop dozing. */
 
     /* A ring. The one thread that issues counts `stopped`, and the lock guards the rest. */
     sl_stopwatch stopwatches[SL_STOPWATCHES];
@@ -44,10 +47,12 @@ typedef struct sl_gpu_stream {
     _Atomic uint32_t read;
 
     pthread_mutex_t lock;
-    bool dozing, issuing; /* The second tells that a thread has taken the first batch of the backlog. */
+    bool dozing, napping; /* Its thread, which then needs no ring for a marker. */
+    bool issuing;         /* A thread has taken the first batch of the backlog. */
     /* In the backlog, a batch with the number 0 is ours, and stands for a wait for its marker. */
     sl_batches backlog, flight;
     sl_marker *first_marker, *last_marker; /* Of both lists. */
+    const sl_marker *tail; /* The marker behind which nothing has been issued, or null. Only ever compared. */
     uint64_t reached, latest_time;
 } sl_gpu_stream;
 
