@@ -2,7 +2,12 @@
 
 #include "base/thread.h"
 
-static atomic_bool busy;
+#include <stdlib.h>
+#include <time.h>
+
+enum { EXIT_PATIENCE_SECONDS = 5 };
+
+static atomic_bool busy, exiting;
 /* The application cannot know of a chore, and so cannot keep from forking while that holds a lock of the driver's. */
 static pthread_mutex_t forks = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local bool in_chore;
@@ -20,7 +25,23 @@ static void forget_chore(void) {
     allow_forks();
 }
 
+/* A device's own driver takes itself apart later in the exit, which a chore that is inside it would not survive. That
+ * chore may in turn be waiting for a kernel that never ends. */
+static void await_chore(void) {
+    exiting = true;
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += EXIT_PATIENCE_SECONDS;
+    if (pthread_mutex_clocklock(&forks, CLOCK_MONOTONIC, &deadline) == 0)
+        allow_forks();
+}
+
+bool sl_background_is_too_late(void) {
+    return exiting && in_chore;
+}
+
 static void set_up(void) {
+    (void)atexit(await_chore);
     pthread_atfork(hold_forks, allow_forks, forget_chore);
 }
 

@@ -14,3 +14,6 @@ bool sl_background_start(sl_chore *chore);
  * other threads they do nothing. */
 void sl_background_pause(void);
 void sl_background_resume(void);
+
+/* Whether this thread runs a chore in a process that is exiting. It must then keep out of other libraries. */
+bool sl_background_is_too_late(void);

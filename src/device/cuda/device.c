@@ -1,6 +1,7 @@
 /* Finds the NVIDIA GPUs and starts each on its first use. */
 #include "base/log.h"
 #include "base/memory.h"
+#include "core/background.h"
 #include "device/cuda/gpu.h"
 #include "device/devices.h"
 
@@ -62,6 +63,8 @@ static sl_status start_once(sl_gpu *gpu) {
 sl_status sl_gpu_enter(sl_gpu *gpu) {
     if (gpu->fork_depth != sl_fork_depth())
         return sl_fail(SL_DEVICE_LOST, "a forked process cannot use a GPU that its parent has found");
+    if (sl_background_is_too_late())
+        return sl_fail(SL_ABORTED, "the process is exiting");
     if (!gpu->started)
         SL_TRY(start_once(gpu));
     return SL_CUDA(cuCtxPushCurrent, gpu->context);
