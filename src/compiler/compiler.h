@@ -197,9 +197,12 @@ typedef struct {
      * block, images are taken to be RGBA8. */
     const uint8_t *block;
     uint64_t modes;
+    /* A gang shape to use as far as the kernel allows; zero leaves the choice to the compiler. On a GPU, it is the
+     * work-items of one thread, along x and y. */
+    uint16_t lanes, rows;
+    /* Of that shape: this or the next in which the group has room. On a GPU, the first in which they are neighbours. */
+    uint8_t lane_dimension;
     /* The rest is for the CPU. */
-    uint16_t lanes, rows; /* A gang shape to use as far as the kernel allows; zero leaves the choice to the compiler. */
-    uint8_t lane_dimension; /* Of that shape: this or the next in which the group has room. */
     bool compact;           /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
     bool merge[2];          /* The range is large enough in x, or in y, for a gang to span several groups. */
 } sl_variant;
@@ -247,13 +250,14 @@ typedef struct {
      * multiple of SL_MAX_ALIGNMENT. */
     uint64_t scratch_bytes;
     sl_fields fields;
-    /* The rest is for the CPU. */
-    uint32_t tile[3];
+    uint32_t tile[3];    /* Work-items, which on a GPU are those of one block. */
+    uint32_t threads[3]; /* Of that block. Zero on the CPU. */
     uint16_t lanes, rows;
     sl_gang_shape other_gangs[SL_OTHER_GANGS]; /* That may prove faster, the likeliest first. Zeros follow them. */
+    bool flush_denormals;    /* On the CPU, the code then expects the FTZ and DAZ modes. */
+    /* The rest is for the CPU. */
     bool bounded;            /* The kernel has no loop, so a launch ends in a time that follows from its size. */
     bool keeps_groups_apart; /* Whatever the variant says of merging them. */
-    bool flush_denormals;    /* The code expects the FTZ and DAZ modes. */
     bool steppable;          /* It is in the form of compiler/steps.h, and its image is for a debugger too. */
     bool in_order;           /* The device sets this, to run all tiles of a launch on one thread. */
     sl_span sources;         /* The files of SL_SOURCE_FOLDER: for each, its name and then its text, with their NULs. */

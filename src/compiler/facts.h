@@ -23,7 +23,10 @@ enum {
     SL_OBJECT_NUMBER = 0x1f,  /* Unless one is zero, pointers with different numbers reach no common byte. */
     SL_OBJECT_COMPACT = 0x20, /* It has at most SL_COMPACT_BYTES. */
     SL_OBJECT_HUGE = 0x40,    /* It does not fit in the cache. */
+    SL_OBJECT_ALIGNED = 0x80, /* The pointer itself is a multiple of SL_ALIGNED_BYTES. Only a GPU is told. */
 };
+
+enum { SL_ALIGNED_BYTES = 16 }; /* The widest access of a GPU's thread. */
 
 /* It has no padding, so that it can be hashed. */
 typedef struct {

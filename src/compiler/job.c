@@ -68,6 +68,8 @@ static void start_llvm(void) {
         "-unroll-runtime-epilog",
         /* A longer loop that asks to be unrolled in full is held to LLVM's limit on size. */
         "-pragma-unroll-full-max-iterations=32",
+        /* So is one of which only the greatest number of rounds is known. */
+        "-unroll-max-upperbound=32",
     };
     LLVMParseCommandLineOptions(SL_COUNT(options), options, NULL);
     LLVMInstallFatalErrorHandler(on_fatal_error);

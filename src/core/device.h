@@ -21,8 +21,6 @@ typedef struct {
 
     sl_target target;
     bool gangs;                     /* Its code uses the CPU fields of sl_variant. */
-    uint16_t gang_lanes, gang_rows; /* A shape to force, or zero. */
-    uint8_t gang_dimension;
     bool fp16, fp64, int64_atomics;
 
     uint32_t compute_units; /* Workers, or multiprocessors. */

@@ -1,6 +1,7 @@
 #include "core/kernel.h"
 
 #include "base/memory.h"
+#include "base/settings.h"
 #include "core/image.h"
 #include "core/tuning.h"
 
@@ -137,9 +138,10 @@ static sl_variant variant_for(const sl_caps *caps, const uint32_t size[3], sl_va
     variant.block = facts.block;
     variant.modes = facts.modes;
     memcpy(variant.group_size, size, sizeof variant.group_size);
-    variant.lanes = caps->gang_lanes;
-    variant.rows = caps->gang_rows;
-    variant.lane_dimension = caps->gang_dimension;
+    const uint32_t *forced = sl_settings()->gang;
+    variant.lanes = (uint16_t)forced[0];
+    variant.rows = (uint16_t)forced[1];
+    variant.lane_dimension = (uint8_t)forced[2];
     return variant;
 }
 

@@ -181,8 +181,7 @@ static sl_status add_variant(sl_module *module, sl_variants *variants, sl_binary
         return SL_OK;
     sl_compiled *compiled;
     SL_TRY(make_binary(module, wanted, NULL, &compiled));
-    if (module->device->caps.gangs)
-        sl_tuner_attach(&compiled->arena, module, &compiled->binary);
+    sl_tuner_attach(&compiled->arena, module, &compiled->binary);
     compiled->older = variants->newest;
     compiled->last_use = ++variants->clock;
     variants->newest = *out = compiled;

@@ -17,6 +17,7 @@ enum {
      * first rival, and several times that for each later one, as those are less and less likely to win. */
     COMPILE_NS = 8000000,
     COMPILE_NS_PER_BYTE = 2000,
+    IDLE_HOST_DISCOUNT = 8, /* Compiling takes nothing from a kernel on a GPU. */
     LONG_TRIAL_NS = 200000000, /* Launches this long are not repeated for a finer measurement. */
 };
 
@@ -98,6 +99,8 @@ void sl_describe_objects(sl_context *context, sl_launch *launch) {
         bool is_apart = found[i]->origin == SL_ORIGIN_OWN && found[i]->free == memory->device->ops->free;
         launch->objects[i] = (is_apart ? first + 1 : 0) | (memory->size <= SL_COMPACT_BYTES ? SL_OBJECT_COMPACT : 0) |
                              (is_apart && is_huge(memory) ? SL_OBJECT_HUGE : 0);
+        if (launch->binary->code.threads[0] && read_field(launch, fields->items[i]) % SL_ALIGNED_BYTES == 0)
+            launch->objects[i] |= SL_OBJECT_ALIGNED;
     }
 }
 
@@ -115,9 +118,15 @@ static bool holds(const sl_facts *facts, const sl_launch *launch) {
 
 /* Rivals */
 
+static bool is_on_host(const sl_tuner *tuner) {
+    return tuner->module->device->caps.gangs;
+}
+
 static uint64_t price_of(const sl_contest *contest) {
     static const unsigned patience[1 + SL_OTHER_GANGS] = {1, 3, 6, 12, 24};
-    return (COMPILE_NS + COMPILE_NS_PER_BYTE * contest->tuner->plain->code.image.size) * patience[contest->rivals];
+    const sl_tuner *tuner = contest->tuner;
+    uint64_t price = (COMPILE_NS + COMPILE_NS_PER_BYTE * tuner->plain->code.image.size) * patience[contest->rivals];
+    return is_on_host(tuner) ? price : price / IDLE_HOST_DISCOUNT;
 }
 
 /* The shape of a later rival, which has no lanes if there are no more. */
@@ -214,7 +223,7 @@ static void judge(sl_contest *contest) {
            wins ? "stays" : "goes");
     if (wins)
         contest->best = rival;
-    contest->numbers_hurt |= rival == contest->first && ratio > clear_lead;
+    contest->numbers_hurt |= rival == contest->first && ratio > clear_lead && is_on_host(contest->tuner);
     contest->rival = NULL;
     decide_if_over(contest);
 }

@@ -66,7 +66,7 @@ static void the_device_follows_affinity_and_settings(void **state) {
     assert_int_equal(sl_devices()->count, 1);
     const sl_caps *caps = &sl_devices()->items[0]->caps;
     assert_int_equal(caps->compute_units, 1);
-    assert_true(caps->target.isa == SL_ISA_SSE2 && caps->gang_lanes == 32 && caps->gang_rows == 2);
+    assert_true(caps->target.isa == SL_ISA_SSE2 && sl_settings()->gang[0] == 32 && sl_settings()->gang[1] == 2);
     assert_int_equal(sl_settings()->vendor_id, 0x8086);
 }
 

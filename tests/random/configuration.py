@@ -12,6 +12,7 @@ from prepare import Case, Tools
 
 ISAS = ("sse2", "avx2", "avx512")
 GANGS = (*(f"{lanes}x{rows}" for lanes in (4, 8, 16, 32, 64) for rows in (1, 2, 4, 8)), "8x1y", "16x2y")
+GPU_GANGS = ("2x1", "4x1", "2x1y", "4x1y", "1x2", "2x2", "2x2y", "2x4y")
 MEMORIES = ("allocated", "mapped")
 RUNNER_SECONDS = 120
 NO_DEVICE = 77
@@ -53,7 +54,8 @@ def usable_isas() -> tuple[str, ...]:
 
 def all_configurations(device: str) -> list[Configuration]:
     if device != "cpu":
-        return [Configuration(device), Configuration(device, optimization="noopt")]
+        shapes = itertools.product(("auto", *GPU_GANGS), ("opt", "tuned"))
+        return [Configuration(device, optimization="noopt"), *(Configuration(device, "auto", *each) for each in shapes)]
     choices = itertools.product(usable_isas(), ("1x1", "auto", *GANGS), ("opt", "tuned", "noopt"), MEMORIES)
     return [Configuration(device, *choice) for choice in choices]
 
@@ -61,7 +63,8 @@ def all_configurations(device: str) -> list[Configuration]:
 def some_configurations(device: str, rng: random.Random, others: int) -> list[Configuration]:
     """A gang of one, the default, and some others."""
     if device != "cpu":
-        return all_configurations(device)
+        choices = all_configurations(device)
+        return choices[:3] + rng.sample(choices[3:], min(others, len(choices) - 3))
 
     def with_gang(gang: str) -> Configuration:
         optimization = rng.choice(("opt", "tuned", "tuned", "noopt"))

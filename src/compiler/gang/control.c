@@ -98,8 +98,11 @@ static void take_edge(sl_emitter *e, const sl_node *from, const sl_edge *edge, s
 
 static sl_mask condition_of(sl_emitter *e, const sl_node *node) {
     sl_mask condition = {SL_NEW(e->job->arena, LLVMValueRef, e->rows), node->condition->shape.rows != SL_UNIFORM};
-    for (unsigned row = 0; row < mask_rows(e, condition); row++)
+    for (unsigned row = 0; row < mask_rows(e, condition); row++) {
         condition.rows[row] = sl_vector(e, node->condition, row);
+        if (sl_makes_copies(e->job) && e->mask.rows) /* A copy that is switched off has poison. */
+            condition.rows[row] = LLVMBuildFreeze(e->builder, condition.rows[row], "");
+    }
     return condition;
 }
 
@@ -186,9 +189,11 @@ static void emit_block(sl_emitter *e, sl_node *node) {
         sl_value *value = node->values.items[i];
         if (value->opcode == LLVMPHI)
             value->rows = load_slots(e, value->slots, phi_rows(e, value));
-        else if (value->live)
+        else if (value->live && !sl_makes_copies(e->job))
             sl_emit_value(e, value);
     }
+    if (sl_makes_copies(e->job))
+        sl_emit_copies(e, node);
     for (uint32_t i = 0; i < node->children.count; i++)
         reset_slots(e, node->children.items[i]);
     emit_branch(e, node);
@@ -214,7 +219,7 @@ static LLVMValueRef declare_gang(sl_job *job, const char *name) {
 
 LLVMValueRef sl_emit_gang(sl_graph *graph, const char *name) {
     sl_job *job = graph->job;
-    unsigned mask_bits = job->request->target.isa == SL_ISA_AVX512 ? 1 : 32;
+    unsigned mask_bits = job->request->target.isa == SL_ISA_AVX512 || sl_makes_copies(job) ? 1 : 32;
     sl_emitter e = {.job = job,
                     .builder = job->builder,
                     .graph = graph,

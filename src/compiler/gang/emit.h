@@ -92,5 +92,8 @@ void sl_tally_attempt(sl_emitter *e, bool failed);
 /* A gang of one is often chosen because lanes would gather, so those accesses still count as gathers. */
 void sl_note_avoided_gathers(sl_graph *graph);
 
+/* copies.c: all of a node's values after its phis, on a GPU. */
+void sl_emit_copies(sl_emitter *e, const sl_node *node);
+
 /* serial.c: what work-items must do one after another, such as atomics. */
 void sl_emit_serial(sl_emitter *e, sl_value *value);

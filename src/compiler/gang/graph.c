@@ -30,7 +30,15 @@ sl_value *sl_incoming(const sl_value *phi, const sl_node *from) {
     return phi->operands[i];
 }
 
-static bool has_effects(const sl_value *value) {
+static bool touches_no_memory(LLVMValueRef call) {
+    LLVMValueRef callee = LLVMGetCalledValue(call);
+    unsigned kind = LLVMGetEnumAttributeKindForName("memory", sizeof "memory" - 1);
+    LLVMAttributeRef memory =
+        LLVMIsAFunction(callee) ? LLVMGetEnumAttributeAtIndex(callee, LLVMAttributeFunctionIndex, kind) : NULL;
+    return memory && LLVMGetEnumAttributeValue(memory) == 0;
+}
+
+static bool has_effects(const sl_job *job, const sl_value *value) {
     switch (value->opcode) {
     case LLVMStore:
     case LLVMFence:
@@ -38,6 +46,8 @@ static bool has_effects(const sl_value *value) {
     case LLVMAtomicCmpXchg: return true;
     case LLVMLoad: return LLVMGetVolatile(value->ref) || LLVMIsAtomic(value->ref);
     case LLVMCall:
+        if (sl_makes_copies(job))
+            return !touches_no_memory(value->ref);
         return value->op == SL_OP_BARRIER || value->op == SL_OP_SUB_GROUP_BARRIER ||
                (!value->op && !value->elementwise);
     default: return false;
@@ -65,7 +75,7 @@ static void add_instruction(sl_graph *graph, sl_node *node, LLVMValueRef inst) {
     value->node = node;
     value->op = sl_op_of(inst);
     value->elementwise = sl_is_elementwise(inst);
-    value->has_effects = has_effects(value);
+    value->has_effects = has_effects(graph->job, value);
     value->operand_count = sl_data_operand_count(inst);
     value->operands = SL_NEW(arena, sl_value *, value->operand_count);
     for (unsigned i = 0; i < value->operand_count; i++)
@@ -104,6 +114,8 @@ sl_status sl_graph_of(sl_job *job, sl_graph **out) {
             add_block(graph, graph->nodes.items[i]);
         else if (graph->nodes.items[i]->loop)
             graph->nodes.items[i]->loop->last_value = graph->values.count;
+    if (sl_makes_copies(job))
+        return SL_OK;
     sl_find_accesses(graph);
     return sl_place_privates(graph);
 }

@@ -142,6 +142,11 @@ static inline sl_extent sl_extent_of(const sl_graph *graph) {
     return (sl_extent){graph->job->arena, graph->layout.lanes, graph->layout.rows};
 }
 
+/* On a GPU, a gang is the work-items of one thread. It has one lane, and each row is a copy of the scalar code. */
+static inline bool sl_makes_copies(const sl_job *job) {
+    return job->request->target.isa == SL_ISA_PTX;
+}
+
 /* The width of the target's vector registers in bytes. */
 static inline unsigned sl_register_bytes(const sl_job *job) {
     sl_isa isa = job->request->target.isa;

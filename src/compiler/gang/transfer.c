@@ -196,7 +196,22 @@ static bool is_serial(const sl_value *value) {
            (value->opcode == LLVMCall && value->has_effects && !value->op);
 }
 
+/* Copies keep their own address arithmetic, so all that matters is whether they differ. */
+static sl_shape copy_shape(const sl_graph *graph, const sl_value *value) {
+    bool is_id = value->op == SL_OP_COPY || value->op == SL_OP_GLOBAL_ID || value->op == SL_OP_GROUP_ID ||
+                 (value->op == SL_OP_LOCAL_ID && graph->layout.speculates);
+    if (is_id && sl_op_dimension(value->ref) == graph->layout.row_dimension)
+        return (sl_shape){.rows = SL_VARYING, .positional = true};
+    if (value->opcode == LLVMAlloca || is_serial(value))
+        return sl_varying(sl_extent_of(graph), SL_AXIS_ROWS);
+    sl_shape shape = general_shape(graph, value);
+    shape.positional = value->elementwise && follows_position(value);
+    return shape;
+}
+
 sl_shape sl_infer_shape(sl_graph *graph, sl_value *value) {
+    if (sl_makes_copies(graph->job))
+        return copy_shape(graph, value);
     if (value->access)
         sl_plan_access(graph, value->access);
     if (value->access && value->opcode == LLVMLoad)

@@ -6,9 +6,7 @@
 #include "compiler/gang/access.h"
 #include "compiler/ir/build.h"
 
-#include <llvm-c/DebugInfo.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     LONGEST_BODY = 400, /* In instructions, once it is unrolled. */
@@ -63,28 +61,13 @@ static bool is_butterfly(const sl_graph *graph, const sl_gang_loop *loop) {
     return scales && gathers && size <= LONGEST_BUTTERFLY;
 }
 
-/* A count of zero unrolls the whole loop, if its number of rounds is known. */
-static void ask_to_unroll(sl_job *job, const sl_loop *loop, unsigned count) {
-    const char *name = count ? "llvm.loop.unroll.count" : "llvm.loop.unroll.full";
-    LLVMMetadataRef option[] = {LLVMMDStringInContext2(job->context, name, strlen(name)),
-                                LLVMValueAsMetadata(sl_i32(job, count))};
-    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(job->context, NULL, 0),
-                               LLVMMDNodeInContext2(job->context, option, count ? 2 : 1)};
-    LLVMMetadataRef id = LLVMMDNodeInContext2(job->context, parts, SL_COUNT(parts));
-    LLVMMetadataReplaceAllUsesWith(parts[0], id);
-    for (uint32_t i = 0; i < loop->header->preds.count; i++)
-        if (sl_loop_contains(loop, loop->header->preds.items[i]))
-            LLVMSetMetadata(LLVMGetBasicBlockTerminator(loop->header->preds.items[i]->ref),
-                            sl_metadata_kind(job, "llvm.loop"), LLVMMetadataAsValue(job->context, id));
-}
-
 bool sl_mark_for_unrolling(sl_graph *graph) {
     bool any = false, is_hot = graph->job->request->facts;
     for (const sl_gang_loop *loop = graph->loops; loop < graph->loops + graph->cfg->loops.count; loop++) {
         unsigned count = count_for(loop);
         bool wanted = count > 1 || (is_hot && is_butterfly(graph, loop));
         if (wanted)
-            ask_to_unroll(graph->job, loop->loop, count > 1 ? count : 0);
+            sl_ask_to_unroll(graph->job, loop->loop, count > 1 ? count : 0);
         any |= wanted;
     }
     return any;

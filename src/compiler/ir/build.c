@@ -181,6 +181,21 @@ bool sl_is_unlikely(sl_job *job, LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
            LLVMConstIntGetZExtValue(LLVMGetOperand(weights, first + 1 - side));
 }
 
+LLVMValueRef sl_new_kernel(sl_job *job) {
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, false);
+    LLVMValueRef kernel = LLVMAddFunction(job->module, "sl_kernel", type);
+    sl_add_attribute(kernel, LLVMAttributeFunctionIndex, "convergent", 0);
+    sl_add_attribute(kernel, LLVMAttributeFunctionIndex, "nounwind", 0);
+    return kernel;
+}
+
+void sl_move_blocks(LLVMValueRef from, LLVMValueRef to) {
+    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(from));) {
+        LLVMRemoveBasicBlockFromParent(block);
+        LLVMAppendExistingBasicBlock(to, block);
+    }
+}
+
 LLVMBasicBlockRef sl_new_block(sl_job *job, const char *name) {
     LLVMBasicBlockRef current = LLVMGetInsertBlock(job->builder);
     LLVMBasicBlockRef block = LLVMAppendBasicBlockInContext(job->context, LLVMGetBasicBlockParent(current), name);

@@ -133,6 +133,11 @@ void sl_build_likely_branch(sl_job *job, LLVMValueRef condition, LLVMBasicBlockR
 /* Whether the branch that ends `from` is marked as seldom going to `to`. */
 bool sl_is_unlikely(sl_job *job, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
 
+/* A function with no parameters, no result and as yet no blocks. */
+LLVMValueRef sl_new_kernel(sl_job *job);
+
+void sl_move_blocks(LLVMValueRef from, LLVMValueRef to);
+
 /* A new block after the builder's. */
 LLVMBasicBlockRef sl_new_block(sl_job *job, const char *name);
 

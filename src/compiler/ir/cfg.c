@@ -2,6 +2,9 @@
 
 #include "compiler/ir/build.h"
 
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
 static sl_block *visit(sl_job *job, sl_cfg *cfg, LLVMBasicBlockRef ref) {
     sl_block *block = sl_cfg_block(cfg, ref);
     if (block)
@@ -135,4 +138,18 @@ bool sl_is_irreducible(const sl_cfg *cfg) {
                 return true;
     }
     return false;
+}
+
+void sl_ask_to_unroll(sl_job *job, const sl_loop *loop, unsigned count) {
+    const char *name = count ? "llvm.loop.unroll.count" : "llvm.loop.unroll.full";
+    LLVMMetadataRef option[] = {LLVMMDStringInContext2(job->context, name, strlen(name)),
+                                LLVMValueAsMetadata(sl_i32(job, count))};
+    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(job->context, NULL, 0),
+                               LLVMMDNodeInContext2(job->context, option, count ? 2 : 1)};
+    LLVMMetadataRef id = LLVMMDNodeInContext2(job->context, parts, SL_COUNT(parts));
+    LLVMMetadataReplaceAllUsesWith(parts[0], id);
+    for (uint32_t i = 0; i < loop->header->preds.count; i++)
+        if (sl_loop_contains(loop, loop->header->preds.items[i]))
+            LLVMSetMetadata(LLVMGetBasicBlockTerminator(loop->header->preds.items[i]->ref),
+                            sl_metadata_kind(job, "llvm.loop"), LLVMMetadataAsValue(job->context, id));
 }

@@ -42,3 +42,7 @@ bool sl_loop_contains(const sl_loop *loop, const sl_block *block);
 
 /* Whether some cycle has more than one entry, and so is no natural loop. */
 bool sl_is_irreducible(const sl_cfg *cfg);
+
+/* Marks a loop for LLVM's unroller. A count of one keeps it rolled, and zero unrolls all of it if its number of rounds
+ * is known. */
+void sl_ask_to_unroll(sl_job *job, const sl_loop *loop, unsigned count);

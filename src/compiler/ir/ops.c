@@ -34,6 +34,8 @@ static const struct {
     [SL_OP_TALLY] = {"sl.tally", "vil", true},
     [SL_OP_POSITION] = {"sl.position", "li", false},
     [SL_OP_RSQRT_ESTIMATE] = {"sl.rsqrt_estimate", "ff", false},
+    [SL_OP_COPY] = {"sl.copy", "li", false},
+    [SL_OP_REDO] = {"sl.redo", "vl", true},
 };
 
 static LLVMTypeRef type_of(sl_job *job, char letter) {
@@ -60,7 +62,7 @@ static LLVMValueRef declare(sl_job *job, sl_op op) {
     LLVMTypeRef type = LLVMFunctionType(type_of(job, ops[op].signature[0]), params, count, false);
     function = LLVMAddFunction(job->module, ops[op].name, type);
     sl_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
-    bool convergent = op == SL_OP_BARRIER || (op >= SL_OP_SHUFFLE && op <= SL_OP_SUB_GROUP_BARRIER);
+    bool convergent = op == SL_OP_BARRIER || sl_is_exchange(op);
     if (convergent)
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
     if (!ops[op].has_effects || op == SL_OP_TALLY) {

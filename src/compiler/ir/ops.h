@@ -46,8 +46,16 @@ typedef enum {
     SL_OP_POSITION,       /* i64 (i32 dimension): the global id without the global offset. */
     SL_OP_RSQRT_ESTIMATE, /* float (float): AVX-512's, good to 14 bits. */
 
+    /* On a GPU only, while a thread is given several work-items. */
+    SL_OP_COPY, /* i64 (i32 dimension): which of them this is. */
+    SL_OP_REDO, /* void (i64 columns): those with these bits for x have done nothing, and are to run one by one. */
+
     SL_OP_COUNT
 } sl_op;
+
+static inline bool sl_is_exchange(sl_op op) {
+    return op >= SL_OP_SHUFFLE && op <= SL_OP_SUB_GROUP_BARRIER;
+}
 
 /* The operation that `value` calls, or SL_OP_NONE for any other value. */
 sl_op sl_op_of(LLVMValueRef value);

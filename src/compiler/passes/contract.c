@@ -1,10 +1,12 @@
-/* contract: settles once which multiplications and additions are fused and which zero is the lesser, and then takes
+/* contract: settles once which multiplications and additions are fused, how a GPU divides and which zero is the lesser, and then takes
  * away every floating-point liberty. Whatever happens to the kernel afterwards, in any lane or gang shape, it computes
  * the same bits.
  * Keeps: the CFG. Leaves: no llvm.fmuladd and no fast-math flag. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/elementwise.h"
 #include "compiler/passes/passes.h"
+
+#include <math.h>
 
 static bool may_contract(LLVMValueRef inst) {
     return LLVMGetFastMathFlags(inst) & LLVMFastMathAllowContract;
@@ -88,6 +90,39 @@ static bool is_open_extreme(const sl_job *job, LLVMValueRef inst) {
            (sl_is_intrinsic(inst, "llvm.minnum") || sl_is_intrinsic(inst, "llvm.maxnum"));
 }
 
+/* Such a division is marked with the error that it may have. */
+static bool is_open_division(const sl_job *job, LLVMValueRef inst) {
+    return job->request->target.isa == SL_ISA_PTX && sl_opcode(inst) == LLVMFDiv &&
+           LLVMGetTypeKind(sl_element_type(LLVMTypeOf(inst))) == LLVMFloatTypeKind &&
+           LLVMGetMetadata(inst, sl_metadata_kind(job, "fpmath"));
+}
+
+/* div.full is within 2 ULP at a sixth of the size of an exact division, and so is a product with a normal inverse. */
+static LLVMValueRef build_quotient(sl_job *job, LLVMValueRef dividend, LLVMValueRef divisor) {
+    double constant = LLVMIsAConstantFP(divisor) ? LLVMConstRealGetDouble(divisor, &(LLVMBool){0}) : 0;
+    if (fabs(constant) >= 0x1p-126 && fabs(constant) <= 0x1p126)
+        return LLVMBuildFMul(job->builder, dividend, LLVMConstReal(LLVMTypeOf(divisor), 1 / constant), "");
+    const char *name = job->request->options.flush_denormals ? "llvm.nvvm.div.full.ftz" : "llvm.nvvm.div.full";
+    return sl_build_intrinsic(job, name, NULL, 0, (LLVMValueRef[]){dividend, divisor});
+}
+
+static void settle_division(sl_job *job, LLVMValueRef inst) {
+    LLVMBuilderRef b = job->builder;
+    LLVMValueRef dividend = LLVMGetOperand(inst, 0), divisor = LLVMGetOperand(inst, 1);
+    sl_before(job, inst);
+    if (!sl_is_kind(inst, LLVMVectorTypeKind)) {
+        sl_replace(inst, build_quotient(job, dividend, divisor));
+        return;
+    }
+    LLVMValueRef result = LLVMGetPoison(LLVMTypeOf(inst));
+    for (unsigned i = 0; i < LLVMGetVectorSize(LLVMTypeOf(inst)); i++) {
+        LLVMValueRef at = sl_i32(job, i), part = LLVMBuildExtractElement(b, dividend, at, "");
+        part = build_quotient(job, part, LLVMBuildExtractElement(b, divisor, at, ""));
+        result = LLVMBuildInsertElement(b, result, part, at, "");
+    }
+    sl_replace(inst, result);
+}
+
 void sl_contract(sl_job *job) {
     sl_values insts = sl_instructions(job, job->kernel);
     for (uint32_t i = 0; i < insts.count; i++) {
@@ -100,6 +135,10 @@ void sl_contract(sl_job *job) {
                  has_fma(job, inst))
             fuse(job, inst);
     }
+    insts = sl_instructions(job, job->kernel);
+    for (uint32_t i = 0; i < insts.count; i++) /* Only now, as their products are not to be fused. */
+        if (is_open_division(job, insts.items[i]))
+            settle_division(job, insts.items[i]);
     insts = sl_instructions(job, job->kernel);
     for (uint32_t i = 0; i < insts.count; i++)
         strip_flags(job, insts.items[i]);

@@ -95,6 +95,12 @@ void sl_list_fields(sl_job *job, sl_fields *out) {
     sl_values insts = sl_instructions(job, job->kernel);
     add_fields(job, insts, true, out);
     out->pointer_count = out->count;
+    if (job->request->target.isa == SL_ISA_PTX) { /* These decide how work-items can be dealt out to threads. */
+        for (unsigned d = 0; d < 3; d++)
+            add_field(out, sl_group_count_field(d));
+        if (sl_any_call(job, SL_OP_LOCAL_ARGS))
+            add_field(out, sl_local_args_field());
+    }
     add_fields(job, insts, false, out);
 }
 
@@ -122,17 +128,50 @@ static uint32_t object_of(sl_job *job, LLVMValueRef pointer, sl_map *seen) {
     return common;
 }
 
-static uint32_t accessed_object(sl_job *job, LLVMValueRef inst) {
-    uint32_t object = object_of(job, sl_accessed_pointer(inst), &(sl_map){.arena = job->arena});
+static uint32_t object_behind(sl_job *job, LLVMValueRef pointer) {
+    uint32_t object = object_of(job, pointer, &(sl_map){.arena = job->arena});
     return object == NO_OBJECT_YET ? UNKNOWN_OBJECT : object;
 }
 
-/* Whether the instruction may read memory of the application's. */
-static bool reads_buffers(LLVMValueRef inst) {
-    LLVMValueRef pointer = LLVMIsAStoreInst(inst) ? NULL : sl_accessed_pointer(inst);
+static uint32_t accessed_object(sl_job *job, LLVMValueRef inst) {
+    return object_behind(job, sl_accessed_pointer(inst));
+}
+
+/* Whether the pointer, which may be null, may lead to memory of the application's. */
+static bool reaches_buffers(LLVMValueRef pointer) {
     LLVMValueRef root = pointer ? sl_pointer_root(pointer) : NULL;
     return root && sl_space_of(pointer) != SL_SPACE_LOCAL && !LLVMIsAArgument(root) && !LLVMIsAAllocaInst(root) &&
            !LLVMIsAGlobalVariable(root);
+}
+
+static bool reads_buffers(LLVMValueRef inst) {
+    return !LLVMIsAStoreInst(inst) && reaches_buffers(sl_accessed_pointer(inst));
+}
+
+/* Where an instruction may write, or null. */
+static LLVMValueRef written_pointer(LLVMValueRef inst) {
+    return LLVMIsAMemIntrinsic(inst) ? LLVMGetOperand(inst, 0) : LLVMIsALoadInst(inst) ? NULL : sl_accessed_pointer(inst);
+}
+
+/* A GPU's assembler may move a load of what the kernel never writes past any store or barrier. */
+static void mark_unchanging_loads(sl_job *job, sl_values insts) {
+    uint32_t written = 1U << UNKNOWN_OBJECT;
+    for (uint32_t i = 0; i < insts.count; i++) {
+        LLVMValueRef pointer = written_pointer(insts.items[i]);
+        if (!reaches_buffers(pointer))
+            continue;
+        uint32_t number = object_behind(job, pointer) & SL_OBJECT_NUMBER;
+        written |= number == UNKNOWN_OBJECT ? UINT32_MAX : 1U << number;
+    }
+    for (uint32_t i = 0; i < insts.count; i++)
+        if (LLVMIsALoadInst(insts.items[i]) && !(written >> (accessed_object(job, insts.items[i]) & SL_OBJECT_NUMBER) & 1))
+            sl_mark_invariant(job, insts.items[i]);
+}
+
+static void mark_aligned(sl_job *job, LLVMValueRef load) {
+    LLVMMetadataRef bytes = LLVMValueAsMetadata(sl_i64(job, SL_ALIGNED_BYTES));
+    LLVMSetMetadata(load, sl_metadata_kind(job, "align"),
+                    LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, &bytes, 1)));
 }
 
 /* A store to a huge buffer that the kernel does not read need not fetch the line first, nor leave it in the cache. */
@@ -150,7 +189,8 @@ static void mark_streaming_stores(sl_job *job, sl_values insts) {
     }
 }
 
-/* Streaming stores are not ordered with other stores, so a kernel that publishes its results cannot have them. */
+/* Streaming stores and unchanging loads are not ordered with other accesses, so a kernel that publishes its results,
+ * or waits for another's, cannot have them. */
 static bool synchronizes(sl_values insts) {
     for (uint32_t i = 0; i < insts.count; i++) {
         LLVMValueRef inst = insts.items[i];
@@ -165,15 +205,18 @@ static bool synchronizes(sl_values insts) {
 void sl_apply_facts(sl_job *job) {
     sl_values insts = sl_instructions(job, job->kernel);
     if (!synchronizes(insts))
-        mark_streaming_stores(job, insts);
+        (job->request->target.isa == SL_ISA_PTX ? mark_unchanging_loads : mark_streaming_stores)(job, insts);
     for (uint32_t i = 0; i < insts.count; i++)
         if (LLVMIsALoadInst(insts.items[i]) || LLVMIsAStoreInst(insts.items[i]))
             sl_tag_object(job, insts.items[i], accessed_object(job, insts.items[i]) & SL_OBJECT_NUMBER);
     for (uint32_t i = 0; i < insts.count; i++) {
         sl_launch_field field;
         uint64_t value;
-        if (find_field(job, insts.items[i], &field) && !field.is_pointer &&
-            sl_find_fact(job->request->facts, field, &value))
+        if (!find_field(job, insts.items[i], &field) || !sl_find_fact(job->request->facts, field, &value))
+            continue;
+        if (!field.is_pointer)
             sl_replace(insts.items[i], sl_constant(LLVMTypeOf(insts.items[i]), value));
+        else if (value & SL_OBJECT_ALIGNED)
+            mark_aligned(job, insts.items[i]);
     }
 }

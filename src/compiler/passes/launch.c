@@ -135,14 +135,8 @@ void sl_lower_queries(sl_job *job) {
 void sl_hide_launch(sl_job *job) {
     LLVMValueRef old = job->kernel;
     LLVMSetValueName2(old, "", 0);
-    job->kernel =
-        LLVMAddFunction(job->module, "sl_kernel", LLVMFunctionType(LLVMVoidTypeInContext(job->context), NULL, 0, 0));
-    sl_add_attribute(job->kernel, LLVMAttributeFunctionIndex, "convergent", 0);
-    sl_add_attribute(job->kernel, LLVMAttributeFunctionIndex, "nounwind", 0);
-    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(old));) {
-        LLVMRemoveBasicBlockFromParent(block);
-        LLVMAppendExistingBasicBlock(job->kernel, block);
-    }
+    job->kernel = sl_new_kernel(job);
+    sl_move_blocks(old, job->kernel);
     sl_before(job, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(job->kernel)));
     LLVMValueRef launch = sl_build_op(job, SL_OP_LAUNCH, NULL);
     LLVMReplaceAllUsesWith(LLVMGetParam(old, 0), launch);

@@ -17,6 +17,15 @@ bool sl_reach_apart(const sl_job *job, LLVMValueRef a, LLVMValueRef b);
 void sl_mark_fields(sl_job *job);
 void sl_list_fields(sl_job *job, sl_fields *out);
 void sl_apply_facts(sl_job *job);
+
+static inline sl_launch_field sl_group_count_field(unsigned dimension) {
+    return (sl_launch_field){offsetof(sl_launch_header, group_count[dimension]), sizeof(uint64_t), false};
+}
+
+static inline sl_launch_field sl_local_args_field(void) {
+    return (sl_launch_field){offsetof(sl_launch_header, local_args_bytes), sizeof(uint32_t), false};
+}
+
 void sl_contract(sl_job *job);
 sl_status sl_make_reducible(sl_job *job);
 

@@ -21,8 +21,7 @@ static void describe_parameter(sl_job *job, LLVMValueRef entry) {
     sl_add_attribute(entry, 1, "noalias", 0);
 }
 
-static LLVMValueRef declare_entry(sl_job *job) {
-    const uint32_t *size = job->request->variant.group_size;
+static LLVMValueRef declare_entry(sl_job *job, const uint32_t size[3]) {
     LLVMTypeRef parameter = sl_pointer(job, SL_SPACE_GENERIC);
     LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(job->context), &parameter, 1, false);
     LLVMValueRef entry = LLVMAddFunction(job->module, "entry", type);
@@ -37,35 +36,9 @@ static LLVMValueRef declare_entry(sl_job *job) {
     return entry;
 }
 
-static LLVMValueRef read_register(sl_job *job, const char *name, unsigned dimension) {
-    const char *intrinsic = sl_arena_printf(job->arena, "llvm.nvvm.read.ptx.sreg.%s.%c", name, "xyz"[dimension]);
-    return LLVMBuildZExt(job->builder, sl_build_intrinsic(job, intrinsic, NULL, 0, NULL), sl_int(job, 64), "");
-}
-
 static LLVMValueRef build_launch(sl_job *job, LLVMValueRef call) {
     (void)call;
     return LLVMGetParam(job->kernel, 0);
-}
-
-static LLVMValueRef build_local_id(sl_job *job, LLVMValueRef call) {
-    unsigned dimension = sl_op_dimension(call);
-    return job->request->variant.group_size[dimension] == 1 ? sl_i64(job, 0) : read_register(job, "tid", dimension);
-}
-
-static LLVMValueRef build_group_id(sl_job *job, LLVMValueRef call) {
-    return read_register(job, "ctaid", sl_op_dimension(call));
-}
-
-static LLVMValueRef build_global_id(sl_job *job, LLVMValueRef call) {
-    unsigned dimension = sl_op_dimension(call);
-    LLVMValueRef size = sl_i64(job, job->request->variant.group_size[dimension]);
-    LLVMValueRef first = LLVMBuildNUWMul(job->builder, build_group_id(job, call), size, "");
-    LLVMValueRef id = LLVMBuildNUWAdd(job->builder, first, build_local_id(job, call), "");
-    if (job->request->variant.zero_offset)
-        return id;
-    uint64_t place = offsetof(sl_launch_header, global_offset) + dimension * sizeof(uint64_t);
-    LLVMValueRef offset = sl_build_offset(job, build_launch(job, call), sl_i64(job, place));
-    return LLVMBuildAdd(job->builder, id, LLVMBuildLoad2(job->builder, sl_int(job, 64), offset, ""), "");
 }
 
 /* barrier.sync, unlike bar.sync, lets the threads of a warp arrive apart. Threads that have exited count as arrived. */
@@ -84,19 +57,15 @@ static const struct {
     sl_op op;
     LLVMValueRef (*build)(sl_job *job, LLVMValueRef call);
 } lowerings[] = {
-    {SL_OP_LAUNCH, build_launch},         {SL_OP_LOCAL_ID, build_local_id},
-    {SL_OP_GROUP_ID, build_group_id},     {SL_OP_GLOBAL_ID, build_global_id},
+    {SL_OP_LAUNCH, build_launch},         
     {SL_OP_BARRIER, build_barrier},       {SL_OP_IS_LOCAL, build_space_test},
     {SL_OP_IS_PRIVATE, build_space_test}, {SL_OP_SHUFFLE, sl_ptx_build_shuffle},
     {SL_OP_BALLOT, sl_ptx_build_ballot},  {SL_OP_SUB_GROUP_BARRIER, sl_ptx_build_sub_group_barrier},
 };
 
-void sl_ptx_make_entry(sl_job *job) {
-    LLVMValueRef entry = declare_entry(job);
-    for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(job->kernel));) {
-        LLVMRemoveBasicBlockFromParent(block);
-        LLVMAppendExistingBasicBlock(entry, block);
-    }
+void sl_ptx_make_entry(sl_job *job, const uint32_t threads[3]) {
+    LLVMValueRef entry = declare_entry(job, threads);
+    sl_move_blocks(job->kernel, entry);
     LLVMDeleteFunction(job->kernel);
     job->kernel = entry;
     for (size_t i = 0; i < SL_COUNT(lowerings); i++)

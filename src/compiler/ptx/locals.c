@@ -1,6 +1,7 @@
 /* Local memory, which PTX calls shared. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/ops.h"
+#include "compiler/passes/passes.h"
 #include "compiler/ptx/lower.h"
 
 #include <llvm-c/Target.h>
@@ -46,6 +47,20 @@ bool sl_ptx_keep_null_locals(sl_job *job) {
             keep_null(job, inst);
     }
     return true;
+}
+
+uint64_t sl_ptx_fix_local_args(sl_job *job) {
+    uint64_t bytes;
+    if (!sl_any_call(job, SL_OP_LOCAL_ARGS) || !sl_find_fact(job->request->facts, sl_local_args_field(), &bytes))
+        return 0;
+    LLVMTypeRef type = LLVMArrayType2(sl_int(job, 8), bytes);
+    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(job->module, type, "local_args", SL_SPACE_LOCAL);
+    LLVMSetInitializer(variable, LLVMGetUndef(type));
+    LLVMSetLinkage(variable, LLVMInternalLinkage);
+    LLVMSetAlignment(variable, SL_MAX_ALIGNMENT);
+    for (LLVMValueRef call; (call = sl_any_call(job, SL_OP_LOCAL_ARGS));)
+        sl_replace(call, variable);
+    return bytes;
 }
 
 static LLVMValueRef address_in(sl_job *job, LLVMValueRef block, uint64_t offset) {

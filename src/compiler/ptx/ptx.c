@@ -1,4 +1,5 @@
-/* The back end for NVIDIA GPUs. A work-item is a thread and a work-group is a block. */
+/* The back end for NVIDIA GPUs. A work-item is a thread and a work-group is a block, until the kernel proves hot. */
+#include "compiler/gang/coarsen.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/cfg.h"
 #include "compiler/passes/count.h"
@@ -35,10 +36,6 @@ static void each_function(sl_job *job, void (*pass)(sl_job *job, LLVMValueRef fu
             pass(job, function);
 }
 
-static bool is_float_division(LLVMValueRef inst) {
-    return sl_opcode(inst) == LLVMFDiv && LLVMGetTypeKind(sl_element_type(LLVMTypeOf(inst))) == LLVMFloatTypeKind;
-}
-
 /* Marks the program's float divisions with the error that OpenCL allows. Those of the built-in library, which is
  * linked later, keep the accuracy that they ask for. */
 static void allow_inexact_divisions(sl_job *job, LLVMValueRef function) {
@@ -46,30 +43,35 @@ static void allow_inexact_divisions(sl_job *job, LLVMValueRef function) {
     LLVMValueRef accuracy = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, &ulps, 1));
     SL_EACH_BLOCK (block, function)
         SL_EACH_INST (inst, block)
-            if (is_float_division(inst))
+            if (sl_opcode(inst) == LLVMFDiv && LLVMGetTypeKind(sl_element_type(LLVMTypeOf(inst))) == LLVMFloatTypeKind)
                 LLVMSetMetadata(inst, sl_metadata_kind(job, "fpmath"), accuracy);
 }
 
-/* NVPTX ignores those marks. div.full is within 2 ULP at a sixth of the size of an exact division. */
-static void use_inexact_divisions(sl_job *job, LLVMValueRef function) {
-    sl_values insts = sl_instructions(job, function);
-    for (uint32_t i = 0; i < insts.count; i++) {
-        LLVMValueRef inst = insts.items[i];
-        if (!is_float_division(inst) || sl_is_kind(inst, LLVMVectorTypeKind) ||
-            !LLVMGetMetadata(inst, sl_metadata_kind(job, "fpmath")))
-            continue;
-        sl_before(job, inst);
-        LLVMValueRef operands[] = {LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1)};
-        const char *name = job->request->options.flush_denormals ? "llvm.nvvm.div.full.ftz" : "llvm.nvvm.div.full";
-        sl_replace(inst, sl_build_intrinsic(job, name, NULL, 0, operands));
+/* Deals the work-items out to threads. Gives the bytes of local-memory arguments that became a variable. */
+static sl_status deal_out(sl_job *job, sl_code *code, uint64_t *args_bytes) {
+    sl_dealing dealing;
+    *args_bytes = sl_ptx_fix_local_args(job);
+    if (job->request->facts)
+        SL_TRY(sl_ptx_promote_arrays(job));
+    SL_TRY(sl_ptx_plan(job, &dealing, code->other_gangs));
+    sl_ptx_lower_ids(job, &dealing);
+    for (unsigned d = 0; d < 3; d++) {
+        code->threads[d] = dealing.threads[d];
+        code->tile[d] = dealing.threads[d] * dealing.copies[d];
     }
+    code->lanes = (uint16_t)dealing.copies[0];
+    code->rows = (uint16_t)dealing.copies[1];
+    SL_TRY(sl_coarsen(job, dealing.copies, dealing.mixes_groups));
+    return job->request->facts ? sl_ptx_unroll(job, &dealing) : SL_OK;
 }
 
 static sl_status optimize(sl_job *job) {
     SL_TRY(sl_job_passes(job, "function(infer-address-spaces,simplifycfg),globaldce"));
     if (job->request->options.unoptimized)
         return SL_OK;
-    return sl_job_passes(job, "default<O3>,function(scalarizer,infer-address-spaces,simplifycfg,dce)");
+    SL_TRY(sl_job_passes(job, "default<O3>,function(scalarizer,infer-address-spaces,simplifycfg)"));
+    each_function(job, sl_ptx_take_shortcuts);
+    return sl_job_passes(job, "function(early-cse,dce)");
 }
 
 /* Profilers show this name, so it keeps what it can of the kernel's. The prefix avoids PTX's own words. */
@@ -82,10 +84,10 @@ static const char *name_entry(sl_job *job, sl_arena *arena) {
     return name;
 }
 
-static sl_status make_entry(sl_job *job) {
+static sl_status make_entry(sl_job *job, const uint32_t threads[3]) {
     if (job->request->variant.counts)
         sl_ptx_tally_warps(job);
-    sl_ptx_make_entry(job);
+    sl_ptx_make_entry(job, threads);
     if (!job->request->variant.counts)
         return SL_OK;
     sl_total_tallies(job, sl_ptx_add_sum);
@@ -97,7 +99,9 @@ sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     if (!job->request->options.exact_divide_sqrt)
         each_function(job, allow_inexact_divisions);
     SL_TRY(sl_prepare_kernel(job, &out->fields));
-    SL_TRY(make_entry(job));
+    uint64_t args_bytes;
+    SL_TRY(deal_out(job, out, &args_bytes));
+    SL_TRY(make_entry(job, out->threads));
     bool has_null_locals = sl_ptx_keep_null_locals(job);
     each_function(job, sl_ptx_guard_private_atomics);
     SL_TRY(optimize(job));
@@ -106,14 +110,16 @@ sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
         SL_TRY(sl_make_reducible(job));
     if (job->request->options.flush_denormals)
         each_function(job, sl_ptx_signs_as_bits);
-    each_function(job, use_inexact_divisions);
+    sl_ptx_pin_approximations(job);
     each_function(job, sl_ptx_lower_atomics);
     each_function(job, sl_ptx_narrow_stores);
     out->scratch_bytes = sl_ptx_place_locals(job, has_null_locals);
+    out->scratch_bytes -= SL_MIN(args_bytes, out->scratch_bytes); /* A launch adds them again. */
     SL_TRY(sl_ptx_flatten_constants(job));
     /* As a directive, it would make the driver's assembler spend registers as if one group had the whole core. */
     LLVMRemoveStringAttributeAtIndex(job->kernel, LLVMAttributeFunctionIndex, SL_PTX_GROUP_SIZE,
                                      strlen(SL_PTX_GROUP_SIZE));
+    out->flush_denormals = job->request->options.flush_denormals;
     out->symbol = name_entry(job, arena);
     sl_job_show(job, "nvptx");
     SL_TRY(sl_job_verify(job));

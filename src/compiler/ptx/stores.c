@@ -13,18 +13,23 @@ static bool may_be_cut(LLVMValueRef value) {
     return opcode == LLVMTrunc || opcode == LLVMExtractElement;
 }
 
-static LLVMValueRef build_move(sl_job *job, LLVMValueRef value, unsigned bits) {
+LLVMValueRef sl_ptx_build_instruction(sl_job *job, LLVMTypeRef result, const char *text, const char *operands,
+                                      LLVMValueRef value) {
     static const char *const attributes[] = {"memory", "nounwind", "willreturn"}; /* Zero means no memory. */
-    const char *text = bits == 32 ? "mov.b32 $0, $1;" : "mov.b16 $0, $1;", *operands = bits == 32 ? "=r,r" : "=h,h";
-    LLVMTypeRef type = LLVMTypeOf(value), signature = LLVMFunctionType(type, &type, 1, false);
-    LLVMValueRef move = LLVMGetInlineAsm(signature, text, strlen(text), operands, strlen(operands), false, false,
+    LLVMTypeRef signature = LLVMFunctionType(result, (LLVMTypeRef[]){LLVMTypeOf(value)}, 1, false);
+    LLVMValueRef code = LLVMGetInlineAsm(signature, text, strlen(text), operands, strlen(operands), false, false,
                                          LLVMInlineAsmDialectATT, false);
-    LLVMValueRef call = LLVMBuildCall2(job->builder, signature, move, &value, 1, "");
+    LLVMValueRef call = LLVMBuildCall2(job->builder, signature, code, &value, 1, "");
     for (size_t i = 0; i < SL_COUNT(attributes); i++) {
         unsigned kind = LLVMGetEnumAttributeKindForName(attributes[i], strlen(attributes[i]));
         LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, LLVMCreateEnumAttribute(job->context, kind, 0));
     }
     return call;
+}
+
+static LLVMValueRef build_move(sl_job *job, LLVMValueRef value, unsigned bits) {
+    return bits == 32 ? sl_ptx_build_instruction(job, LLVMTypeOf(value), "mov.b32 $0, $1;", "=r,r", value)
+                      : sl_ptx_build_instruction(job, LLVMTypeOf(value), "mov.b16 $0, $1;", "=h,h", value);
 }
 
 static void protect(sl_job *job, LLVMValueRef store) {

@@ -2,61 +2,20 @@
  * drops what means nothing once a group runs on one thread. Needs: scalar values. Keeps: the CFG. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/ops.h"
+#include "compiler/ir/variables.h"
 #include "compiler/x86/x86.h"
 
 #include <string.h>
 
 enum { CACHE_LINE = 64 };
 
-/* An instruction cannot take the place of a variable inside a constant, so the constant becomes instructions. */
-static LLVMValueRef expand_constant(sl_job *job, LLVMValueRef constant) {
-    if (!LLVMIsAConstantExpr(constant))
-        return constant;
-    LLVMOpcode opcode = LLVMGetConstOpcode(constant);
-    unsigned count = (unsigned)LLVMGetNumOperands(constant);
-    LLVMValueRef *operands = SL_NEW(job->arena, LLVMValueRef, count);
-    for (unsigned i = 0; i < count; i++)
-        operands[i] = expand_constant(job, LLVMGetOperand(constant, i));
-    /* The builder would fold it straight back, so it is built on a stand-in. */
-    LLVMValueRef stand_in = LLVMBuildFreeze(job->builder, operands[0], ""), inst;
-    if (opcode == LLVMGetElementPtr)
-        inst =
-            LLVMBuildGEP2(job->builder, LLVMGetGEPSourceElementType(constant), stand_in, operands + 1, count - 1, "");
-    else if (count == 1)
-        inst = LLVMBuildCast(job->builder, opcode, stand_in, LLVMTypeOf(constant), "");
-    else
-        inst = LLVMBuildBinOp(job->builder, opcode, stand_in, operands[1], "");
-    sl_replace(stand_in, operands[0]);
-    return inst == stand_in ? operands[0] : inst;
-}
-
-static void expand_constants(sl_job *job, LLVMValueRef inst) {
-    for (int i = 0; i < LLVMGetNumOperands(inst); i++) {
-        LLVMValueRef operand = LLVMGetOperand(inst, i);
-        if (!LLVMIsAConstantExpr(operand))
-            continue;
-        sl_before(job, LLVMIsAPHINode(inst) ? LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(job->kernel)) : inst);
-        LLVMValueRef expanded = expand_constant(job, operand);
-        for (int same = i; same < LLVMGetNumOperands(inst); same++)
-            if (LLVMGetOperand(inst, same) == operand)
-                LLVMSetOperand(inst, same, expanded);
-    }
-}
-
 static void place_variable(sl_job *job, LLVMValueRef variable, uint64_t below) {
-    sl_values users = {0};
-    SL_EACH_USE (use, variable)
-        if (LLVMIsAInstruction(LLVMGetUser(use)) &&
-            LLVMGetBasicBlockParent(LLVMGetInstructionParent(LLVMGetUser(use))) == job->kernel)
-            SL_PUSH(job->arena, &users, LLVMGetUser(use));
+    sl_values users = sl_instructions_using(job, variable);
     if (!users.count)
         return;
     sl_before(job, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(job->kernel)));
     LLVMValueRef address = sl_build_offset(job, sl_build_op(job, SL_OP_LOCAL_ARGS, NULL), sl_i64(job, -below));
-    for (uint32_t n = 0; n < users.count; n++)
-        for (int i = 0; i < LLVMGetNumOperands(users.items[n]); i++)
-            if (LLVMGetOperand(users.items[n], i) == variable)
-                LLVMSetOperand(users.items[n], i, address);
+    sl_redirect(users, variable, address);
 }
 
 static uint64_t place_local_variables(sl_job *job) {
@@ -119,8 +78,7 @@ static bool is_needless(const sl_job *job, LLVMValueRef inst) {
 
 uint64_t sl_lower_for_cpu(sl_job *job) {
     sl_values insts = sl_instructions(job, job->kernel);
-    for (uint32_t i = 0; i < insts.count; i++)
-        expand_constants(job, insts.items[i]);
+    sl_expand_constants(job);
     uint64_t local_bytes = place_local_variables(job);
     for (uint32_t i = 0; i < insts.count; i++) {
         LLVMValueRef inst = insts.items[i];

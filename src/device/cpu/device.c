@@ -134,9 +134,6 @@ void sl_cpu_discover(sl_device_list *list) {
         return;
     }
     caps->simd_width = isas[caps->target.isa].lanes;
-    caps->gang_lanes = (uint16_t)settings->gang[0];
-    caps->gang_rows = (uint16_t)settings->gang[1];
-    caps->gang_dimension = (uint8_t)settings->gang[2];
     identify(caps);
     measure(caps);
     sl_log(SL_LOG_INFO, "found %s with %u workers and %" PRIu64 " MiB", caps->name, caps->compute_units,

@@ -74,7 +74,7 @@ static sl_status load_function(sl_binary *binary, uintptr_t max_registers, cu_fu
  * So it gets one only if its own choice leaves no room for a whole group. */
 static sl_status load(sl_gpu *gpu, sl_binary *binary) {
     const sl_caps *caps = &gpu->device.caps;
-    const uint32_t *size = binary->variant.group_size;
+    const uint32_t *size = binary->code.threads;
     uint32_t items = size[0] * size[1] * size[2];
     cu_function function;
     int max_items;
@@ -111,8 +111,10 @@ void sl_gpu_unload(sl_device *device, sl_binary *binary) {
 
 sl_status sl_gpu_launch_call(const sl_gpu *gpu, const sl_launch *launch, const sl_binary *binary, sl_gpu_call *out) {
     const sl_gpu_code *code = binary->loaded;
-    const uint64_t *count = launch->block->group_count;
-    const uint32_t *size = binary->variant.group_size;
+    const uint32_t *size = binary->code.threads;
+    uint64_t count[3];
+    for (int d = 0; d < 3; d++)
+        count[d] = sl_div_up(launch->block->group_count[d] * binary->variant.group_size[d], binary->code.tile[d]);
     uint64_t local_bytes = binary->code.scratch_bytes + launch->local_arg_bytes;
     if (local_bytes > gpu->device.caps.local_bytes)
         return sl_fail(SL_NO_RESOURCES, "kernel %s needs %" PRIu64 " bytes of local memory with padding, and has %u",

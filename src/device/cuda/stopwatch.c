@@ -1,6 +1,8 @@
 /* Times launches for their tuners, between two events that are read once the batch has ended. */
 #include "device/cuda/stream.h"
 
+#include <fenv.h>
+
 enum {
     /* The events cost more than a launch, and on an idle stream they add its latency to the time. */
     BRIEF_NS = 20000,
@@ -49,13 +51,21 @@ static void learn(const sl_stopwatch *watch, uint64_t ns) {
     sl_tuner_report(watch->launch, watch->turn, ns);
 }
 
+/* It computes with reals, which must neither trap nor raise a flag on a thread of the application's. */
+static __attribute__((noinline)) void read_watch(const sl_stopwatch *watch) {
+    float milliseconds;
+    if (sl_cuda.cuEventElapsedTime(&milliseconds, watch->events[0], watch->events[1]) == CU_SUCCESS)
+        learn(watch, (uint64_t)(milliseconds * 1e6));
+}
+
 void sl_stopwatches_read(sl_gpu_stream *stream, uint64_t number) {
     for (; stream->read != stream->in_flight; stream->read++) {
         const sl_stopwatch *watch = &stream->stopwatches[stream->read % SL_STOPWATCHES];
         if (watch->number > number)
             return;
-        float milliseconds;
-        if (sl_cuda.cuEventElapsedTime(&milliseconds, watch->events[0], watch->events[1]) == CU_SUCCESS)
-            learn(watch, (uint64_t)(milliseconds * 1e6));
+        fenv_t callers;
+        (void)feholdexcept(&callers);
+        read_watch(watch);
+        (void)fesetenv(&callers);
     }
 }

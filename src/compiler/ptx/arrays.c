@@ -1,0 +1,128 @@
+/* Brings a hot kernel's small private arrays into registers. Loops whose counters index one are unrolled, and the few
+ * indices that are still unknown then choose among all its elements. */
+#include "compiler/ir/build.h"
+#include "compiler/ir/cfg.h"
+#include "compiler/ir/pointer.h"
+#include "compiler/passes/passes.h"
+#include "compiler/ptx/lower.h"
+
+enum {
+    MOST_BYTES = 512,
+    MOST_ELEMENTS = 32, /* To choose among. */
+    /* An access to memory, which lanes with different indices make one by one, is worth this many choices. */
+    CHOICES_PER_ACCESS = 8,
+    DEEPEST_NEST = 3,
+};
+
+static const char unroll[] = "function(loop-simplify,lcssa,loop-unroll<upperbound;no-partial;no-peeling;no-runtime;"
+                             "full-unroll-max=32>,sroa," SL_INSTCOMBINE ",simplifycfg)";
+
+static uint64_t bytes_of(const sl_job *job, LLVMValueRef array) {
+    bool is_single = LLVMIsAAllocaInst(array) && LLVMGetOperand(array, 0) == sl_constant(LLVMTypeOf(LLVMGetOperand(array, 0)), 1);
+    return is_single ? sl_size_of(job, LLVMGetAllocatedType(array)) : UINT64_MAX;
+}
+
+/* Asks to unroll each loop whose rounds `value` follows. Gives whether there is one. */
+static bool mark_loops_behind(sl_job *job, const sl_cfg *cfg, sl_map *seen, LLVMValueRef value) {
+    if (!LLVMIsAInstruction(value) || LLVMIsALoadInst(value) || sl_map_get(seen, value))
+        return false;
+    sl_map_put(seen, value, value);
+    const sl_block *block = sl_cfg_block(cfg, LLVMGetInstructionParent(value));
+    bool any = LLVMIsAPHINode(value) && block && block->loop && block->loop->header == block;
+    if (any)
+        sl_ask_to_unroll(job, block->loop, 0);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++)
+        any |= mark_loops_behind(job, cfg, seen, LLVMGetOperand(value, i));
+    return any;
+}
+
+static bool mark_loops(sl_job *job) {
+    const sl_cfg *cfg = sl_cfg_of(job, job->kernel);
+    sl_map seen = {.arena = job->arena};
+    bool any = false;
+    SL_EACH_BLOCK (block, job->kernel)
+        SL_EACH_INST (inst, block) {
+            LLVMValueRef pointer = sl_accessed_pointer(inst);
+            if (pointer && bytes_of(job, sl_pointer_root(pointer)) <= MOST_BYTES)
+                any |= mark_loops_behind(job, cfg, &seen, pointer);
+        }
+    return any;
+}
+
+typedef struct {
+    sl_values open; /* Accesses whose index is not known. */
+    uint32_t count; /* Of all accesses. */
+    uint64_t unit;  /* The size of each. */
+} sl_array_uses;
+
+static bool has_open_index(LLVMValueRef gep) {
+    for (int i = 1; i < LLVMGetNumOperands(gep); i++)
+        if (!LLVMIsAConstantInt(LLVMGetOperand(gep, i)))
+            return true;
+    return false;
+}
+
+/* Gives false unless the address goes only into plain accesses to whole elements of one size. */
+static bool collect(sl_job *job, LLVMValueRef pointer, bool is_open, sl_array_uses *uses) {
+    SL_EACH_USE (use, pointer) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAGetElementPtrInst(user)) {
+            if (!collect(job, user, is_open || has_open_index(user), uses))
+                return false;
+        } else if (LLVMIsALoadInst(user) || (LLVMIsAStoreInst(user) && LLVMGetOperand(user, 0) != pointer)) {
+            uint64_t bytes = sl_size_of(job, sl_accessed_type(user));
+            if (LLVMIsAtomic(user) || LLVMGetVolatile(user) || (uses->count++ && bytes != uses->unit) || !bytes ||
+                LLVMGetAlignment(user) < bytes)
+                return false;
+            uses->unit = bytes;
+            if (is_open)
+                SL_PUSH(job->arena, &uses->open, user);
+        } else if (!LLVMIsAMemIntrinsic(user) && !sl_is_intrinsic(user, "llvm.lifetime.start") &&
+                   !sl_is_intrinsic(user, "llvm.lifetime.end")) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void choose(sl_job *job, LLVMValueRef access, LLVMValueRef array, uint64_t unit) {
+    LLVMBuilderRef b = job->builder;
+    LLVMTypeRef type = sl_accessed_type(access);
+    LLVMValueRef offset = sl_i64(job, 0), loaded = NULL;
+    sl_before(job, access);
+    for (LLVMValueRef gep = sl_accessed_pointer(access); gep != array; gep = LLVMGetOperand(gep, 0))
+        offset = LLVMBuildAdd(b, offset, sl_build_gep_offset(job, gep), "");
+    offset = LLVMBuildTrunc(b, offset, sl_int(job, 32), "");
+    for (uint64_t at = 0; at + unit <= bytes_of(job, array); at += unit) {
+        LLVMValueRef address = sl_build_offset(job, array, sl_i64(job, at)), old = LLVMBuildLoad2(b, type, address, "");
+        LLVMValueRef is_meant = LLVMBuildICmp(b, LLVMIntEQ, offset, sl_i32(job, at), "");
+        if (LLVMIsAStoreInst(access))
+            LLVMBuildStore(b, LLVMBuildSelect(b, is_meant, LLVMGetOperand(access, 0), old, ""), address);
+        else
+            loaded = loaded ? LLVMBuildSelect(b, is_meant, old, loaded, "") : old;
+    }
+    sl_replace(access, loaded);
+}
+
+static void choose_among_elements(sl_job *job, LLVMValueRef array) {
+    sl_array_uses uses = {0};
+    if (!collect(job, array, false, &uses) || !uses.count || LLVMGetAlignment(array) < uses.unit)
+        return;
+    uint64_t elements = bytes_of(job, array) / uses.unit;
+    if (!elements || elements > MOST_ELEMENTS || uses.open.count * elements > (uint64_t)uses.count * CHOICES_PER_ACCESS)
+        return;
+    for (uint32_t i = 0; i < uses.open.count; i++)
+        choose(job, uses.open.items[i], array, uses.unit);
+}
+
+sl_status sl_ptx_promote_arrays(sl_job *job) {
+    for (int round = 0; round < DEEPEST_NEST && !sl_has_many_loops(job) && mark_loops(job); round++)
+        SL_TRY(sl_job_passes(job, unroll));
+    sl_values arrays = {0};
+    SL_EACH_INST (inst, LLVMGetEntryBasicBlock(job->kernel))
+        if (bytes_of(job, inst) <= MOST_BYTES)
+            SL_PUSH(job->arena, &arrays, inst);
+    for (uint32_t i = 0; i < arrays.count; i++)
+        choose_among_elements(job, arrays.items[i]);
+    return arrays.count ? sl_job_passes(job, "function(dce,sroa," SL_INSTCOMBINE ")") : SL_OK;
+}
