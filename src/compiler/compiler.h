@@ -203,8 +203,8 @@ typedef struct {
     /* Of that shape: this or the next in which the group has room. On a GPU, the first in which they are neighbours. */
     uint8_t lane_dimension;
     /* The rest is for the CPU. */
-    bool compact;           /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
-    bool merge[2];          /* The range is large enough in x, or in y, for a gang to span several groups. */
+    bool compact;  /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
+    bool merge[2]; /* The range is large enough in x, or in y, for a gang to span several groups. */
 } sl_variant;
 
 /* Every field of a variant, without padding, to compare or to hash. */
@@ -254,7 +254,7 @@ typedef struct {
     uint32_t threads[3]; /* Of that block. Zero on the CPU. */
     uint16_t lanes, rows;
     sl_gang_shape other_gangs[SL_OTHER_GANGS]; /* That may prove faster, the likeliest first. Zeros follow them. */
-    bool flush_denormals;    /* On the CPU, the code then expects the FTZ and DAZ modes. */
+    bool flush_denormals;                      /* On the CPU, the code then expects the FTZ and DAZ modes. */
     /* The rest is for the CPU. */
     bool bounded;            /* The kernel has no loop, so a launch ends in a time that follows from its size. */
     bool keeps_groups_apart; /* Whatever the variant says of merging them. */

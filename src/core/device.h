@@ -20,7 +20,7 @@ typedef struct {
     } pci; /* Zero for a device that is not on the bus. */
 
     sl_target target;
-    bool gangs;                     /* Its code uses the CPU fields of sl_variant. */
+    bool gangs; /* Its code uses the CPU fields of sl_variant. */
     bool fp16, fp64, int64_atomics;
 
     uint32_t compute_units; /* Workers, or multiprocessors. */

@@ -17,7 +17,7 @@ enum {
      * first rival, and several times that for each later one, as those are less and less likely to win. */
     COMPILE_NS = 8000000,
     COMPILE_NS_PER_BYTE = 2000,
-    IDLE_HOST_DISCOUNT = 8, /* Compiling takes nothing from a kernel on a GPU. */
+    IDLE_HOST_DISCOUNT = 8,    /* Compiling takes nothing from a kernel on a GPU. */
     LONG_TRIAL_NS = 200000000, /* Launches this long are not repeated for a finer measurement. */
 };
 

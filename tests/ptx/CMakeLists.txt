@@ -5,6 +5,10 @@ add_executable(ptx_text test_text.c)
 target_link_libraries(ptx_text PRIVATE sl_test_ptx)
 add_test(NAME ptx_text COMMAND ptx_text)
 
+add_executable(ptx_hot test_hot.c)
+target_link_libraries(ptx_hot PRIVATE sl_test_ptx)
+add_test(NAME ptx_hot COMMAND ptx_hot)
+
 add_executable(ptx_assemble test_assemble.c)
 target_link_libraries(ptx_assemble PRIVATE sl_test_ptx)
 file(GLOB kernels CONFIGURE_DEPENDS lowering.cl printing.cl ${PROJECT_SOURCE_DIR}/bench/kernels/*.cl)

@@ -31,3 +31,21 @@ sl_code compile(sl_arena *arena, const sl_request *request) {
         fail_msg("%s: %s", request->kernel->name, sealevel_compiler.message());
     return code;
 }
+
+sl_code compile_hot(sl_arena *arena, sl_request request, const uint64_t groups[3], uint64_t number) {
+    sl_launch_header header = {.group_count = {groups[0], groups[1], groups[2]}, .local_args_bytes = 1024};
+    request.variant.zero_offset = true;
+    sl_facts facts = {.fields = compile(arena, &request).fields};
+    for (uint32_t i = 0; i < facts.fields.count; i++) {
+        sl_launch_field field = facts.fields.items[i];
+        facts.known |= UINT64_C(1) << i;
+        if (field.is_pointer)
+            facts.values[i] = (i + 1) | SL_OBJECT_ALIGNED;
+        else if (field.offset < sizeof header)
+            memcpy(&facts.values[i], (const char *)&header + field.offset, field.bytes);
+        else
+            facts.values[i] = number;
+    }
+    request.facts = &facts;
+    return compile(arena, &request);
+}

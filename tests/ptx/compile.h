@@ -15,3 +15,7 @@ const sl_program *read_program(sl_arena *arena, sl_span spirv);
 sl_request request_for(const sl_program *program, uint32_t kernel);
 
 sl_code compile(sl_arena *arena, const sl_request *request);
+
+/* As for a hot kernel: its buffers are aligned and apart, its local arguments take 1 KiB, and every number is
+ * `number`. */
+sl_code compile_hot(sl_arena *arena, sl_request request, const uint64_t groups[3], uint64_t number);

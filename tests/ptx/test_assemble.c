@@ -1,4 +1,4 @@
-/* NVIDIA's assembler takes every kernel of the .cl and .spv files on the command line, optimised or not, and
+/* NVIDIA's assembler takes every kernel of the .cl and .spv files on the command line, optimised or not, hot, and
  * in the variant that counts. */
 #include "compile.h"
 #include "support/producer.h"
@@ -35,7 +35,9 @@ static void assemble_all(sl_span module, bool counts) {
         request.options.unoptimized = i % 2;
         request.variant.counts = counts && i % 2 == i / 2 % 2;
         request.target.sm = i % 2 ? 70 : 90;
-        if (!ptxas_takes(compile(&arena, &request).image.data))
+        sl_code code = compile(&arena, &request);
+        if (!ptxas_takes(code.image.data) ||
+            (i % 2 == 0 && !ptxas_takes(compile_hot(&arena, request, (uint64_t[]){1001, 64, 1}, 8).image.data)))
             fail_msg("ptxas refused %s for sm_%u", request.kernel->name, request.target.sm);
     }
     sl_arena_release(&arena);

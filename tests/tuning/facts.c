@@ -56,7 +56,8 @@ static uint32_t *new_words(sl_test *test) {
 static void pointers_come_to_alias(void **state) {
     ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_build(*state, accumulate, &from_source), "k");
     uint32_t *a = new_words(*state), *b = new_words(*state);
-    static uint32_t foreign[ITEMS] = {1, 2, 3};
+    static uint32_t on_host[ITEMS] = {1, 2, 3};
+    uint32_t *foreign = ((sl_test *)*state)->is_cpu ? on_host : new_words(*state);
     const job jobs[] = {{a, b, 5, 1},       {a, a, 5, 1}, {b, a, 5, 1}, {a, a + ITEMS, 5, 1}, {foreign, foreign, 5, 1},
                         {foreign, a, 5, 1}, {b, b, 5, 1}};
     for (size_t i = 0; i < 2 * SL_COUNT(jobs); i++)
@@ -129,7 +130,24 @@ static void zeros_keep_their_signs(void **state) {
     assert_int_equal(bits_of(*state, "clamp(x, (float)n, 1.0f)", -0.0F, 0) << 1, 0);
 }
 
+/* A GPU's assembler would work these out more exactly than its hardware does. */
+static void approximations_keep_their_bits(void **state) {
+    static const char *const expressions[] = {"x / n",
+                                              "x / (n + 0.1f)",
+                                              "rsqrt((float)n)",
+                                              "sqrt(n * 0.37f)",
+                                              "exp2(n * 0.043f)",
+                                              "native_sin(n * 0.043f)",
+                                              "native_log(n * 0.37f)",
+                                              "n / 3.0f"};
+    for (size_t i = 0; i < SL_COUNT(expressions); i++)
+        for (int32_t n = 7; n < 100; n += 45)
+            assert_int_not_equal(bits_of(*state, expressions[i], 3, n), 0);
+}
+
 static void small_integers_wrap(void **state) {
+    if (!((sl_test *)*state)->is_cpu)
+        skip(); /* Out of range, the result is not defined. */
     assert_int_equal(bits_of(*state, "as_float((uint)(uchar)(n * 300.0f))", 0, 1), 44);
     assert_int_equal(bits_of(*state, "as_float((uint)(ushort)x)", -2, 0), 65534);
 }
@@ -172,9 +190,14 @@ static void huge_outputs(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SL_TEST(pointers_come_to_alias), SL_TEST(numbers_change),      SL_TEST(relaxed_maths_keeps_its_bits),
-        SL_TEST(zeros_keep_their_signs), SL_TEST(small_integers_wrap), SL_TEST(a_long_loop_stays_a_loop),
+        SL_TEST(pointers_come_to_alias),
+        SL_TEST(numbers_change),
+        SL_TEST(relaxed_maths_keeps_its_bits),
+        SL_TEST(zeros_keep_their_signs),
+        SL_TEST(small_integers_wrap),
+        SL_TEST(a_long_loop_stays_a_loop),
         SL_TEST(huge_outputs),
+        SL_TEST(approximations_keep_their_bits),
     };
     return SL_TEST_MAIN(tests);
 }

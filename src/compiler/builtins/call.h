@@ -49,3 +49,6 @@ typedef struct {
 
 /* Refuses types that do not go together. */
 sl_status sl_build_integer_dot(sl_job *job, const sl_integer_dot *dot, LLVMTypeRef type, LLVMValueRef *out);
+
+/* A built-in function may fuse its steps, whatever the program says of contraction. */
+LLVMValueRef sl_build_real_dot(sl_job *job, LLVMValueRef a, LLVMValueRef b);

@@ -70,3 +70,10 @@ LLVMValueRef sl_build_bitselect(sl_builtin *call) {
     LLVMValueRef flips = LLVMBuildAnd(job->builder, differing, sl_build_bits(job, call->args[2]), "");
     return LLVMBuildBitCast(job->builder, LLVMBuildXor(job->builder, first, flips, ""), call->type, "");
 }
+
+LLVMValueRef sl_build_real_dot(sl_job *job, LLVMValueRef a, LLVMValueRef b) {
+    LLVMValueRef sum = LLVMBuildFMul(job->builder, sl_get_component(job, a, 0), sl_get_component(job, b, 0), "");
+    for (unsigned i = 1; i < sl_component_count(LLVMTypeOf(a)); i++)
+        sum = SL_CALL(job, "llvm.fmuladd", sl_get_component(job, a, i), sl_get_component(job, b, i), sum);
+    return sum;
+}

@@ -42,22 +42,40 @@ static LLVMValueRef cut_fraction(sl_job *job, LLVMValueRef value, LLVMTypeRef to
 
 static LLVMValueRef real_to_integer(sl_job *job, LLVMValueRef value, LLVMTypeRef to, sl_conversion how) {
     static const char *const rounders[] = {[SL_ROUND_EVEN] = "rint", [SL_ROUND_UP] = "ceil", [SL_ROUND_DOWN] = "floor"};
-    LLVMBuilderRef builder = job->builder;
     value = sl_build_promotion(job, value);
     LLVMTypeRef from = LLVMTypeOf(value);
     if (rounders[how.rounding])
         value = sl_build_library_call(
             &(sl_builtin){.job = job, .callee = rounders[how.rounding], .type = from, .args = {value}, .count = 1});
-    LLVMValueRef result = cut_fraction(job, value, to, how);
     if (!how.saturate)
-        return result;
-    /* Spelled out, as x86 splits llvm.fptosi.sat into scalars. */
+        return cut_fraction(job, value, to, how);
+    return sl_build_intrinsic(job, how.to_signed ? "llvm.fptosi.sat" : "llvm.fptoui.sat", (LLVMTypeRef[]){to, from}, 2,
+                              &value);
+}
+
+static LLVMValueRef spell_out(sl_job *job, LLVMValueRef value, LLVMTypeRef to, sl_conversion how) {
+    LLVMBuilderRef builder = job->builder;
+    value = sl_build_promotion(job, value);
+    LLVMTypeRef from = LLVMTypeOf(value);
+    LLVMValueRef result = cut_fraction(job, value, to, how);
     LLVMValueRef low = sl_real_constant(job, from, how.to_signed ? -ldexp(1, (int)sl_integer_bits(to) - 1) : 0);
     LLVMValueRef underflows = LLVMBuildFCmp(builder, LLVMRealOLT, value, low, "");
     result = LLVMBuildSelect(builder, underflows, smallest(to, how.to_signed), result, "");
     result = LLVMBuildSelect(builder, overflows(job, value, to, how.to_signed), largest(to, how.to_signed), result, "");
     return LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, value, value, ""), LLVMConstNull(to), result,
                            "");
+}
+
+void sl_spell_out_saturation(sl_job *job, LLVMValueRef function) {
+    sl_values insts = sl_instructions(job, function);
+    for (uint32_t i = 0; i < insts.count; i++) {
+        LLVMValueRef call = insts.items[i];
+        sl_conversion how = {.saturate = true, .to_signed = sl_is_intrinsic(call, "llvm.fptosi.sat")};
+        if (!how.to_signed && !sl_is_intrinsic(call, "llvm.fptoui.sat"))
+            continue;
+        sl_before(job, call);
+        sl_replace(call, spell_out(job, LLVMGetOperand(call, 0), LLVMTypeOf(call), how));
+    }
 }
 
 static LLVMValueRef has_sign(sl_job *job, LLVMValueRef value) {

@@ -70,6 +70,9 @@ static sl_status link_piece(sl_job *job, sl_span bitcode, const char *suffix) {
 
 sl_status sl_link_builtins(sl_job *job) {
     static const char *const suffixes[] = {"_f32", "_f64"};
+    SL_EACH_FUNCTION (function, job->module)
+        if (job->request->target.isa != SL_ISA_PTX)
+            sl_spell_out_saturation(job, function);
     for (size_t i = 0; i < SL_COUNT(suffixes); i++)
         if (needs_piece(job, suffixes[i]))
             SL_TRY(link_piece(job, pieces[job->request->target.isa][i], suffixes[i]));

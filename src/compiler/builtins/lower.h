@@ -80,3 +80,6 @@ sl_builtin_builder sl_build_abs, sl_build_abs_diff, sl_build_hadd, sl_build_rhad
 
 /* vload.c */
 sl_builtin_builder sl_build_vload, sl_build_vloada, sl_build_vstore, sl_build_vstorea;
+
+/* x86 would split llvm.fptosi.sat and llvm.fptoui.sat into scalars. */
+void sl_spell_out_saturation(sl_job *job, LLVMValueRef function);

@@ -5,7 +5,8 @@
 #include "compiler/passes/passes.h"
 
 /* The masks are vectors of one lane, in stack slots. */
-static const char cleanup[] = "function(mem2reg,simplifycfg,scalarizer<min-bits=2>," SL_INSTCOMBINE ",early-cse,adce,simplifycfg)";
+static const char cleanup[] =
+    "function(mem2reg,simplifycfg,scalarizer<min-bits=2>," SL_INSTCOMBINE ",early-cse,adce,simplifycfg)";
 
 static LLVMValueRef *copy_variable(sl_job *job, LLVMValueRef variable, unsigned count) {
     LLVMValueRef *copies = SL_NEW(job->arena, LLVMValueRef, count);
@@ -37,8 +38,9 @@ static LLVMValueRef adopt(sl_job *job, LLVMValueRef gang, unsigned dimension) {
     for (uint32_t i = 0; i < returns.count; i++) {
         sl_before(job, returns.items[i]);
         if (!LLVMIsNull(LLVMGetOperand(returns.items[i], 0))) {
-            LLVMValueRef columns = dimension ? LLVMBuildShl(job->builder, sl_i64(job, 1), sl_build_query(job, SL_OP_COPY, 0), "")
-                                             : sl_i64(job, UINT64_MAX);
+            LLVMValueRef columns =
+                dimension ? LLVMBuildShl(job->builder, sl_i64(job, 1), sl_build_query(job, SL_OP_COPY, 0), "")
+                          : sl_i64(job, UINT64_MAX);
             sl_build_op(job, SL_OP_REDO, &columns);
         }
         LLVMBuildRetVoid(job->builder);

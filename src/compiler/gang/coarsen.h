@@ -13,16 +13,16 @@ enum { SL_MOST_COPIED_VARIABLES = 64 };
  * round. */
 typedef struct {
     bool possible;
-    bool masks_barriers;                /* Some of a thread's work-items may have ended when others meet one. */
-    double shared_loads, shared_work;   /* Done once for all of them. */
-    double divergent_work;              /* In loops that they may leave at different times. */
-    uint64_t copied_variables;          /* A bit for each local variable of which each group needs its own. */
+    bool masks_barriers;              /* Some of a thread's work-items may have ended when others meet one. */
+    double shared_loads, shared_work; /* Done once for all of them. */
+    double divergent_work;            /* That only some of them may do. */
+    uint64_t copied_variables;        /* A bit for each local variable of which each group needs its own. */
 } sl_axis;
 
 typedef struct {
     bool independent; /* A group's work-items need nothing of each other. */
     bool has_barriers, exchanges, has_loops, has_private_arrays;
-    uint32_t instructions;
+    uint32_t instructions; /* A phi counts for each edge. */
     double loads, work;
     uint64_t moved_bytes; /* By a work-item's accesses to global memory, each counted once. */
     uint64_t variable_bytes[SL_MOST_COPIED_VARIABLES];

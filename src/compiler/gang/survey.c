@@ -20,13 +20,6 @@ static bool loads_memory(const sl_value *value) {
     return value->opcode == LLVMLoad && pointer_to_memory(value);
 }
 
-static bool in_divergent_loop(const sl_node *node) {
-    for (const sl_gang_loop *loop = node->loop; loop; loop = loop->parent)
-        if (loop->axes)
-            return true;
-    return false;
-}
-
 static sl_axis survey_axis(sl_graph *graph, unsigned dimension, bool independent) {
     sl_analyse_copies(graph, dimension, 2, independent);
     sl_axis axis = {.possible = sl_copies_keep_step(graph)};
@@ -36,7 +29,7 @@ static sl_axis survey_axis(sl_graph *graph, unsigned dimension, bool independent
         axis.masks_barriers |= value->op == SL_OP_BARRIER && value->node->axes;
         axis.shared_work += shared;
         axis.shared_loads += loads_memory(value) ? shared : 0;
-        axis.divergent_work += in_divergent_loop(value->node) ? weight : 0;
+        axis.divergent_work += value->node->axes ? weight : 0;
     }
     sl_values variables = sl_local_variables(graph->job);
     for (uint32_t i = 0; i < variables.count; i++)
@@ -47,6 +40,7 @@ static sl_axis survey_axis(sl_graph *graph, unsigned dimension, bool independent
 /* Gives whether the work-item may be waiting for another. */
 static bool survey_value(sl_job *job, const sl_value *value, sl_survey *survey) {
     LLVMValueRef pointer = pointer_to_memory(value);
+    survey->instructions += value->opcode == LLVMPHI ? value->operand_count : 1;
     survey->work += weight_of(value->node);
     survey->loads += loads_memory(value) ? weight_of(value->node) : 0;
     survey->exchanges |= sl_is_exchange(value->op);
@@ -65,8 +59,7 @@ sl_status sl_survey_kernel(sl_job *job, sl_survey *out) {
     sl_values variables = sl_local_variables(job);
     *out = (sl_survey){.independent = sl_shares_nothing(graph) && !variables.count,
                        .has_barriers = graph->has_barriers,
-                       .has_loops = graph->cfg->loops.count > 0,
-                       .instructions = graph->values.count};
+                       .has_loops = graph->cfg->loops.count > 0};
     bool waits = graph->polls;
     for (uint32_t i = 0; i < graph->values.count; i++)
         waits |= survey_value(job, graph->values.items[i], out);

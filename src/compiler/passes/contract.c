@@ -1,7 +1,6 @@
-/* contract: settles once which multiplications and additions are fused, how a GPU divides and which zero is the lesser, and then takes
- * away every floating-point liberty. Whatever happens to the kernel afterwards, in any lane or gang shape, it computes
- * the same bits.
- * Keeps: the CFG. Leaves: no llvm.fmuladd and no fast-math flag. */
+/* contract: settles once which multiplications and additions are fused, how a GPU divides and which zero is the lesser,
+ * and then takes away every floating-point liberty. Whatever happens to the kernel afterwards, in any lane or gang
+ * shape, it computes the same bits. Keeps: the CFG. Leaves: no llvm.fmuladd and no fast-math flag. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/elementwise.h"
 #include "compiler/passes/passes.h"

@@ -150,7 +150,9 @@ static bool reads_buffers(LLVMValueRef inst) {
 
 /* Where an instruction may write, or null. */
 static LLVMValueRef written_pointer(LLVMValueRef inst) {
-    return LLVMIsAMemIntrinsic(inst) ? LLVMGetOperand(inst, 0) : LLVMIsALoadInst(inst) ? NULL : sl_accessed_pointer(inst);
+    return LLVMIsAMemIntrinsic(inst) ? LLVMGetOperand(inst, 0)
+           : LLVMIsALoadInst(inst)   ? NULL
+                                     : sl_accessed_pointer(inst);
 }
 
 /* A GPU's assembler may move a load of what the kernel never writes past any store or barrier. */
@@ -164,7 +166,8 @@ static void mark_unchanging_loads(sl_job *job, sl_values insts) {
         written |= number == UNKNOWN_OBJECT ? UINT32_MAX : 1U << number;
     }
     for (uint32_t i = 0; i < insts.count; i++)
-        if (LLVMIsALoadInst(insts.items[i]) && !(written >> (accessed_object(job, insts.items[i]) & SL_OBJECT_NUMBER) & 1))
+        if (LLVMIsALoadInst(insts.items[i]) &&
+            !(written >> (accessed_object(job, insts.items[i]) & SL_OBJECT_NUMBER) & 1))
             sl_mark_invariant(job, insts.items[i]);
 }
 

@@ -130,10 +130,7 @@ static sl_status dot(sl_import_call *call) {
     if (call->count != 2 || !sl_real_bits(call->type) || LLVMTypeOf(call->args[0]) != LLVMTypeOf(call->args[1]) ||
         sl_component_type(LLVMTypeOf(call->args[0])) != call->type)
         return sl_wrong_import_type();
-    for (unsigned i = 0; i < sl_component_count(LLVMTypeOf(call->args[0])); i++) {
-        LLVMValueRef a = sl_get_component(job, call->args[0], i), b = sl_get_component(job, call->args[1], i);
-        call->result = i ? SL_CALL(job, "llvm.fmuladd", a, b, call->result) : LLVMBuildFMul(job->builder, a, b, "");
-    }
+    call->result = sl_build_real_dot(job, call->args[0], call->args[1]);
     return SL_OK;
 }
 

@@ -57,10 +57,13 @@ static const struct {
     sl_op op;
     LLVMValueRef (*build)(sl_job *job, LLVMValueRef call);
 } lowerings[] = {
-    {SL_OP_LAUNCH, build_launch},         
-    {SL_OP_BARRIER, build_barrier},       {SL_OP_IS_LOCAL, build_space_test},
-    {SL_OP_IS_PRIVATE, build_space_test}, {SL_OP_SHUFFLE, sl_ptx_build_shuffle},
-    {SL_OP_BALLOT, sl_ptx_build_ballot},  {SL_OP_SUB_GROUP_BARRIER, sl_ptx_build_sub_group_barrier},
+    {SL_OP_LAUNCH, build_launch},
+    {SL_OP_BARRIER, build_barrier},
+    {SL_OP_IS_LOCAL, build_space_test},
+    {SL_OP_IS_PRIVATE, build_space_test},
+    {SL_OP_SHUFFLE, sl_ptx_build_shuffle},
+    {SL_OP_BALLOT, sl_ptx_build_ballot},
+    {SL_OP_SUB_GROUP_BARRIER, sl_ptx_build_sub_group_barrier},
 };
 
 void sl_ptx_make_entry(sl_job *job, const uint32_t threads[3]) {

@@ -28,7 +28,8 @@ static LLVMValueRef load_header(sl_job *job, uint64_t offset) {
 
 static sl_ids build_ids(sl_job *job, const sl_dealing *dealing, unsigned d) {
     uint32_t size = job->request->variant.group_size[d], threads = dealing->threads[d], copies = dealing->copies[d];
-    LLVMValueRef block = read_register(job, "ctaid", d, sl_div_up(dealing->groups[d] * size, (uint64_t)threads * copies));
+    LLVMValueRef block =
+        read_register(job, "ctaid", d, sl_div_up(dealing->groups[d] * size, (uint64_t)threads * copies));
     LLVMValueRef thread = read_register(job, "tid", d, threads);
     LLVMValueRef copy = copies > 1 ? sl_build_query(job, SL_OP_COPY, d) : sl_i64(job, 0);
     /* The copy's part comes last, so that it becomes a displacement. */
@@ -86,7 +87,8 @@ void sl_ptx_lower_ids(sl_job *job, const sl_dealing *dealing) {
         group[d] = ids.group;
         global[d] = ids.position;
         if (!job->request->variant.zero_offset)
-            global[d] = LLVMBuildAdd(job->builder, global[d], load_header(job, offsetof(sl_launch_header, global_offset[d])), "");
+            global[d] = LLVMBuildAdd(job->builder, global[d],
+                                     load_header(job, offsetof(sl_launch_header, global_offset[d])), "");
         if (sl_ptx_sticks_out(job, dealing, d)) {
             LLVMValueRef here = build_is_inside(job, dealing, d, ids);
             inside = inside ? LLVMBuildAnd(job->builder, inside, here, "") : here;

@@ -12,8 +12,8 @@ enum {
     WARP = 32,
     BLOCK_THREADS = 256,
     MOST_BLOCKS_IN_Y = 65535,
-    MOST_COPIES = 16,           /* Along one dimension. */
-    MOST_INSTRUCTIONS = 20000,  /* Of all copies together. */
+    MOST_COPIES = 16,            /* Along one dimension. */
+    MOST_INSTRUCTIONS = 8000,    /* Of all copies together. */
     MOST_LOCAL_BYTES = 48 << 10, /* Which every card has. */
 };
 
@@ -121,7 +121,7 @@ static const sl_choices products = {{4, 4, 0}, {4, 8, 0}, {8, 8, APART}, {2, 2, 
                         stencils = {{4, 2, 0}, {1, 4, 0}, {1, 1, 0}, {4, 1, 0}, {2, 4, APART}},
                         wide_stencils = {{2, 4, APART}, {1, 4, 0}, {1, 1, 0}, {1, 8, 0}, {4, 4, 0}},
                         columns = {{1, 4, 0}, {1, 1, 0}, {1, 8, 0}, {1, 2, 0}, {2, 2, APART}},
-                        light = {{4, 1, APART}, {8, 1, APART}, {1, 1, 0}, {2, 1, APART}, {4, 1, 0}},
+                        light = {{4, 1, APART}, {2, 1, APART}, {8, 1, APART}, {1, 1, 0}, {4, 1, 0}},
                         bytes = {{4, 1, 0}, {8, 1, 0}, {1, 1, 0}, {4, 1, APART}},
                         middling = {{2, 1, APART}, {1, 1, 0}, {4, 1, APART}, {2, 1, 0}, {1, 2, 0}},
                         heavy = {{1, 1, 0}, {2, 1, APART}, {1, 2, 0}};
@@ -166,7 +166,8 @@ static sl_gang_shape guess(const sl_planner *p, sl_gang_shape others[SL_OTHER_GA
         sl_gang_shape shape = fit(p, choices[i]);
         bool is_new = true;
         for (unsigned k = 0; k < count; k++)
-            is_new &= kept[k].lanes != shape.lanes || kept[k].rows != shape.rows || kept[k].dimension != shape.dimension;
+            is_new &=
+                kept[k].lanes != shape.lanes || kept[k].rows != shape.rows || kept[k].dimension != shape.dimension;
         if (is_new)
             kept[count++] = shape;
     }
@@ -179,14 +180,16 @@ static void report(const sl_planner *p, const sl_dealing *dealing) {
     const sl_survey *s = &p->survey;
     if (!observer->show)
         return;
-    const char *text = sl_arena_printf(p->job->arena, "%ux%u work-items for each thread, in blocks of %ux%ux%u threads\n",
-                                       dealing->copies[0], dealing->copies[1], dealing->threads[0], dealing->threads[1], dealing->threads[2]);
+    const char *text = sl_arena_printf(
+        p->job->arena, "%ux%u work-items for each thread, in blocks of %ux%ux%u threads\n", dealing->copies[0],
+        dealing->copies[1], dealing->threads[0], dealing->threads[1], dealing->threads[2]);
     for (unsigned d = 0; d < 2; d++)
-        text = !s->axes[d].possible
-                   ? sl_arena_printf(p->job->arena, "%salong %c: they may have to wait for each other\n", text, "xy"[d])
-                   : sl_arena_printf(p->job->arena, "%salong %c: they share %.0f%% of the loads and %.0f%% of all work\n", text,
-                                     "xy"[d], 100 * s->axes[d].shared_loads / SL_MAX(s->loads, 1),
-                                     100 * s->axes[d].shared_work / SL_MAX(s->work, 1));
+        text =
+            !s->axes[d].possible
+                ? sl_arena_printf(p->job->arena, "%salong %c: they may have to wait for each other\n", text, "xy"[d])
+                : sl_arena_printf(p->job->arena, "%salong %c: they share %.0f%% of the loads and %.0f%% of all work\n",
+                                  text, "xy"[d], 100 * s->axes[d].shared_loads / SL_MAX(s->loads, 1),
+                                  100 * s->axes[d].shared_work / SL_MAX(s->work, 1));
     observer->show(observer->user, "shape", text);
 }
 
@@ -196,7 +199,8 @@ sl_status sl_ptx_plan(sl_job *job, sl_dealing *out, sl_gang_shape others[SL_OTHE
     sl_planner p = {.job = job, .single.copies = {1, 1, 1}};
     memcpy(p.single.threads, variant->group_size, sizeof p.single.threads);
     *out = p.single;
-    if (request->options.unoptimized || variant->counts || (!request->facts && !variant->lanes) || sl_has_many_loops(job))
+    if (request->options.unoptimized || variant->counts || (!request->facts && !variant->lanes) ||
+        sl_has_many_loops(job))
         return SL_OK;
     for (unsigned d = 0; d < 3; d++)
         if (sl_find_fact(request->facts, sl_group_count_field(d), &p.single.groups[d]))

@@ -15,10 +15,12 @@ enum {
 };
 
 static bool has_wish(const sl_job *job, const sl_loop *loop) {
-    LLVMValueRef id = LLVMGetMetadata(LLVMGetBasicBlockTerminator(loop->header->ref), sl_metadata_kind(job, "llvm.loop"));
+    LLVMValueRef id =
+        LLVMGetMetadata(LLVMGetBasicBlockTerminator(loop->header->ref), sl_metadata_kind(job, "llvm.loop"));
     for (unsigned i = 1; id && i < LLVMGetMDNodeNumOperands(id); i++) {
         LLVMValueRef option = LLVMGetOperand(id, i);
-        LLVMValueRef first = LLVMIsAMDNode(option) && LLVMGetMDNodeNumOperands(option) ? LLVMGetOperand(option, 0) : NULL;
+        LLVMValueRef first =
+            LLVMIsAMDNode(option) && LLVMGetMDNodeNumOperands(option) ? LLVMGetOperand(option, 0) : NULL;
         const char *name = first && LLVMIsAMDString(first) ? LLVMGetMDString(first, &(unsigned){0}) : "";
         if (strstr(name, "unroll"))
             return true;
@@ -36,7 +38,8 @@ static bool is_one_block(const sl_loop *loop) {
 /* The two sides of the test that keeps a loop going, if one compares integers and the other does not. */
 static bool find_two_tests(LLVMValueRef branch, LLVMValueRef *counted, LLVMValueRef *other) {
     LLVMValueRef both = LLVMIsABranchInst(branch) && LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
-    bool is_and = both && (sl_opcode(both) == LLVMAnd || (LLVMIsASelectInst(both) && LLVMIsNull(LLVMGetOperand(both, 2))));
+    bool is_and =
+        both && (sl_opcode(both) == LLVMAnd || (LLVMIsASelectInst(both) && LLVMIsNull(LLVMGetOperand(both, 2))));
     if (!is_and || LLVMGetSuccessor(branch, 0) != LLVMGetInstructionParent(branch))
         return false;
     unsigned side = sl_opcode(LLVMGetOperand(both, 1)) == LLVMICmp;

@@ -138,8 +138,7 @@ static LLVMValueRef fold_components(sl_reader *reader, const sl_step *step, LLVM
 }
 
 static sl_status dot(sl_reader *reader, sl_step *step) {
-    LLVMValueRef products = flagged(reader, step, LLVMBuildFMul(reader->builder, step->args[0], step->args[1], ""));
-    step->result = fold_components(reader, step, products);
+    step->result = sl_build_real_dot(reader->job, step->args[0], step->args[1]);
     return SL_OK;
 }
 
@@ -260,7 +259,7 @@ const sl_rule sl_arithmetic_rules[] = {
     {SpvOpFMod, SL_PURE, "f:==", float_remainder, 0},
     {SpvOpFmaKHR, SL_IN_FUNCTION, "f:===", fused, 0},
     {SpvOpVectorTimesScalar, SL_IN_FUNCTION, "f:=F", vector_times_scalar, LLVMFMul},
-    {SpvOpDot, SL_IN_FUNCTION, "F:f1", dot, LLVMFAdd},
+    {SpvOpDot, SL_IN_FUNCTION, "F:f1", dot, 0},
     {SpvOpUDot, SL_IN_FUNCTION, "I:aa.", integer_dot, 0},
     {SpvOpSUDot, SL_IN_FUNCTION, "I:aa.", integer_dot, 1},
     {SpvOpSDot, SL_IN_FUNCTION, "I:aa.", integer_dot, 2},
