@@ -149,6 +149,17 @@ static void choose(sl_job *job, sl_array_uses *uses, LLVMValueRef access) {
     sl_replace(access, loaded);
 }
 
+/* LLVM takes seconds to prove that wide phis hold nothing undefined. */
+static void start_as_zeros(sl_job *job, LLVMValueRef array) {
+    for (LLVMUseRef use = LLVMGetFirstUse(array), next; use; use = next) {
+        next = LLVMGetNextUse(use);
+        if (sl_is_intrinsic(LLVMGetUser(use), "llvm.lifetime.start") || sl_is_intrinsic(LLVMGetUser(use), "llvm.lifetime.end"))
+            sl_replace(LLVMGetUser(use), NULL);
+    }
+    sl_before(job, LLVMGetNextInstruction(array));
+    LLVMBuildMemSet(job->builder, array, LLVMConstNull(sl_int(job, 8)), sl_i64(job, bytes_of(job, array)), 1);
+}
+
 static void choose_among_elements(sl_job *job, LLVMValueRef array) {
     sl_array_uses uses = {array, .reached.arena = job->arena, .offsets.arena = job->arena};
     if (!collect(job, array, false, &uses) || merges_others(&uses) || !uses.count ||
@@ -159,15 +170,21 @@ static void choose_among_elements(sl_job *job, LLVMValueRef array) {
         return;
     for (uint32_t i = 0; i < uses.open.count; i++)
         choose(job, &uses, uses.open.items[i]);
+    start_as_zeros(job, array);
+}
+
+static sl_values small_arrays(sl_job *job) {
+    sl_values arrays = {0};
+    SL_EACH_INST (inst, LLVMGetEntryBasicBlock(job->kernel))
+        if (bytes_of(job, inst) <= MOST_BYTES)
+            SL_PUSH(job->arena, &arrays, inst);
+    return arrays;
 }
 
 sl_status sl_ptx_promote_arrays(sl_job *job) {
     for (int round = 0; round < DEEPEST_NEST && !sl_has_many_loops(job) && mark_loops(job); round++)
         SL_TRY(sl_job_passes(job, unroll));
-    sl_values arrays = {0};
-    SL_EACH_INST (inst, LLVMGetEntryBasicBlock(job->kernel))
-        if (bytes_of(job, inst) <= MOST_BYTES)
-            SL_PUSH(job->arena, &arrays, inst);
+    sl_values arrays = small_arrays(job);
     for (uint32_t i = 0; i < arrays.count; i++)
         choose_among_elements(job, arrays.items[i]);
     return arrays.count ? sl_job_passes(job, "function(adce,sroa," SL_INSTCOMBINE ")") : SL_OK;
