@@ -76,16 +76,21 @@ static void expect_types(sl_test *test, const char *unless_set) {
     }
 }
 
+static bool dlsym_first;
+
+static void *fetch_intel_function(sl_test *test, bool with_dlsym) {
+    static const char name[] = "zetIntelDeviceGetConcurrentMetricGroupsExp";
+    char path[PATH_MAX];
+    sl_test_path(path, "lib/libsealevel.so");
+    return with_dlsym ? dlsym(dlopen(path, RTLD_NOW), name) : find_function(test, name);
+}
+
 static void intels_function_swaps_two_arguments_and_the_type_bits(void **state) {
     sl_test *test = *state;
     expect_types(test, "standard");
-    typeof(&zetIntelDeviceGetConcurrentMetricGroupsExp) function =
-        DIRECT(test, zetIntelDeviceGetConcurrentMetricGroupsExp);
+    typeof(&zetIntelDeviceGetConcurrentMetricGroupsExp) function = fetch_intel_function(test, dlsym_first);
     expect_types(test, "intel");
-
-    char path[PATH_MAX];
-    sl_test_path(path, "lib/libsealevel.so");
-    assert_ptr_equal(dlsym(dlopen(path, RTLD_NOW), "zetIntelDeviceGetConcurrentMetricGroupsExp"), function);
+    assert_ptr_equal(fetch_intel_function(test, !dlsym_first), function);
 
     group_list intel = all_groups(test), standard = intel;
     uint32_t sets = 0, sizes[2][MOST_GROUPS] = {0};
@@ -104,7 +109,8 @@ static void the_debugger_is_unsupported(void **state) {
               zetDebugAttach(((sl_test *)*state)->device, &(zet_debug_config_t){1}, &session));
 }
 
-int main(void) {
+int main(int argc, [[maybe_unused]] char **argv) {
+    dlsym_first = argc > 1;
     const struct CMUnitTest tests[] = {
         SL_TEST(groups_describe_themselves),
         SL_TEST(a_conflict_is_refused_and_changes_nothing),

@@ -30,10 +30,10 @@ def entry_points(heading: str) -> list[str]:
     return sorted(quoted(row[0])[0] + ending for row in rows(heading) for ending in quoted(row[1]))
 
 
-def slots(version: int) -> dict[str, int]:
-    """The core and runtime functions that the library gives a loader of that version."""
+def slots(version: int, families: tuple[str, ...] = ("ze", "zer")) -> dict[str, int]:
+    """The functions that the library gives a loader of that version."""
     found: dict[str, int] = {}
-    for family in ("ze", "zer"):
+    for family in families:
         header = (HEADERS / f"{family}_ddi.h").read_text(encoding="utf-8")
         tables = dict(re.findall(r"typedef struct _(\w+)_dditable_t\s*\{(.*?)\}", header, re.DOTALL))
         for getter, table in re.findall(r"(\w+ProcAddrTable)\(\n.*\n\s*(\w+)_dditable_t\*", header):
@@ -45,10 +45,11 @@ def slots(version: int) -> dict[str, int]:
 
 
 FUNCTIONS = slots(NEWEST_VERSION)
+TOOLS = slots(NEWEST_VERSION, ("zet",))
 
 
 def call(name: str, *arguments: object) -> int:
-    return int(ctypes.CFUNCTYPE(ctypes.c_uint32)(FUNCTIONS[name])(*arguments))
+    return int(ctypes.CFUNCTYPE(ctypes.c_uint32)((FUNCTIONS | TOOLS)[name])(*arguments))
 
 
 class Tables(unittest.TestCase):
@@ -71,9 +72,15 @@ class Tables(unittest.TestCase):
         listed = entry_points("Supported entry points") + entry_points("From later versions")
         self.assertCountEqual(listed, filter(self.is_served, FUNCTIONS))
 
+    def test_the_tools_are_listed_whole(self) -> None:
+        supported = entry_points("Supported tools entry points")
+        self.assertCountEqual(supported, filter(self.is_served, TOOLS))
+        self.assertCountEqual(supported + entry_points("Unsupported tools entry points"), TOOLS)
+        self.assertEqual(len(TOOLS), 69)
+
     def test_the_rest_answers_that_it_is_unsupported(self) -> None:
         unsupported_feature = 0x78000003
-        for name in entry_points("Unsupported entry points"):
+        for name in entry_points("Unsupported entry points") + entry_points("Unsupported tools entry points"):
             self.assertEqual(call(name), unsupported_feature, name)
 
     def test_extensions_are_listed_with_their_versions(self) -> None:

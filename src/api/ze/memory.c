@@ -53,10 +53,6 @@ ze_result_t sl_ze_allocate(sl_context *context, sl_device *device, sl_memory_kin
         return sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "%zu bytes are more than one allocation can hold", size);
     if (!wishes->types)
         return sl_to_ze(sl_context_alloc(context, device, kind, size, alignment, out));
-    /* A GPU uses a dma-buf where it lies, which must be in the host's memory. */
-    if (kind == SL_MEMORY_DEVICE && !device->caps.host_memory && wishes->imports &&
-        wishes->types == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF)
-        kind = SL_MEMORY_HOST;
     int descriptor;
     SL_ZE_TRY(sl_ze_check_wishes(wishes, device ? device : sl_context_space(context)->device, kind, &descriptor));
     return sl_to_ze(sl_context_alloc_pages(context, device, kind, size, alignment, descriptor, out));
@@ -75,7 +71,11 @@ ze_result_t sl_zeMemAllocDevice(ze_context_handle_t context, const ze_device_mem
                                 size_t alignment, ze_device_handle_t device, void **out) {
     sl_ze_wishes wishes = {0};
     sl_ze_read_wishes(desc->pNext, &wishes);
-    return sl_ze_allocate(context->core, device->core, SL_MEMORY_DEVICE, &wishes, size, alignment, out);
+    /* A GPU uses a dma-buf where it lies, which must be in the host's memory. */
+    bool on_host =
+        !device->core->caps.host_memory && wishes.imports && wishes.types == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+    return sl_ze_allocate(context->core, device->core, on_host ? SL_MEMORY_HOST : SL_MEMORY_DEVICE, &wishes, size,
+                          alignment, out);
 }
 
 ze_result_t sl_zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_alloc_desc_t *desc, size_t size,

@@ -37,6 +37,13 @@ ze_result_t sl_zetMetricGet(zet_metric_group_handle_t group, uint32_t *count, ze
     return ZE_RESULT_SUCCESS;
 }
 
+/* No metric has parameters. */
+ze_result_t sl_zetMetricProgrammableGetExp(zet_device_handle_t, uint32_t *count,
+                                           zet_metric_programmable_exp_handle_t *) {
+    *count = 0;
+    return ZE_RESULT_SUCCESS;
+}
+
 ze_result_t sl_ze_check_metric_group(ze_device_handle_t device, zet_metric_group_handle_t group) {
     if (!group)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "a metric group is null");
@@ -202,20 +209,23 @@ ze_result_t sl_zetDeviceGetConcurrentMetricGroupsExp(zet_device_handle_t device,
     return ZE_RESULT_SUCCESS;
 }
 
-SL_EXPORT ze_result_t zetIntelDeviceGetConcurrentMetricGroupsExp(zet_device_handle_t hDevice, uint32_t metricGroupCount,
-                                                                 zet_metric_group_handle_t *phMetricGroups,
-                                                                 uint32_t *pConcurrentGroupCount,
-                                                                 uint32_t *pCountPerConcurrentGroup) {
-    uses_intel_function = true;
-    if (!hDevice)
+static ze_result_t get_sets_as_intel_does(zet_device_handle_t device, uint32_t count, zet_metric_group_handle_t *groups,
+                                          uint32_t *set_count, uint32_t *sizes) {
+    if (!device)
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_NULL_HANDLE, "the device handle is null");
-    return sl_zetDeviceGetConcurrentMetricGroupsExp(hDevice, metricGroupCount, phMetricGroups, pCountPerConcurrentGroup,
-                                                    pConcurrentGroupCount);
+    return sl_zetDeviceGetConcurrentMetricGroupsExp(device, count, groups, sizes, set_count);
 }
 
-void *sl_ze_intel_metric_function(const char *name) {
-    if (strcmp(name, "zetIntelDeviceGetConcurrentMetricGroupsExp") != 0)
-        return NULL;
+/* The dynamic linker calls this too, perhaps before any sanitizer has started, so that dlsym also counts as fetching.
+ */
+__attribute__((disable_sanitizer_instrumentation)) static typeof(&get_sets_as_intel_does) fetch_intel_function(void) {
     uses_intel_function = true;
-    return (void *)zetIntelDeviceGetConcurrentMetricGroupsExp;
+    return get_sets_as_intel_does;
+}
+
+SL_EXPORT typeof(get_sets_as_intel_does) zetIntelDeviceGetConcurrentMetricGroupsExp
+    __attribute__((ifunc("fetch_intel_function")));
+
+void *sl_ze_intel_metric_function(const char *name) {
+    return strcmp(name, "zetIntelDeviceGetConcurrentMetricGroupsExp") == 0 ? (void *)fetch_intel_function() : NULL;
 }

@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <math.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -48,6 +49,7 @@ typedef struct {
 typedef struct sl_gpu_counters {
     sl_gpu *gpu;
     sl_ticker ticker;
+    bool stops_at_exit;
     pthread_mutex_t lock; /* Guards the rest. */
     sl_session session;
     sl_counts totals;
@@ -230,6 +232,16 @@ static void tick(void *counters) {
 
 /* Operations */
 
+/* No thread of ours may call CUPTI while that takes itself down. */
+static void stop_at_exit([[maybe_unused]] int status, void *data) {
+    sl_gpu_counters *counters = data;
+    if (counters->gpu->fork_depth != sl_fork_depth())
+        return;
+    pthread_mutex_lock(&counters->lock);
+    stop(&counters->session);
+    pthread_mutex_unlock(&counters->lock);
+}
+
 static sl_status restart(sl_gpu_counters *counters, sl_group_set groups) {
     sl_ticker_stop(&counters->ticker);
     SL_TRY(sl_gpu_enter(counters->gpu));
@@ -239,6 +251,8 @@ static sl_status restart(sl_gpu_counters *counters, sl_group_set groups) {
         status = sl_ticker_start(&counters->ticker, DRAIN_PERIOD_NS, tick, counters);
     if (status != SL_OK)
         stop(&counters->session);
+    else if (groups && !counters->stops_at_exit) /* Only now, so that it runs ahead of CUPTI's own handlers. */
+        counters->stops_at_exit = on_exit(stop_at_exit, counters) == 0;
     sl_gpu_leave();
     return status;
 }
