@@ -4,6 +4,10 @@ add_executable(example-matmul matmul.c)
 target_link_libraries(example-matmul PRIVATE ${SL_ZE_LOADER})
 set_target_properties(example-matmul PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/loader")
 
+add_executable(example-metrics metrics.c)
+target_include_directories(example-metrics PRIVATE ../include)
+target_link_libraries(example-metrics PRIVATE ${SL_ZE_LOADER})
+
 add_executable(example-histogram histogram.c)
 target_link_libraries(example-histogram PRIVATE OpenCL)
 

@@ -24,6 +24,7 @@ install(TARGETS sealevel sealevel-compiler sl_compiler_process DESTINATION ${hom
 install(TARGETS sl_cli example-matmul DESTINATION ${home}/bin)
 install(FILES ${PROJECT_BINARY_DIR}/examples/matmul.spv DESTINATION ${home}/examples)
 install(DIRECTORY ${SL_BUNDLED_LOADER_DIR} DESTINATION ${home}/lib OPTIONAL)
+install(DIRECTORY ../include DESTINATION .)
 install(DIRECTORY ${described}/ DESTINATION share)
 
 set(doc share/doc/sealevel)

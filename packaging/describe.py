@@ -113,10 +113,11 @@ def zsh_option(option: Option) -> str:
 def zsh_completion(commands: list[Command]) -> list[str]:
     names = " ".join(shlex.quote(f"{command.name}:{command.summary}") for command in commands)
     lines = ["#compdef sealevel", f"local -a names=({names})"]
+    lines.append("_sealevel_program() { [[ $words[1] != -- ]] || { shift words; ((CURRENT--)) }; _normal }")
     lines += ["((CURRENT > 2)) || { _describe command names; return }", "shift words", "((CURRENT--))"]
     lines.append("case $words[1] in")
     for command in commands:
-        rest = "'(-)*::program:_normal'" if command.runs_a_program else "'*:file:_files'" * command.takes_files
+        rest = "'(-)*::program:_sealevel_program'" if command.runs_a_program else "'*:file:_files'" * command.takes_files
         lines.append(f"{command.name}) _arguments -S {' '.join(map(zsh_option, command.options))} {rest} ;;")
     return [*lines, "esac"]
 

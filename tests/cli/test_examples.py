@@ -16,6 +16,10 @@ class Examples(UserTest):
         self.env["OCL_ICD_VENDORS"] = str(self.folder)
         self.assertEqual(self.sealevel("exec", BUILD / "bin/example-histogram").stdout.count("is right"), 1)
 
+    def test_metrics(self) -> None:
+        done = self.sealevel("exec", BUILD / "bin/example-metrics", BUILD / "examples/saxpy.spv")
+        self.assertRegex(done.stdout, r"(?s)GlobalBytesStored +262144\n.*is right")
+
 
 @unittest.skipUnless(LIFE.exists() and shutil.which("mpirun"), "needs Open MPI")
 class Ranks(UserTest):

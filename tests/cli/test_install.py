@@ -108,6 +108,7 @@ class Install(RootTest):
         self.install("/usr/local")
         self.assertEqual((self.root / ICD).read_text(), "/usr/local/lib/sealevel/lib/libsealevel.so\n")
         self.assertIn(RIGHT, self.call(self.root / "usr/local/bin/sealevel", "demo").stdout)
+        self.assertTrue((self.root / "usr/local/include/sealevel/zet_intel_gpu_metric.h").exists())
         self.assertIn("__jit_debug_descriptor", self.call("nm", self.root / "usr/local/lib/libsealevel.so").stdout)
         self.call("make", "-C", ROOT, "uninstall")
         self.assertEqual(self.contents(), before)
