@@ -25,7 +25,8 @@ static metric_groups find_groups(ze_device_handle_t device) {
     uint32_t count = MAX_HANDLES;
     CHECK(zetMetricGroupGet(device, &count, all));
     for (uint32_t i = 0; i < count; i++) {
-        zet_intel_export_dma_buf_exp_properties_t memory = {.stype = ZET_INTEL_STRUCTURE_TYPE_EXPORT_DMA_PROPERTIES_EXP};
+        zet_intel_export_dma_buf_exp_properties_t memory = {.stype =
+                                                                ZET_INTEL_STRUCTURE_TYPE_EXPORT_DMA_PROPERTIES_EXP};
         zet_intel_metric_group_type_exp_t kind = {ZET_INTEL_STRUCTURE_TYPE_METRIC_GROUP_TYPE_EXP, .pNext = &memory};
         zet_metric_group_properties_t properties = {ZET_STRUCTURE_TYPE_METRIC_GROUP_PROPERTIES, .pNext = &kind};
         CHECK(zetMetricGroupGetProperties(all[i], &properties));
@@ -68,7 +69,8 @@ static void report(const sealevel_counter_page *page, const uint64_t *gains) {
     for (uint32_t i = 0; i < page->count; i++)
         if (gains[i])
             printf("  %-24s%" PRIu64 "\n", page->names[i], gains[i]);
-    const int items = sealevel_find_counter(page, "WorkItems"), loaded = sealevel_find_counter(page, "GlobalBytesLoaded");
+    const int items = sealevel_find_counter(page, "WorkItems"),
+              loaded = sealevel_find_counter(page, "GlobalBytesLoaded");
     if (items < 0 || loaded < 0 || gains[items] != ITEMS || gains[loaded] != 2 * sizeof(float[ITEMS]))
         errx(1, "the counts are wrong");
 }
@@ -89,7 +91,8 @@ static void run_on(const target *t, typeof(zetIntelDeviceGetConcurrentMetricGrou
     for (uint32_t set = 0, first = 0; set < sets; first += sizes[set++])
         measure(t, &groups, first, sizes[set], gains);
     report(groups.page, gains);
-    printf("%s: %u groups took %u launches, and the count of bytes is right\n", t->properties.name, groups.other_count, sets);
+    printf("%s: %u groups took %u launches, and the count of bytes is right\n", t->properties.name, groups.other_count,
+           sets);
     CHECK(zeMemFree(t->context, x));
     CHECK(zeMemFree(t->context, y));
 }

@@ -117,7 +117,9 @@ def zsh_completion(commands: list[Command]) -> list[str]:
     lines += ["((CURRENT > 2)) || { _describe command names; return }", "shift words", "((CURRENT--))"]
     lines.append("case $words[1] in")
     for command in commands:
-        rest = "'(-)*::program:_sealevel_program'" if command.runs_a_program else "'*:file:_files'" * command.takes_files
+        rest = (
+            "'(-)*::program:_sealevel_program'" if command.runs_a_program else "'*:file:_files'" * command.takes_files
+        )
         lines.append(f"{command.name}) _arguments -S {' '.join(map(zsh_option, command.options))} {rest} ;;")
     return [*lines, "esac"]
 
