@@ -8,9 +8,13 @@
 #include "launch.h"
 
 #include <err.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 /* The warm-up is long enough for a driver to recompile a hot kernel in the background. */
 enum { MIN_RUNS = 5, MAX_RUNS = 200, WARM_UPS = 3, WARM_UP_MS = 300, TIMED_MS = 150, ROUNDS = 9 };
@@ -105,12 +109,15 @@ static void time_warm_runs(void) {
 }
 
 /* Restores the outputs' random contents and runs once more, so that the tuned code is what gets checked. */
-static void save_outputs(const char *prefix) {
+static void rerun_for_outputs(void) {
     for (unsigned i = 0; i < plan.arg_count; i++)
         if (plan.args[i].is_output)
             api_write(buffers[i], plan.args[i].data, plan.args[i].bytes);
     run_once();
     read_outputs();
+}
+
+static void save_outputs(const char *prefix) {
     for (unsigned i = 0, saved = 0; i < plan.arg_count; i++) {
         const launch_arg *arg = &plan.args[i];
         if (!arg->is_output)
@@ -123,10 +130,23 @@ static void save_outputs(const char *prefix) {
     }
 }
 
+/* Making and checking data takes longer than a GPU's work, so several runners may do that while one has the card. */
+static int wait_for_turn(void) {
+    char *program = realpath("/proc/self/exe", NULL);
+    const int folder = program ? open(dirname(program), O_RDONLY | O_CLOEXEC) : -1;
+    if (folder < 0 || flock(folder, LOCK_EX))
+        err(1, "locking the runners' folder");
+    free(program);
+    return folder;
+}
+
 static void time_kernel(const char *kind, const char *prefix) {
+    const int turn = wait_for_turn();
     open_with_buffers(kind);
     build_kernel();
     time_warm_runs();
+    rerun_for_outputs();
+    close(turn);
     save_outputs(prefix);
 }
 

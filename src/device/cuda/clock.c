@@ -2,6 +2,8 @@
  * time on the host's clock is known. */
 #include "device/cuda/gpu.h"
 
+#include <fenv.h>
+
 /* The clocks drift apart, and the driver's answer is a float, so an anchor serves only this long. */
 #define ANCHOR_LIFE_NS UINT64_C(100000000)
 /* An anchor that the GPU takes longer to pass, as it may behind other streams, would be too vague. */
@@ -38,10 +40,13 @@ sl_status sl_gpu_start_clock(sl_gpu_clock *clock) {
 }
 
 static sl_status advance(uint64_t *time, cu_event from, cu_event to) {
-    float milliseconds;
-    SL_TRY(SL_CUDA(cuEventElapsedTime, &milliseconds, from, to));
+    fenv_t callers; /* Reals must neither trap nor raise a flag on a thread of the application's. */
+    (void)feholdexcept(&callers);
+    float milliseconds = 0;
+    sl_status status = SL_CUDA(cuEventElapsedTime, &milliseconds, from, to);
     *time += (int64_t)(milliseconds * 1e6);
-    return SL_OK;
+    (void)fesetenv(&callers);
+    return status;
 }
 
 sl_status sl_gpu_read_clock(sl_gpu_clock *clock, const cu_event events[2], uint64_t times[2]) {
