@@ -99,6 +99,11 @@ static void each_type_has_its_counter(void **state) {
     assert_total(counts, "GlobalBytesStored", 20 * ITEMS);
 }
 
+static void a_root_and_a_quotient_are_one_each(void **state) {
+    reports counts = count(state, (counted_kernel){.body = "out[i] = fmin(sqrt(in[i]), fabs(in[i + 1])) / in[i + 2];"});
+    assert_total(counts, "FloatOps", 2 * ITEMS);
+}
+
 /* A round has the counter's step and three more. */
 static void integer_arithmetic_follows_the_rounds(void **state) {
     static const char body[] = "uint x = index[i]; for (uint r = 0; r < n; r++) x = x * 77 ^ x >> 3; out[i] = x;";
@@ -216,6 +221,7 @@ int main(void) {
         SL_TEST(a_stream_counts_nothing_else),
         SL_TEST(a_guard_counts_only_those_inside),
         SL_TEST(each_type_has_its_counter),
+        SL_TEST(a_root_and_a_quotient_are_one_each),
         SL_TEST(integer_arithmetic_follows_the_rounds),
         SL_TEST(a_matrix_product_in_any_group),
         SL_TEST(divergence_shows_in_the_lanes),

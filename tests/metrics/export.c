@@ -26,11 +26,13 @@ static sealevel_counter_sample sample_of(const sealevel_counter_page *page) {
 /* The other process, which has no driver. A torn sample would break the ratios between the counters. */
 static int watch(void) {
     const sealevel_counter_page *page = map_page(READER_FILE);
-    if (!page || sealevel_find_counter(page, "Launches") < 0)
+    if (!page)
         return 2;
     int launches = sealevel_find_counter(page, "Launches"), items = sealevel_find_counter(page, "WorkItems");
     int bytes = sealevel_find_counter(page, "GlobalBytesStored");
-    sealevel_counter_sample first = sample_of(page), last = first;
+    if (launches < 0 || items < 0 || bytes < 0)
+        return 2;
+    sealevel_counter_sample last = sample_of(page);
     for (int changes = 0; changes < CHANGES;) {
         sealevel_counter_sample now = sample_of(page);
         if (now.values[items] != now.values[launches] * ITEMS || now.values[bytes] < 4 * now.values[items] ||
@@ -99,8 +101,8 @@ static void a_kernel_reads_the_imported_page(void **state) {
     zet_export_dma_buf_exp_properties_t exported = export_of(activate(test, "LiveCounters", NULL));
     sealevel_counter_page *page = import_as_device_memory(test, exported), *copy = sl_test_alloc(test, sizeof *copy);
     ZE_OK(zeCommandListAppendMemoryCopy(test->list, copy, page, sizeof *page, NULL, 0, NULL));
-    int place = sealevel_find_counter(copy, "Launches");
-    assert_true(place >= 0 && copy->sample.counting >> place & 1);
+    int found = sealevel_find_counter(copy, "Launches"), place = SL_MAX(found, 0);
+    assert_true(found >= 0 && copy->sample.counting >> place & 1);
     uint64_t *launches = &page->sample.values[place], *seen = sl_test_alloc(test, sizeof *seen);
     ze_kernel_handle_t kernel =
         new_kernel(test, "kernel void peek(global ulong *a, global ulong *b) { *b = *a; }", "peek");

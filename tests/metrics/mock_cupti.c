@@ -6,6 +6,7 @@
 
 enum { BAD = 1, NO_PERMISSION = 35 };
 
+/* NOLINTBEGIN(misc-use-internal-linkage): they are found with dlsym. */
 mock_cupti cupti_machine;
 
 static const char *const known[] = {"sm__cycles_active.sum",   "sm__inst_executed_realtime.sum",
@@ -76,3 +77,4 @@ cupti_result cuptiGetResultString(cupti_result result, const char **text) {
     *text = result == NO_PERMISSION ? "no permission" : "a bad call";
     return 0;
 }
+/* NOLINTEND(misc-use-internal-linkage) */

@@ -1,6 +1,10 @@
 /* Queries, streamers, and the way from their reports to values. */
 #include "metrics/reports.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
 enum { ITEMS = 1024, RAW_BYTES = 8 << 20 };
 
 static ze_kernel_handle_t new_counter(sl_test *test) {
@@ -111,6 +115,43 @@ static void a_query_is_not_ready_before_its_end(void **state) {
     assert_total(read_query(test, group, query), "WorkItems", ITEMS);
     ZE_OK(zetMetricQueryReset(query));
     ZE_EXPECT(ZE_RESULT_NOT_READY, zetMetricQueryGetData(query, &(size_t){sizeof raw}, raw));
+}
+
+typedef struct {
+    ze_command_list_handle_t list;
+    ze_kernel_handle_t kernel;
+    _Atomic uint32_t *busy;
+} launcher;
+
+enum { LAUNCHERS = 3, LAUNCHES = 2000 };
+
+static void *launch_many(void *data) {
+    const launcher *self = data;
+    for (int i = 0; i < LAUNCHES; i++)
+        append_increment(self->list, self->kernel, ITEMS, NULL, NULL);
+    ZE_OK(zeCommandListHostSynchronize(self->list, FOREVER));
+    --*self->busy;
+    return NULL;
+}
+
+static void groups_change_while_threads_launch(void **state) {
+    sl_test *test = *state;
+    group_list all = all_groups(test);
+    _Atomic uint32_t busy = LAUNCHERS;
+    launcher launchers[LAUNCHERS];
+    pthread_t threads[LAUNCHERS];
+    uint32_t *data = new_memory(test, ZE_MEMORY_TYPE_DEVICE, sizeof *data * ITEMS * LAUNCHERS);
+    fill_words(test, data, sizeof *data * ITEMS * LAUNCHERS, 0);
+    for (size_t i = 0; i < LAUNCHERS; i++)
+        launchers[i] = (launcher){new_immediate_list(test), new_increment(test, data + i * ITEMS), &busy};
+    for (size_t i = 0; i < LAUNCHERS; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, launch_many, &launchers[i]), 0);
+    for (uint32_t turn = 0; atomic_load(&busy); turn++, usleep(100))
+        ZE_OK(try_activating(test, (group_list){turn % 5 != 0, {all.items[turn % SL_MIN(all.count, 4)]}}));
+    for (size_t i = 0; i < LAUNCHERS; i++)
+        pthread_join(threads[i], NULL);
+    ZE_OK(try_activating(test, (group_list){0}));
+    expect_words(test, data, sizeof *data * ITEMS * LAUNCHERS, LAUNCHES);
 }
 
 /* Streamers */
@@ -232,6 +273,7 @@ int main(void) {
         SL_TEST(a_query_leaves_other_queues_out),
         SL_TEST(indirect_launches_count_as_they_ran),
         SL_TEST(a_query_is_not_ready_before_its_end),
+        SL_TEST(groups_change_while_threads_launch),
         SL_TEST(markers_divide_a_stream),
         SL_TEST(a_full_streamer_drops_its_oldest_reports),
         SL_TEST(exported_reports_give_the_same_values),

@@ -91,6 +91,7 @@ static sl_status open_event(sl_perf_thread *thread, unsigned index) {
 }
 
 static bool read_events(const sl_perf_thread *thread, sl_reading *out) {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): reading counters never waits. */
     bool whole = thread->count && read(thread->files[0], out, sizeof *out) > 0 && out->count == thread->count;
     out->count = whole ? out->count : 0;
     return whole;

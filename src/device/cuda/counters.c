@@ -263,10 +263,13 @@ static sl_status count(sl_device *device, sl_group_set groups) {
     if (!cupti.ready)
         return sl_fail(SL_UNSUPPORTED, "there is no libcupti.so of CUDA 12.6 or later");
     sl_gpu *gpu = sl_gpu_of(device);
-    if (!gpu->counters && (gpu->counters = sl_calloc(1, sizeof *gpu->counters)))
+    if (!gpu->counters) {
+        gpu->counters = sl_calloc(1, sizeof *gpu->counters);
+        if (!gpu->counters)
+            return sl_fail(SL_NO_HOST_MEMORY, "out of memory for hardware counters");
         *gpu->counters = (sl_gpu_counters){gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
-    return gpu->counters ? restart(gpu->counters, groups)
-                         : sl_fail(SL_NO_HOST_MEMORY, "out of memory for hardware counters");
+    }
+    return restart(gpu->counters, groups);
 }
 
 static void read_totals(sl_device *device, bool exactly, sl_counts *out) {

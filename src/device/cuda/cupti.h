@@ -36,11 +36,12 @@ enum { CUPTI_FOR_SAMPLING = 1, CUPTI_TRIGGER_BY_CLOCK = 0, CUPTI_STOPPED_AS_IMAG
     X(cuptiPmSamplingGetCounterDataInfo, const uint8_t *image; size_t size; size_t total; size_t populated;            \
       size_t completed;)
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define SL_CUPTI_STRUCT(name, fields)                                                                                  \
     typedef struct {                                                                                                   \
         size_t own_size;                                                                                               \
         void *reserved;                                                                                                \
         fields char end;                                                                                               \
     } name##_args;
+/* NOLINTEND(bugprone-macro-parentheses) */
 SL_CUPTI_FUNCTIONS(SL_CUPTI_STRUCT)
