@@ -11,6 +11,8 @@ typedef struct {
 
 /* Opens the first device of the one driver that is visible. `kind` is "cpu" or "gpu". */
 void api_open(const char *kind);
+/* Gives back all but the buffers. */
+void api_close(void);
 const char *api_device_name(void);
 
 /* Builds the kernel `k` from SPIR-V, or from OpenCL C with these options if the API takes that. */

@@ -13,6 +13,7 @@ static void check(ze_result_t result, const char *what) {
 static ze_device_handle_t device;
 static ze_context_handle_t context;
 static ze_command_list_handle_t list, recording;
+static ze_module_handle_t module;
 static ze_kernel_handle_t kernel;
 static ze_group_count_t groups;
 
@@ -34,6 +35,13 @@ void api_open(const char *kind) {
     CHECK(zeCommandListCreateImmediate(context, device, &queue_desc, &list));
 }
 
+void api_close(void) {
+    CHECK(zeKernelDestroy(kernel));
+    CHECK(zeModuleDestroy(module));
+    CHECK(zeCommandListDestroy(list));
+    CHECK(zeContextDestroy(context));
+}
+
 const char *api_device_name(void) {
     static ze_device_properties_t properties = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
     CHECK(zeDeviceGetProperties(device, &properties));
@@ -46,7 +54,6 @@ void api_build(const char *code, size_t size, const char *options) {
                                           .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                           .inputSize = size,
                                           .pInputModule = (const uint8_t *)code};
-    ze_module_handle_t module;
     ze_module_build_log_handle_t log = NULL;
     if (zeModuleCreate(context, device, &module_desc, &module, &log) != ZE_RESULT_SUCCESS) {
         static char text[1 << 16];

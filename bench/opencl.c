@@ -37,6 +37,13 @@ void api_open(const char *kind) {
     check(status, "clCreateCommandQueueWithProperties");
 }
 
+void api_close(void) {
+    CHECK(clReleaseKernel(kernel));
+    CHECK(clReleaseProgram(program));
+    CHECK(clReleaseCommandQueue(queue));
+    CHECK(clReleaseContext(context));
+}
+
 const char *api_device_name(void) {
     static char name[1024];
     CHECK(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL));

@@ -53,6 +53,13 @@ static void open_with_buffers(const char *kind) {
             buffers[i] = new_buffer(plan.args[i].data, plan.args[i].bytes);
 }
 
+static void close_with_buffers(void) {
+    for (unsigned i = 0; i < plan.arg_count; i++)
+        if (buffers[i])
+            api_free_buffer(buffers[i]);
+    api_close();
+}
+
 static void build_kernel(void) {
     api_build(code, code_size, plan.options);
     for (unsigned i = 0; i < plan.arg_count; i++) {
@@ -89,11 +96,13 @@ static void time_first_result(const char *kind) {
     open_with_buffers(kind);
     const double opened = now_ms();
     build_kernel();
-    run_once();
+    const double launch_ms = run_once();
     const double launched = now_ms();
     read_outputs();
     const double end = now_ms();
     printf("cold_ms %f\nwhole_ms %f\npeak_MiB %f\n", launched - opened, end - start, peak_mib());
+    printf("launch_ms %f\n", launch_ms);
+    close_with_buffers();
 }
 
 static void time_warm_runs(void) {
@@ -148,6 +157,7 @@ static void time_kernel(const char *kind, const char *prefix) {
     rerun_for_outputs();
     close(turn);
     save_outputs(prefix);
+    close_with_buffers();
 }
 
 enum { BATCH = 1000 };

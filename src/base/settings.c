@@ -33,6 +33,12 @@ static bool parse_choice(const sl_setting *setting, const char *text) {
     return index >= 0;
 }
 
+static bool parse_folder(const sl_setting *setting, const char *text) {
+    if (*text == '/')
+        *setting->folder = strdup(text); /* The program may change its environment. */
+    return *text == '/';
+}
+
 /* Any number of the choices, with commas between them. A setting that has a folder may end with its absolute path. */
 static bool parse_mask(const sl_setting *setting, const char *text) {
     uint32_t mask = 0;
@@ -45,9 +51,7 @@ static bool parse_mask(const sl_setting *setting, const char *text) {
         text += length + (text[length] != '\0');
     }
     *setting->value = mask;
-    if (*text)
-        *setting->folder = strdup(text); /* The program may change its environment. */
-    return true;
+    return !*text || parse_folder(setting, text);
 }
 
 static bool parse_number(const sl_setting *setting, const char *text) {
@@ -93,6 +97,7 @@ static const sl_setting table[] = {
     {"SEALEVEL_METRIC_TYPES", parse_choice, &values.metric_types, "auto|standard|intel", 0, NULL},
     {"SEALEVEL_VENDOR_ID", parse_number, &values.vendor_id, "a PCI vendor id, such as 0x8086", UINT16_MAX, NULL},
     {"SEALEVEL_PROFILE", parse_mask, &values.profile, "perf|timeline|metrics", 0, &values.profile_folder},
+    {"SEALEVEL_CHECK", parse_folder, NULL, "the absolute path of a folder", 0, &values.check_folder},
 };
 
 static bool read_setting(const sl_setting *setting) {

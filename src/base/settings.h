@@ -23,6 +23,7 @@ typedef struct {
     uint32_t cache_mib;         /* The limit of the kernel cache. Zero turns it off. */
     uint32_t profile;           /* A mask of SL_PROFILE_*. */
     const char *profile_folder; /* For the records of `sealevel profile`, or null. */
+    const char *check_folder;   /* The same for `sealevel check`. */
 } sl_setting_values;
 
 /* The first call reads the environment. A bad value is reported on standard error and ignored. */

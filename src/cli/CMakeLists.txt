@@ -1,5 +1,5 @@
 # The command opens the loader, the driver and the compiler at run time, and only when it needs them.
-file(GLOB sources CONFIGURE_DEPENDS *.c profile/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c profile/*.c)
 add_executable(sl_cli ${sources})
 set_target_properties(sl_cli PROPERTIES OUTPUT_NAME sealevel)
 # Jansson and the C++ demangler are static, so that the command needs only libc where it is installed.

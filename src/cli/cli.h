@@ -22,6 +22,7 @@ int cli_exec(int argc, char **argv);
 int cli_env(int argc, char **argv);
 int cli_run(int argc, char **argv);
 int cli_compile(int argc, char **argv);
+int cli_check(int argc, char **argv);
 int cli_profile(int argc, char **argv);
 
 /* Its allocations never fail. */

@@ -23,6 +23,7 @@ static const command commands[] = {
     {"run", "Run one kernel, and print its results and time", cli_run},
     {"compile", "Show what the compiler makes of a kernel", cli_compile},
     {"profile", "Run a program, and show where its kernels spend their time", cli_profile},
+    {"check", "Run a program on the CPU, and report the bugs in its kernels", cli_check},
 };
 
 /* Stops at the first word that is no option, and leaves it and the rest to the command. */

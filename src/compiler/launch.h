@@ -20,11 +20,13 @@ typedef struct {
     uint32_t local_args_bytes; /* The size of all local-memory arguments together. */
     sl_whole_range whole;      /* Only for a variant that is `partial`. */
     uint64_t counters;         /* Only for one that `counts`: the device address of an sl_counter_block. */
+    uint64_t checks;           /* Only for one that is `checked`: the address of its sl_launch_checks. */
 } sl_launch_header;
 
 enum {
     SL_MAX_ALIGNMENT = 128,    /* Of double16. Launch blocks, CPU scratch memory and local arguments all have it. */
     SL_MAX_GROUP_ITEMS = 1024, /* Work-items in a group. */
+    SL_CPU_LOCAL_BYTES = 256 << 10, /* For one group. */
     SL_MAX_LAUNCH_BYTES = 4096 /* A header and all arguments. */
 };
 

@@ -5,11 +5,14 @@
 #include "base/memory.h"
 #include "core/cached.h"
 #include "core/profile.h"
+#include "core/check/check.h"
 
 #include <string.h>
 
 /* Debug information is read only where something will use it. */
 static sl_debug_level debug_level(sl_build_options options) {
+    if (sl_checking)
+        return SL_DEBUG_LINES;
     return options.steppable ? SL_DEBUG_VARIABLES : SL_DEBUG_NONE;
 }
 

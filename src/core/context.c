@@ -1,6 +1,7 @@
 #include "core/context.h"
 
 #include "base/memory.h"
+#include "core/check/check.h"
 
 #include <search.h>
 #include <unistd.h>
@@ -91,7 +92,10 @@ bool sl_allocation_begin_use(sl_allocation *allocation) {
 }
 
 static void free_memory(sl_allocation *allocation) {
-    allocation->free(&allocation->memory);
+    if (allocation->bounds)
+        sl_check_free(allocation);
+    else
+        allocation->free(&allocation->memory);
     sl_physical_release(allocation->physical);
     if (allocation->key_file)
         close(allocation->key_file - 1);
@@ -128,6 +132,7 @@ sl_allocation sl_context_plan(const sl_context *context, sl_device *device, sl_m
 
 sl_status sl_context_adopt(sl_context *context, sl_allocation *plan, void **out) {
     sl_allocation *allocation = sl_calloc(1, sizeof *allocation), *found = NULL;
+    plan->bounds = sl_checking ? sl_check_allocation(plan) : NULL;
     if (allocation) {
         *allocation = *plan;
         pthread_rwlock_wrlock(&context->lock);
@@ -149,7 +154,7 @@ sl_status sl_context_alloc(sl_context *context, sl_device *device, sl_memory_kin
                            uint64_t alignment, void **out) {
     sl_allocation plan = sl_context_plan(context, device, kind, size, alignment);
     plan.free = plan.memory.device->ops->free;
-    SL_TRY(plan.memory.device->ops->alloc(&plan.memory));
+    SL_TRY((sl_checking ? sl_alloc_with_margins : plan.memory.device->ops->alloc)(&plan.memory));
     return sl_context_adopt(context, &plan, out);
 }
 
@@ -164,6 +169,8 @@ sl_status sl_context_free(sl_context *context, void *address) {
     pthread_rwlock_unlock(&context->lock);
     if (!found)
         return sl_fail(SL_INVALID, "%p is not the start of an allocation of this context", address);
+    if (sl_checking)
+        sl_check_gone(address);
     disown(allocation);
     return SL_OK;
 }

@@ -24,6 +24,8 @@ typedef struct {
     void (*free)(const sl_memory *memory);
     sl_physical *_Atomic physical;
     _Atomic int key_file; /* One more than a descriptor, or zero. */
+    struct sl_bounds *bounds;    /* Null unless it is checked. */
+    _Atomic uint64_t last_use; /* For the checker: when it was last submitted, as a count of the host's waits. */
 } sl_allocation;
 
 typedef struct sl_context sl_context;

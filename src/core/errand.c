@@ -1,5 +1,7 @@
 #include "core/errand.h"
 
+#include "core/check/check.h"
+
 static struct {
     pthread_mutex_t lock;
     sl_errand *first, *last;
@@ -24,6 +26,8 @@ static void *run_errands(void *unused) {
         if (errand)
             errands.first = errand->next;
         pthread_mutex_unlock(&errands.lock);
+        if (errand && sl_checking)
+            sl_check_waited();
         if (errand)
             errand->run(errand);
         else

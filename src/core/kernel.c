@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "core/image.h"
 #include "core/tuning.h"
+#include "core/check/check.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,10 +20,11 @@ enum {
 };
 
 sl_status sl_kernel_init(sl_kernel *kernel, sl_module *module, const sl_kernel_info *info) {
-    uint8_t *bytes = sl_calloc(1, info->launch_bytes + info->arg_count * sizeof(bool));
+    size_t size = sl_round_up(info->launch_bytes + info->arg_count * sizeof(bool), alignof(sl_bounds));
+    uint8_t *bytes = sl_calloc(1, size + (sl_checking ? info->arg_count * sizeof(sl_bounds) : 0));
     if (!bytes)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel");
-    *kernel = (sl_kernel){module, info, bytes, (bool *)(bytes + info->launch_bytes)};
+    *kernel = (sl_kernel){module, info, bytes, (bool *)(bytes + info->launch_bytes), sl_checking ? (sl_bounds *)(bytes + size) : NULL};
     sl_ref(&module->refs);
     return SL_OK;
 }
@@ -54,12 +56,21 @@ sl_status sl_kernel_set_arg(sl_kernel *kernel, uint32_t index, size_t size, cons
         memset(slot, 0, arg->size);
     }
     kernel->is_set[index] = true;
+    sl_kernel_set_view(kernel, index, (sl_span){0}, false);
     return SL_OK;
+}
+
+void sl_kernel_set_view(sl_kernel *kernel, uint32_t index, sl_span buffer, bool read_only) {
+    if (kernel->views)
+        kernel->views[index] = (sl_bounds){(uintptr_t)buffer.data, buffer.size, read_only ? 0 : buffer.size, buffer.size,
+                                           SL_REGION_BUFFER};
 }
 
 void sl_kernel_copy_args(sl_kernel *to, const sl_kernel *from) {
     memcpy(to->block, from->block, from->info->launch_bytes);
     memcpy(to->is_set, from->is_set, from->info->arg_count * sizeof *to->is_set);
+    if (to->views)
+        memcpy(to->views, from->views, from->info->arg_count * sizeof *to->views);
 }
 
 /* Gives the bytes that the local arguments take. Writes their offsets into `block`, unless that is null. */
@@ -71,7 +82,7 @@ static uint64_t lay_out_local_args(const sl_kernel *kernel, uint8_t *block) {
         uint64_t offset = sl_round_up(end, SL_MAX_ALIGNMENT);
         if (block)
             memcpy(block + arg->offset, &offset, sizeof offset);
-        end = offset + word_at(kernel->block, arg);
+        end = offset + word_at(kernel->block, arg) + (block && sl_checking ? 2 * SL_CHECKED_MARGIN : 0);
     }
     return end;
 }
@@ -137,6 +148,7 @@ static sl_variant variant_for(const sl_caps *caps, const uint32_t size[3], sl_va
     sl_variant variant = caps->gangs ? facts : (sl_variant){.zero_offset = facts.zero_offset, .partial = facts.partial};
     variant.block = facts.block;
     variant.modes = facts.modes;
+    variant.checked = sl_checking;
     memcpy(variant.group_size, size, sizeof variant.group_size);
     const uint32_t *forced = sl_settings()->gang;
     variant.lanes = (uint16_t)forced[0];
@@ -168,11 +180,20 @@ sl_status sl_range_check(const sl_caps *caps, const sl_range *range) {
     return count_items(caps, range, (uint64_t[3]){0}, &(int64_t){0});
 }
 
+sl_status sl_kernel_check_set(const sl_kernel *kernel) {
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
+        if (kernel->is_set[i])
+            continue;
+        if (sl_checking)
+            sl_report_argument(SL_FOUND_UNSET_ARGUMENT, kernel->info, i, "has not been set");
+        return sl_fail(SL_INVALID, "argument %u of %s has not been set", i, kernel->info->name);
+    }
+    return SL_OK;
+}
+
 static sl_status check_args(const sl_kernel *kernel) {
     const sl_caps *caps = &kernel->module->device->caps;
-    for (uint32_t i = 0; i < kernel->info->arg_count; i++)
-        if (!kernel->is_set[i])
-            return sl_fail(SL_INVALID, "argument %u of %s has not been set", i, kernel->info->name);
+    SL_TRY(sl_kernel_check_set(kernel));
     uint64_t local_bytes = sl_kernel_local_bytes(kernel);
     if (local_bytes > caps->local_bytes)
         return sl_fail(SL_NO_RESOURCES, "kernel %s needs %" PRIu64 " bytes of local memory, and %s has %u",
@@ -280,6 +301,8 @@ static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_
     sl_command command = {.kind = SL_COMMAND_LAUNCH, .launch.cooperative = range->cooperative};
     SL_TRY(sl_module_binary(kernel->module, kernel->info, &variant, &command.launch.binary));
     SL_TRY(capture(list, kernel, range, whole, &command.launch));
+    if (variant.checked)
+        SL_TRY(sl_check_launch(list, kernel, &command.launch));
     if (command.launch.binary->tuner && (large || !command.launch.binary->code.bounded))
         sl_describe_objects(list->context, &command.launch);
     SL_TRY(sl_list_hold(list, kernel->module, &kernel->module->refs, release_module));

@@ -11,6 +11,7 @@ typedef struct {
     const sl_kernel_info *info;
     uint8_t *block; /* A launch block, in which a local argument holds its size. */
     bool *is_set;   /* For each argument. */
+    struct sl_bounds *views; /* The same, but null unless kernels are checked. Those of a size are an API's buffers. */
 } sl_kernel;
 
 typedef struct {
@@ -31,8 +32,12 @@ void sl_kernel_release(sl_kernel *kernel);
 /* A null value is a null pointer or all zeros. For a local argument only the size counts. The index is in range, and
  * the one thing that can be wrong is the size. */
 sl_status sl_kernel_set_arg(sl_kernel *kernel, uint32_t index, size_t size, const void *value);
+/* Tells the checker that the argument just set is a buffer, which may be only a part of its allocation. */
+void sl_kernel_set_view(sl_kernel *kernel, uint32_t index, sl_span buffer, bool read_only);
 /* Between two kernels with the same info. */
 void sl_kernel_copy_args(sl_kernel *to, const sl_kernel *from);
+/* Whether all its arguments have been set. A launch checks this itself. */
+sl_status sl_kernel_check_set(const sl_kernel *kernel);
 /* Of its variables and the arguments set so far. */
 uint64_t sl_kernel_local_bytes(const sl_kernel *kernel);
 

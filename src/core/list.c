@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "core/counted.h"
 #include "core/profile.h"
+#include "core/check/check.h"
 
 /* How far back to look for a hold on the same object. A repeat that is missed costs only a little time. */
 enum { RECENT_HOLDS = 16 };
@@ -86,10 +87,16 @@ sl_status sl_list_begin_use(sl_list *list) {
         sl_allocation *allocation = hold->object;
         if (!sl_allocation_begin_use(allocation)) {
             end_uses(list->allocations, hold);
+            if (sl_checking)
+                sl_report_misuse(SL_FOUND_USE_AFTER_FREE, NULL, -1,
+                                 "a list is submitted that uses an allocation of %zu bytes, which has been freed",
+                                 allocation->memory.size);
             return sl_fail(SL_INVALID, "the command list uses the allocation at %p, which has been freed",
                            allocation->memory.address);
         }
     }
+    for (const sl_hold *hold = sl_checking ? list->allocations : NULL; hold; hold = hold->next)
+        sl_check_submitted(hold->object);
     sl_ref(&list->refs);
     return SL_OK;
 }

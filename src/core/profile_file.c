@@ -52,6 +52,11 @@ bool sl_record_exists(const sl_record_ref *ref) {
     return ref->generation == generation;
 }
 
+/* If both commands run the program, the checker's verdict matters more. */
+static const char *folder(void) {
+    return sl_settings()->check_folder ? sl_settings()->check_folder : sl_settings()->profile_folder;
+}
+
 /* Sets errno if it fails. The space is allocated now, since a full disk would otherwise show as SIGBUS. */
 static char *map_piece(uint64_t size) {
     struct rlimit limit;
@@ -60,7 +65,7 @@ static char *map_piece(uint64_t size) {
         return MAP_FAILED;
     }
     int descriptor = file.size ? open(file.path, O_RDWR | O_CLOEXEC)
-                               : sl_create_record_file(sl_settings()->profile_folder, file.path);
+                               : sl_create_record_file(folder(), file.path);
     if (descriptor < 0)
         return MAP_FAILED;
     errno = posix_fallocate(descriptor, (off_t)file.size, (off_t)size);
@@ -75,7 +80,7 @@ static void give_up(int error) {
     if (file.process)
         file.process->error = (uint32_t)error;
     else
-        (void)fprintf(stderr, "sealevel: process %d is not profiled: %s: %s\n", getpid(), sl_settings()->profile_folder,
+        (void)fprintf(stderr, "sealevel: process %d is not recorded: %s: %s\n", getpid(), folder(),
                       strerrordesc_np(error));
 }
 

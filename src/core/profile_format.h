@@ -17,6 +17,7 @@ typedef enum {
     SL_RECORD_TRANSFER,
     SL_RECORD_COMPILE,
     SL_RECORD_SPAN,
+    SL_RECORD_FINDING, /* See core/check/format.h. */
 } sl_record_kind;
 
 typedef struct {

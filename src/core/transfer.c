@@ -3,6 +3,7 @@
 #include "core/variables.h"
 
 #include "core/wait.h"
+#include "core/check/check.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -12,6 +13,8 @@ static sl_status use_range(sl_list *list, sl_context *context, const void *addre
     *kind = SL_MEMORY_FOREIGN;
     sl_allocation *allocation = sl_context_find(context, address);
     allocation = allocation ? allocation : sl_find_variables(address);
+    if (sl_checking)
+        sl_check_transfer((sl_span){address, size}, access == SL_ACCESS_WRITE);
     if (size > (allocation ? sl_allocation_rest(allocation, address) : UINTPTR_MAX - (uintptr_t)address))
         return sl_fail(SL_INVALID, "%" PRIu64 " bytes at %p run past the end of their allocation", size, address);
     if (!allocation) /* The access to virtual memory may change before a list that is kept runs. */

@@ -2,6 +2,7 @@
 
 #include "core/counted.h"
 #include "core/watch.h"
+#include "core/check/check.h"
 
 #include <immintrin.h>
 
@@ -41,12 +42,16 @@ static uint64_t spin_time(const sl_goal *goal) {
     return goal->point.queue && goal->point.queue->stream->device->ops->poll ? POLLING_SPIN_NS : SPIN_NS;
 }
 
-static void sleep_for(const sl_goal *goal, uint64_t since, uint64_t deadline) {
+static sl_status sleep_for(const sl_goal *goal, uint64_t since, uint64_t deadline) {
     uint64_t next_look = goal->event && goal->event->storage ? sl_watch_deadline(since) : SL_FOREVER;
     sl_bell *bell = goal->event ? &goal->event->bell : &goal->point.queue->bell;
     uint32_t ticket = sl_bell_listen(bell);
-    if (!is_met(goal))
-        sl_bell_sleep(bell, ticket, SL_MIN(deadline, next_look));
+    if (is_met(goal))
+        return SL_OK;
+    if (sl_checking && SL_MIN(deadline, next_look) == SL_FOREVER)
+        return sl_sleep_unless_stuck(bell, ticket, goal->event ? "an event" : "a queue");
+    sl_bell_sleep(bell, ticket, SL_MIN(deadline, next_look));
+    return SL_OK;
 }
 
 static sl_status pursue(sl_goal goal, uint64_t timeout_ns) {
@@ -68,8 +73,10 @@ static sl_status pursue(sl_goal goal, uint64_t timeout_ns) {
         if (now < spin_end || deadline - now <= SPIN_NS)
             _mm_pause();
         else
-            sleep_for(&goal, spin_end, deadline == SL_FOREVER ? SL_FOREVER : deadline - SPIN_NS);
+            SL_TRY(sleep_for(&goal, spin_end, deadline == SL_FOREVER ? SL_FOREVER : deadline - SPIN_NS));
     }
+    if (sl_checking)
+        sl_check_waited();
     return SL_OK;
 }
 

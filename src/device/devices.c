@@ -2,13 +2,15 @@
 
 #include "base/settings.h"
 #include "core/profile.h"
+#include "core/check/check.h"
 
 #include <pthread.h>
 
 static sl_device_list devices;
 
 static void discover(void) {
-    uint32_t allowed = sl_settings()->devices;
+    sl_check_start();
+    uint32_t allowed = sl_checking ? SL_DEVICES_CPU : sl_settings()->devices;
     /* Many clients take the first device and look no further. */
     if (allowed & SL_DEVICES_CUDA)
         sl_cuda_discover(&devices);

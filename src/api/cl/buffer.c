@@ -51,6 +51,8 @@ cl_int sl_cl_give_storage(cl_mem memory, size_t size) {
     SL_CL_TRY(sl_to_cl(sl_cl_context_alloc(context, shared ? NULL : context->home,
                                            shared ? SL_MEMORY_SHARED : SL_MEMORY_DEVICE, size, 0,
                                            (void **)&memory->address)));
+    if (sl_checking)
+        sl_check_describe(memory->address, SL_REGION_BUFFER, memory->flags & CL_MEM_READ_ONLY);
     if (context->home->caps.host_memory && !memory->view)
         memory->view = memory->address;
     return CL_SUCCESS;

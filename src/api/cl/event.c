@@ -69,6 +69,8 @@ static cl_int execution_status(cl_event event) {
     sl_status status = event->core->status;
     if (status == SL_NOT_READY)
         return CL_SUBMITTED;
+    if (sl_checking)
+        sl_check_waited();
     if (status == SL_OK)
         return CL_COMPLETE;
     return event->queue ? sl_cl_code(status) : event->verdict;

@@ -134,6 +134,9 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
         SL_CL_REQUIRE(!kernel->cores[i].module || sl_kernel_set_arg(&kernel->cores[i], index, size, value) == SL_OK,
                       CL_INVALID_ARG_SIZE, "%s", sl_message());
     kernel->buffers[index] = buffer;
+    for (cl_uint i = 0; sl_checking && buffer && !buffer->image && i < kernel->program->devices.count; i++)
+        sl_kernel_set_view(&kernel->cores[i], index, (sl_span){buffer->address, buffer->size},
+                           buffer->flags & CL_MEM_READ_ONLY);
     return CL_SUCCESS;
 }
 

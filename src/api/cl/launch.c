@@ -65,10 +65,19 @@ static cl_int find_ready_kernel(cl_command_queue queue, cl_kernel kernel, const 
     SL_CL_REQUIRE(index < program->devices.count && kernel->cores[index].module, CL_INVALID_PROGRAM_EXECUTABLE,
                   "the program was not built for the queue's device");
     *out = &kernel->cores[index];
-    for (uint32_t i = 0; i < kernel->info->arg_count; i++)
-        SL_CL_REQUIRE((*out)->is_set[i], CL_INVALID_KERNEL_ARGS, "argument %u of %s has not been set", i,
-                      kernel->info->name);
+    SL_CL_REQUIRE(sl_kernel_check_set(*out) == SL_OK, CL_INVALID_KERNEL_ARGS, "%s", sl_message());
     return CL_SUCCESS;
+}
+
+/* A kernel does not keep its buffers. Only the checker makes sure that a handle outlives its object. */
+static cl_int use_argument(sl_cl_command *command, cl_kernel kernel, uint32_t index) {
+    cl_mem buffer = kernel->buffers[index];
+    if (!sl_checking || buffer->object.client_refs)
+        return sl_cl_use(command, buffer);
+    sl_report_argument(SL_FOUND_USE_AFTER_FREE, kernel->info, index, "is a memory object that has been released");
+    SL_CL_REQUIRE(buffer->object.kind, CL_INVALID_MEM_OBJECT, "argument %u of %s has been released", index,
+                  kernel->info->name);
+    return sl_cl_use(command, buffer);
 }
 
 static cl_int record_launch(sl_cl_command *command, cl_kernel kernel, const sl_cl_range *range) {
@@ -76,7 +85,7 @@ static cl_int record_launch(sl_cl_command *command, cl_kernel kernel, const sl_c
     SL_CL_TRY(find_ready_kernel(command->queue, kernel, &core));
     for (uint32_t i = 0; i < kernel->info->arg_count; i++)
         if (kernel->buffers[i])
-            SL_CL_TRY(sl_cl_use(command, kernel->buffers[i]));
+            SL_CL_TRY(use_argument(command, kernel, i));
     return record_range(command, core, range);
 }
 

@@ -25,11 +25,37 @@ cl_int sl_cl_code(sl_status status) {
 
 /* Objects */
 
+static const char *type_name(cl_int kind) {
+    switch (kind) {
+    case CL_INVALID_CONTEXT: return "cl_context";
+    case CL_INVALID_COMMAND_QUEUE: return "cl_command_queue";
+    case CL_INVALID_MEM_OBJECT: return "cl_mem";
+    case CL_INVALID_SAMPLER: return "cl_sampler";
+    case CL_INVALID_PROGRAM: return "cl_program";
+    case CL_INVALID_KERNEL: return "cl_kernel";
+    case CL_INVALID_EVENT: return "cl_event";
+    default: return "cl_command_buffer_khr";
+    }
+}
+
+static void report_stale(void) {
+    if (sl_checking)
+        sl_report_misuse(SL_FOUND_USE_AFTER_FREE, NULL, -1, "an OpenCL handle is used after its last release");
+}
+
+bool sl_cl_note_stale(const sl_cl_object *object) {
+    if (object->kind == CL_SUCCESS)
+        report_stale();
+    return false;
+}
+
 void *sl_cl_new(size_t size, cl_int kind, void (*destroy)(void *object)) {
     sl_cl_object *object = sl_calloc(1, size);
     if (object)
         *object =
             (sl_cl_object){.dispatch = &sl_cl_dispatch, .kind = kind, .refs = 1, .client_refs = 1, .destroy = destroy};
+    if (object && sl_checking)
+        sl_check_made(object, type_name(kind));
     return object;
 }
 
@@ -50,8 +76,10 @@ void *sl_cl_share(void *object) {
 
 static void end(sl_cl_object *object) {
     object->kind = CL_SUCCESS; /* So that a stale handle is likely to be refused. */
+    if (sl_checking)
+        sl_check_gone(object);
     object->destroy(object);
-    sl_free(object);
+    (sl_checking ? sl_free_later : sl_free)(object);
 }
 
 void sl_cl_drop(void *object) {
@@ -79,7 +107,8 @@ cl_int sl_cl_hold(sl_list *list, void *object) {
 cl_int sl_cl_retain(void *handle, cl_int kind) {
     SL_CL_REQUIRE(sl_cl_is(handle, kind), kind, "the handle to retain is not valid");
     sl_cl_object *object = sl_cl_share(handle);
-    object->client_refs++;
+    if (!object->client_refs++ && sl_checking)
+        sl_check_made(object, type_name(kind));
     return CL_SUCCESS;
 }
 
@@ -89,7 +118,11 @@ cl_int sl_cl_release(void *handle, cl_int kind) {
     cl_uint count = object->client_refs;
     while (count && !atomic_compare_exchange_weak(&object->client_refs, &count, count - 1)) {
     }
+    if (!count)
+        report_stale();
     SL_CL_REQUIRE(count, kind, "the handle has been released more often than retained");
+    if (count == 1 && sl_checking)
+        sl_check_gone(object);
     sl_cl_drop(object);
     return CL_SUCCESS;
 }

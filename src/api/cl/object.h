@@ -3,6 +3,7 @@
 
 #include "core/errand.h"
 #include "core/list.h"
+#include "core/check/check.h"
 
 #include <CL/cl_icd.h>
 
@@ -57,10 +58,13 @@ typedef struct sl_cl_object {
     sl_errand ending;
 } sl_cl_object;
 
+/* Tells the checker if the object has gone. Gives false. */
+bool sl_cl_note_stale(const sl_cl_object *object);
+
 /* Objects of other drivers are told apart by their dispatch pointer. */
 static inline bool sl_cl_is(const void *handle, cl_int kind) {
     const sl_cl_object *object = handle;
-    return object && object->dispatch == &sl_cl_dispatch && object->kind == kind;
+    return object && object->dispatch == &sl_cl_dispatch && (object->kind == kind || sl_cl_note_stale(object));
 }
 
 #define SL_CL_KIND(handle)                                                                                             \

@@ -11,7 +11,10 @@ static cl_int allocate(cl_context context, cl_svm_mem_flags flags, size_t size, 
                   flags);
     SL_CL_REQUIRE(!grain || (sl_cl_svm_capabilities(context->home) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER), CL_INVALID_VALUE,
                   "%s has no fine-grained SVM", context->home->caps.name);
-    return sl_cl_allocate(context, NULL, SL_MEMORY_SHARED, size, alignment, out);
+    SL_CL_TRY(sl_cl_allocate(context, NULL, SL_MEMORY_SHARED, size, alignment, out));
+    if (sl_checking)
+        sl_check_describe(*out, SL_REGION_ALLOCATION, access == CL_MEM_READ_ONLY);
+    return CL_SUCCESS;
 }
 
 void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {

@@ -10,6 +10,8 @@ cl_int sl_cl_allocate(cl_context context, sl_device *device, sl_memory_kind kind
     SL_CL_REQUIRE(!alignment || sl_is_power_of_two(alignment), CL_INVALID_VALUE, "alignment %u is not a power of two",
                   alignment);
     sl_status status = sl_cl_context_alloc(context, device, kind, size, alignment, out);
+    if (status == SL_OK && sl_checking)
+        sl_check_made(*out, "SVM or USM allocation");
     return sl_cl_tell(context, sl_to_cl(status == SL_NO_DEVICE_MEMORY ? SL_NO_RESOURCES : status));
 }
 
@@ -62,6 +64,8 @@ void *clSharedMemAllocINTEL(cl_context context, cl_device_id device, const cl_me
 
 cl_int clMemFreeINTEL(cl_context context, void *address) {
     SL_CL_CHECK(context);
+    if (address && sl_checking)
+        sl_check_unused(context->core, address);
     return sl_to_cl(address ? sl_context_free(context->core, address) : SL_OK);
 }
 

@@ -78,13 +78,28 @@ def read_functions(header: str) -> dict[str, Function]:
     return functions
 
 
+def checked_call(name: str, function: Function) -> list[str]:
+    """Calls the implementation, and tells the checker of the objects that come and go."""
+    arguments = function.arguments()
+    call = f"sl_{name}({', '.join(arguments)})"
+    if name.endswith("Destroy"):
+        return [f"if (sl_checking) sl_check_gone({arguments[-1]});", f"return {call};"]
+    makes = "Create" in name or name.startswith("zeMemAlloc")
+    for parameter, argument in zip(function.parameters, arguments, strict=True):
+        made = re.fullmatch(r"(\w+_handle_t)\* ph(?!Devices|BuildLog)\w+|void\*\* pptr", parameter)
+        if makes and made:
+            note = f'sl_check_made(*{argument}, "{made[1] or "Level Zero allocation"}")'
+            return [f"ze_result_t result = {call};", f"if (sl_checking && !result) {note};", "return result;"]
+    return [f"return {call};"]
+
+
 def entry_point(name: str, function: Function, *, implemented: bool) -> str:
     body = []
     if implemented and function.result == "ze_result_t":
         for condition, code in function.checks:
             body.append(f'if ({condition}) return sl_ze_fail({code}, "%s", "{name}: {condition}");')
     if implemented:
-        body.append(f"return sl_{name}({', '.join(function.arguments())});")
+        body += checked_call(name, function)
     else:
         body += [f"(void){argument};" for argument in function.arguments()]
         failure = f'sl_ze_fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "{name} is not supported")'

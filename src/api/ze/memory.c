@@ -89,11 +89,15 @@ ze_result_t sl_zeMemAllocHost(ze_context_handle_t context, const ze_host_mem_all
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%zu bytes at %p are not whole pages that hold %zu bytes",
                           pages.size, pages.data, size);
     SL_ZE_TRY(sl_to_ze(sl_context_borrow(context->core, pages, desc->flags & ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY)));
+    if (sl_checking)
+        sl_check_describe(pages.data, SL_REGION_ALLOCATION, desc->flags & ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY);
     *out = (void *)pages.data;
     return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t sl_zeMemFree(ze_context_handle_t context, void *address) {
+    if (sl_checking)
+        sl_check_unused(context->core, address);
     return sl_to_ze(sl_context_free(context->core, address));
 }
 
@@ -104,7 +108,9 @@ ze_result_t sl_zeMemFreeExt(ze_context_handle_t context, const ze_memory_free_ex
         SL_ZE_TRY(sl_to_ze(sl_queues_wait(context->core, NULL)));
     else if (allocation && desc->freePolicy)
         SL_ZE_TRY(sl_to_ze(sl_queues_hold(context->core, allocation)));
-    return sl_zeMemFree(context, address);
+    else
+        return sl_zeMemFree(context, address);
+    return sl_to_ze(sl_context_free(context->core, address));
 }
 
 /* An allocation, or a mapping of physical memory. All zero for any other address. */

@@ -13,6 +13,7 @@
 #include <level_zero/ze_ddi_common.h>
 
 #include "entry_points.h"
+#include "core/check/check.h"
 
 /* Every handle starts with pointers to these, through which newer loaders dispatch. */
 extern ze_dditable_driver_t sl_ze_core_tables;

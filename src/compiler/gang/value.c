@@ -198,7 +198,7 @@ void sl_emit_value(sl_emitter *e, sl_value *value) {
     }
     unsigned count = sl_row_count(sl_extent_of(e->graph), value->shape);
     value->rows = SL_NEW(e->job->arena, LLVMValueRef, count);
-    if (value->has_effects && value->opcode != LLVMFence && !value->op) {
+    if ((value->has_effects && value->opcode != LLVMFence && !value->op) || value->op == SL_OP_REGION) {
         sl_emit_serial(e, value);
         return;
     }

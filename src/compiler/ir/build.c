@@ -78,9 +78,13 @@ unsigned sl_metadata_kind(const sl_job *job, const char *name) {
     return LLVMGetMDKindIDInContext(job->context, name, strlen(name));
 }
 
-void sl_mark_invariant(sl_job *job, LLVMValueRef load) {
+void sl_mark(sl_job *job, LLVMValueRef inst, const char *name) {
     LLVMValueRef empty = LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, NULL, 0));
-    LLVMSetMetadata(load, sl_metadata_kind(job, "invariant.load"), empty);
+    LLVMSetMetadata(inst, sl_metadata_kind(job, name), empty);
+}
+
+void sl_mark_invariant(sl_job *job, LLVMValueRef load) {
+    sl_mark(job, load, "invariant.load");
 }
 
 void sl_copy_memory_tags(const sl_job *job, LLVMValueRef to, LLVMValueRef from) {

@@ -88,6 +88,9 @@ void sl_add_string_attribute(LLVMValueRef function, const char *name, const char
 
 unsigned sl_metadata_kind(const sl_job *job, const char *name);
 
+/* Gives an instruction metadata that holds nothing. */
+void sl_mark(sl_job *job, LLVMValueRef inst, const char *name);
+
 /* Promises that what a load reads never changes. */
 void sl_mark_invariant(sl_job *job, LLVMValueRef load);
 

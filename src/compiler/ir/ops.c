@@ -33,6 +33,7 @@ static const struct {
     [SL_OP_LOCAL_ARGS] = {"sl.local_args", "s", false},
     [SL_OP_TALLY] = {"sl.tally", "vil", true},
     [SL_OP_POSITION] = {"sl.position", "li", false},
+    [SL_OP_REGION] = {"sl.region", "pl", false},
     [SL_OP_RSQRT_ESTIMATE] = {"sl.rsqrt_estimate", "ff", false},
     [SL_OP_COPY] = {"sl.copy", "li", false},
     [SL_OP_REDO] = {"sl.redo", "vl", true},

@@ -18,6 +18,11 @@ LLVMTypeRef sl_accessed_type(LLVMValueRef inst) {
     return LLVMTypeOf(LLVMIsALoadInst(inst) ? inst : LLVMGetOperand(inst, LLVMIsAStoreInst(inst) ? 0 : 1));
 }
 
+unsigned sl_stated_alignment(LLVMValueRef call, unsigned operand) {
+    LLVMAttributeRef align = LLVMGetCallSiteEnumAttribute(call, operand + 1, LLVMGetEnumAttributeKindForName("align", 5));
+    return align ? (unsigned)LLVMGetEnumAttributeValue(align) : 1;
+}
+
 LLVMValueRef sl_pointer_root(LLVMValueRef pointer) {
     for (;; pointer = LLVMGetOperand(pointer, 0)) {
         LLVMOpcode opcode = LLVMIsAConstantExpr(pointer) ? LLVMGetConstOpcode(pointer) : sl_opcode(pointer);

@@ -9,6 +9,9 @@ LLVMValueRef sl_accessed_pointer(LLVMValueRef inst);
 /* The type that such an instruction reads or writes. */
 LLVMTypeRef sl_accessed_type(LLVMValueRef inst);
 
+/* That of a pointer which a call takes, as for memcpy. */
+unsigned sl_stated_alignment(LLVMValueRef call, unsigned operand);
+
 /* What `pointer` was derived from by offsets and casts. */
 LLVMValueRef sl_pointer_root(LLVMValueRef pointer);
 

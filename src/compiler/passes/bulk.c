@@ -31,11 +31,6 @@ static unsigned choose_unit(const sl_bulk *bulk) {
     return unit ? SL_MIN(unit, 8) : 4;
 }
 
-static unsigned stated_alignment(LLVMValueRef call, unsigned parameter) {
-    LLVMAttributeRef align = LLVMGetCallSiteEnumAttribute(call, parameter, LLVMGetEnumAttributeKindForName("align", 5));
-    return align ? (unsigned)LLVMGetEnumAttributeValue(align) : 1;
-}
-
 static LLVMValueRef read_unit(const sl_bulk *bulk, unsigned unit, LLVMValueRef offset) {
     sl_job *job = bulk->job;
     LLVMTypeRef type = sl_int(job, 8 * unit);
@@ -116,9 +111,9 @@ void sl_expand_bulk_memory(sl_job *job) {
                         .from = LLVMGetOperand(call, 1),
                         .fills = LLVMIsAMemSetInst(call),
                         .may_overlap = LLVMIsAMemMoveInst(call),
-                        .alignment = stated_alignment(call, 1)};
+                        .alignment = sl_stated_alignment(call, 0)};
         if (!bulk.fills)
-            bulk.alignment = SL_MIN(bulk.alignment, stated_alignment(call, 2));
+            bulk.alignment = SL_MIN(bulk.alignment, sl_stated_alignment(call, 1));
         expand(&bulk);
     }
 }

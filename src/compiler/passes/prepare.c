@@ -7,6 +7,7 @@
 #include "compiler/passes/count.h"
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
+#include "compiler/check/check.h"
 
 /* Not LLVM's default<O2>: jump threading, unswitching and the widening of loop counters all make code worse once it
  * runs in lanes. */
@@ -38,7 +39,10 @@ static sl_status inline_all(sl_job *job) {
     SL_EACH_GLOBAL (global, job->module)
         if (!LLVMIsDeclaration(global))
             LLVMSetLinkage(global, LLVMInternalLinkage);
-    return sl_job_passes(job, "function(sroa),always-inline,globaldce");
+    if (!job->request->variant.checked)
+        return sl_job_passes(job, "function(sroa),always-inline,globaldce");
+    SL_TRY(sl_job_passes(job, "function(mem2reg),always-inline,globaldce,function(mem2reg)"));
+    return sl_add_checks(job);
 }
 
 /* With everything inlined, a work-item ends by returning. */
@@ -54,6 +58,8 @@ static void lower_exits(sl_job *job) {
 
 sl_status sl_bind_kernel(sl_job *job) {
     SL_TRY(sl_check_sub_group_size(job->request->kernel, job->request->target));
+    if (job->request->variant.checked)
+        sl_prepare_checks(job);
     SL_TRY(sl_link_builtins(job));
     sl_guard_division(job);
     sl_define_group_functions(job);

@@ -57,6 +57,9 @@ typedef struct {
 /* Refuses a type that the operation does not take. Except for a store, `*out` is the value that was in memory. */
 sl_status sl_build_atomic(sl_job *job, const sl_atomic *atomic, LLVMValueRef *out);
 
+/* The metadata that marks the accesses of a whole group's copy. */
+#define SL_GROUP_COPY_NOTE "sl.copy"
+
 /* Makes the work-items of a group share the copying of `count` elements. `stride` counts elements on the side that is
  * not local. Both are i64. The builder ends up in a new block. */
 void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LLVMValueRef to, LLVMValueRef from,

@@ -16,6 +16,11 @@ const char *sl_program_symbol(sl_job *job, uint32_t number, const char *hint) {
     return symbol;
 }
 
+const char *sl_program_name(const char *symbol) {
+    size_t digits = *symbol == 'u' ? strspn(symbol + 1, "0123456789") : 0;
+    return digits && symbol[digits + 1] == '_' ? symbol + digits + 2 : NULL;
+}
+
 static const char *copy_text(sl_arena *arena, const char *text) {
     return sl_arena_printf(arena, "%s", text ? text : "");
 }

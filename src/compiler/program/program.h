@@ -50,6 +50,11 @@ sl_status sl_finish_program(sl_job *job, sl_interface *interface, sl_arena *aren
 /* A name for a function or a variable of the program. It is unique for each `number`, valid in PTX, and unlike the
  * names of LLVM, of the scalar form and of the built-in library, whatever `hint` holds. */
 const char *sl_program_symbol(sl_job *job, uint32_t number, const char *hint);
+/* What is left of the hint in such a symbol, or null for any other. */
+const char *sl_program_name(const char *symbol);
+
+/* The metadata on a call of sl.variables that stands for one variable: its offset, its size and its symbol. */
+#define SL_VARIABLE_NOTE "sl.variable"
 
 /* The value of an integer or pointer constant: a number, plus the address of a variable if there is one. */
 typedef struct {

@@ -145,10 +145,20 @@ static const uint64_t *offset_if_moved(const sl_variable_block *block, LLVMValue
     return sl_map_get(&block->copies, value) ? NULL : sl_map_get(&block->offsets, value);
 }
 
+static void note_variable(sl_job *job, LLVMValueRef call, LLVMValueRef variable, uint64_t offset) {
+    LLVMMetadataRef parts[] = {LLVMValueAsMetadata(sl_i64(job, offset)),
+                               LLVMValueAsMetadata(sl_i64(job, sl_size_of(job, LLVMGlobalGetValueType(variable)))),
+                               LLVMMDStringInContext2(job->context, sl_name(variable), strlen(sl_name(variable)))};
+    LLVMSetMetadata(call, sl_metadata_kind(job, SL_VARIABLE_NOTE),
+                    LLVMMetadataAsValue(job->context, LLVMMDNodeInContext2(job->context, parts, SL_COUNT(parts))));
+}
+
 static LLVMValueRef build_address(sl_job *job, LLVMValueRef variable, uint64_t offset) {
-    LLVMValueRef place = sl_build_offset(job, sl_build_op(job, SL_OP_VARIABLES, NULL), sl_i64(job, offset));
-    if (!LLVMIsDeclaration(variable))
+    LLVMValueRef block = sl_build_op(job, SL_OP_VARIABLES, NULL), place = sl_build_offset(job, block, sl_i64(job, offset));
+    if (!LLVMIsDeclaration(variable)) {
+        note_variable(job, block, variable, offset);
         return place;
+    }
     LLVMValueRef address = LLVMBuildLoad2(job->builder, LLVMTypeOf(variable), place, "");
     sl_mark_invariant(job, address);
     return address;

@@ -92,7 +92,11 @@ void sl_build_group_copy(sl_job *job, bool by_sub_group, LLVMTypeRef element, LL
     LLVMPositionBuilderAtEnd(builder, loop);
     LLVMValueRef index = LLVMBuildPhi(builder, sl_int(job, 64), "");
     LLVMValueRef value = LLVMBuildLoad2(builder, element, element_at(job, element, from, index, stride), "");
-    LLVMBuildStore(builder, value, element_at(job, element, to, index, stride));
+    LLVMValueRef store = LLVMBuildStore(builder, value, element_at(job, element, to, index, stride));
+    if (!by_sub_group) {
+        sl_mark(job, value, SL_GROUP_COPY_NOTE);
+        sl_mark(job, store, SL_GROUP_COPY_NOTE);
+    }
     LLVMValueRef next = LLVMBuildAdd(builder, index, items, "");
     LLVMAddIncoming(index, (LLVMValueRef[]){first, next}, (LLVMBasicBlockRef[]){before, loop}, 2);
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, next, count, ""), loop, after);

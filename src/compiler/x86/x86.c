@@ -62,7 +62,8 @@ sl_status sl_compile_whole_module(sl_job *job, sl_arena *arena, sl_code *out) {
 
 /* Instrumented code needs the usual passes. */
 static bool is_for_debugger(const sl_job *job) {
-    return job->request->options.steppable && !job->request->variant.counts && sl_has_debug_info(job);
+    const sl_variant *variant = &job->request->variant;
+    return job->request->options.steppable && !variant->counts && !variant->checked && sl_has_debug_info(job);
 }
 
 sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {

@@ -20,7 +20,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { LOCAL_BYTES = 256 << 10, PCI_INTEL = 0x8086, PCI_AMD = 0x1022 };
+enum { LOCAL_BYTES = SL_CPU_LOCAL_BYTES, PCI_INTEL = 0x8086, PCI_AMD = 0x1022 };
 
 static const struct {
     const char *name;

@@ -1,8 +1,8 @@
 /* The library calls that LLVM makes where an instruction set lacks an operation, and those of
- * compiler/steps.h. */
+ * compiler/steps.h and compiler/checks.h. */
 #include "device/cpu/imports.h"
 
-#include "base/common.h"
+#include "compiler/checks.h"
 
 #include <string.h>
 
@@ -26,10 +26,12 @@
 IMPORTS(DECLARE)
 
 #define ROW(name) {#name, sl_import_##name},
+#define CHECK(name) {"sl_checked_" #name, (void (*)(void))sl_checked_##name},
 static const struct {
     const char *name;
     void (*address)(void);
-} imports[] = {IMPORTS(ROW)};
+} imports[] = {IMPORTS(ROW) CHECK(fault) CHECK(event) CHECK(group) CHECK(local) CHECK(order)
+               {"sl.region", (void (*)(void))sl_checked_region}};
 
 const void *sl_cpu_import(const char *name) {
     for (size_t i = 0; i < SL_COUNT(imports); i++)

@@ -1,0 +1,87 @@
+/* Counts the objects that the application holds. The counts lie in the records, where the command finds them once the
+ * process has gone, so it does not matter how late an exit handler gives an object back. */
+#include "base/memory.h"
+#include "core/check/check.h"
+
+#include <search.h>
+
+enum { MOST_KEPT = 1 << 16 };
+
+typedef struct {
+    const void *handle;
+    const char *type;
+} sl_held;
+
+static struct {
+    pthread_mutex_t lock;
+    void *tree;
+    void **kept; /* A ring. */
+    uint64_t kept_count;
+} objects = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* A child answers only for what it makes itself. */
+static void forget_parent(void) {
+    objects = (typeof(objects)){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, forget_parent);
+}
+
+static void lock_objects(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&objects.lock);
+}
+
+static int by_handle(const void *left, const void *right) {
+    uintptr_t a = (uintptr_t)((const sl_held *)left)->handle, b = (uintptr_t)((const sl_held *)right)->handle;
+    return (a > b) - (a < b);
+}
+
+static void count(sl_finding_kind kind, const char *type, int change) {
+    sl_add_finding((uintptr_t)type, change, &(sl_finding){kind, .argument = -1}, &(sl_finding_texts){.object = type});
+}
+
+void sl_check_made(const void *handle, const char *type) {
+    sl_held *held = sl_calloc(1, sizeof *held);
+    if (!held)
+        return;
+    *held = (sl_held){handle, type};
+    lock_objects();
+    sl_held **node = (sl_held **)tsearch(held, &objects.tree, by_handle);
+    if (node)
+        count(SL_FOUND_LEAK, type, 1);
+    if (node && *node != held) /* An allocation that went with its context stays counted. */
+        (*node)->type = type;
+    if (!node || *node != held)
+        sl_free(held);
+    pthread_mutex_unlock(&objects.lock);
+}
+
+void sl_check_gone(const void *handle) {
+    lock_objects();
+    sl_held **node = (sl_held **)tfind(&(sl_held){.handle = handle}, &objects.tree, by_handle);
+    if (node) {
+        sl_held *held = *node;
+        count(SL_FOUND_LEAK, held->type, -1);
+        tdelete(held, &objects.tree, by_handle);
+        sl_free(held);
+    }
+    pthread_mutex_unlock(&objects.lock);
+}
+
+void sl_free_later(void *block) {
+    lock_objects();
+    objects.kept = objects.kept ? objects.kept : (void **)sl_calloc(MOST_KEPT, sizeof *objects.kept);
+    void **place = objects.kept ? &objects.kept[objects.kept_count++ % MOST_KEPT] : &block, *oldest = *place;
+    *place = block;
+    pthread_mutex_unlock(&objects.lock);
+    sl_free(oldest);
+}
+
+/* A process that crashes or is killed has had no chance to give anything back. */
+__attribute__((destructor)) static void note_exit(void) {
+    if (sl_checking)
+        count(SL_NOTED_EXIT, "", 1);
+}
