@@ -200,7 +200,7 @@ typedef struct {
     /* A gang shape to use as far as the kernel allows; zero leaves the choice to the compiler. On a GPU, it is the
      * work-items of one thread, along x and y. */
     uint16_t lanes, rows;
-    /* Of that shape: this or the next in which the group has room. On a GPU, the first in which they are neighbours. */
+    /* Of that shape: this or the next in which the group has room. ptx/plan.c says what it means on a GPU. */
     uint8_t lane_dimension;
     /* The rest is for the CPU. */
     bool compact;  /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */

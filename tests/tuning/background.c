@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ITEMS = 1 << 14, ROUNDS = 2000, MOST_LAUNCHES = 200000 };
+enum { ITEMS = 1 << 16, ROUNDS = 500, MOST_LAUNCHES = 200000 };
 
 #define KERNEL                                                                                                         \
     "kernel void k(global uint *runs, global uint *out, int rounds) {"                                                 \
@@ -123,6 +123,11 @@ static int status_of_child(void (*body)(void)) {
     return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
+static void skip_on_gpu(const sl_test *test) {
+    if (!test->is_cpu)
+        skip(); /* A child cannot use it. */
+}
+
 static void start_compiling(void) {
     void *state;
     assert_int_equal(sl_test_setup(&state), 0);
@@ -131,6 +136,7 @@ static void start_compiling(void) {
 
 /* The child is forked while its parent compiles, and exits while it does so itself. */
 static void fork_and_exit_meanwhile(void **state) {
+    skip_on_gpu(*state);
     launch_until(*state, is_compiling);
     for (int i = 0; i < 3; i++)
         assert_int_equal(status_of_child(start_compiling), 3);
@@ -138,6 +144,7 @@ static void fork_and_exit_meanwhile(void **state) {
 
 /* The compiling thread is the last to hold the module, and so frees its large variable while fork waits for it. */
 static void fork_while_the_module_goes(void **state) {
+    skip_on_gpu(*state);
     launch_until(*state, is_compiling);
     source = KERNEL "global uint table[1 << 17]; kernel void other(int i) { table[i]++; }";
     while (is_compiling())

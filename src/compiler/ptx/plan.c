@@ -17,6 +17,10 @@ enum {
     MOST_LOCAL_BYTES = 48 << 10, /* Which every card has. */
 };
 
+/* Values of a shape's `dimension`. A thread's work-items are then apart in x, or also in y and in blocks of one warp.
+ * Fewer such warps run at once, so that each has more of the cache. */
+enum { APART = 1, THIN = 2 };
+
 typedef struct {
     sl_job *job;
     sl_survey survey;
@@ -43,19 +47,23 @@ static uint64_t item_count(const sl_planner *p) {
     return p->items[0] * p->items[1] * p->items[2];
 }
 
-/* Groups that are tiny, huge or narrow waste lanes, registers or the width of memory. */
-static void reshape_blocks(sl_planner *p) {
-    uint32_t *threads = p->single.threads, count = threads[0] * threads[1] * threads[2];
-    bool is_narrow = threads[0] % (WARP / 2) != 0 && threads[0] < p->items[0];
-    bool is_poor = is_narrow || count < BLOCK_THREADS / 2 || count > BLOCK_THREADS * 2;
-    if (!is_poor || item_count(p) < SL_BUSY_THREADS || p->items[0] < WARP)
+/* Gives blocks about `count` threads, whatever the size of a group, if the range is large enough. */
+static void reshape_blocks(const sl_planner *p, uint32_t count, uint32_t threads[3]) {
+    if (!p->survey.independent || item_count(p) < SL_BUSY_THREADS || p->items[0] < WARP)
         return;
     uint32_t rows = 1;
-    while (rows < BLOCK_THREADS / WARP && rows * 2 <= p->items[1])
+    while (rows < count / WARP && rows * UINT64_C(2) <= p->items[1])
         rows *= 2;
-    uint32_t width = (uint32_t)SL_MIN(BLOCK_THREADS / rows, sl_round_up(p->items[0], WARP));
+    uint32_t width = (uint32_t)SL_MIN(count / rows, sl_round_up(p->items[0], WARP));
     if (p->items[1] / rows < MOST_BLOCKS_IN_Y && p->items[2] <= MOST_BLOCKS_IN_Y && p->items[0] / width < INT32_MAX)
-        memcpy(threads, (uint32_t[3]){width, rows, 1}, sizeof p->single.threads);
+        memcpy(threads, (uint32_t[3]){width, rows, 1}, 3 * sizeof *threads);
+}
+
+/* Groups that are tiny, huge or narrow waste lanes, registers or the width of memory. */
+static bool has_poor_groups(const sl_planner *p) {
+    const uint32_t *size = p->job->request->variant.group_size, count = size[0] * size[1] * size[2];
+    bool is_narrow = size[0] % (WARP / 2) != 0 && size[0] < p->items[0];
+    return is_narrow || count < BLOCK_THREADS / 2 || count > BLOCK_THREADS * 2;
 }
 
 static uint64_t local_bytes(const sl_planner *p, const uint32_t copies[2]) {
@@ -89,6 +97,8 @@ static bool is_allowed(const sl_planner *p, const sl_dealing *dealing) {
 static sl_dealing deal(const sl_planner *p, sl_gang_shape shape) {
     sl_dealing dealing = p->single;
     uint32_t *copies = dealing.copies, wanted[] = {shape.lanes, shape.rows};
+    if (shape.dimension == THIN)
+        reshape_blocks(p, WARP, dealing.threads);
     for (unsigned d = 0; d < 2; d++) {
         copies[d] = p->survey.axes[d].possible ? SL_MIN(wanted[d], MOST_COPIES) : 1;
         while (copies[d] > 1 && p->items[d] && (uint64_t)copies[d] * dealing.threads[d] > p->items[d])
@@ -100,9 +110,10 @@ static sl_dealing deal(const sl_planner *p, sl_gang_shape shape) {
     return dealing;
 }
 
-static sl_gang_shape shape_of(const sl_dealing *dealing) {
-    return (sl_gang_shape){(uint16_t)dealing->copies[0], (uint16_t)dealing->copies[1],
-                           dealing->copies[0] > 1 && !dealing->neighbours[0]};
+static sl_gang_shape shape_of(const sl_planner *p, const sl_dealing *dealing) {
+    bool is_thin = memcmp(dealing->threads, p->single.threads, sizeof dealing->threads) != 0;
+    bool is_apart = dealing->copies[0] > 1 && !dealing->neighbours[0];
+    return (sl_gang_shape){(uint16_t)dealing->copies[0], (uint16_t)dealing->copies[1], is_thin ? THIN : is_apart};
 }
 
 uint64_t sl_ptx_thread_count(const sl_job *job, const sl_dealing *dealing) {
@@ -113,7 +124,7 @@ uint64_t sl_ptx_thread_count(const sl_job *job, const sl_dealing *dealing) {
 }
 
 /* The shapes worth trying for each kind of kernel, the likeliest first. */
-enum { CHOICES = 1 + SL_OTHER_GANGS, APART = 1 };
+enum { CHOICES = 1 + SL_OTHER_GANGS };
 typedef sl_gang_shape sl_choices[CHOICES];
 
 static const sl_choices products = {{4, 4, 0}, {4, 8, 0}, {8, 8, APART}, {2, 2, 0}, {1, 1, 0}},
@@ -124,7 +135,7 @@ static const sl_choices products = {{4, 4, 0}, {4, 8, 0}, {8, 8, APART}, {2, 2, 
                         light = {{4, 1, APART}, {2, 1, APART}, {8, 1, APART}, {1, 1, 0}, {4, 1, 0}},
                         bytes = {{4, 1, 0}, {8, 1, 0}, {1, 1, 0}, {4, 1, APART}},
                         middling = {{2, 1, APART}, {1, 1, 0}, {4, 1, APART}, {2, 1, 0}, {1, 2, 0}},
-                        heavy = {{1, 1, 0}, {2, 1, APART}, {1, 2, 0}};
+                        heavy = {{1, 1, 0}, {1, 1, THIN}, {2, 1, APART}, {1, 2, 0}};
 
 static bool shares_loads(const sl_planner *p, unsigned dimension) {
     const sl_survey *survey = &p->survey;
@@ -156,7 +167,7 @@ static sl_gang_shape fit(const sl_planner *p, sl_gang_shape shape) {
     sl_dealing dealing = deal(p, shape);
     while (dealing.copies[0] * dealing.copies[1] > 1 && sl_ptx_thread_count(p->job, &dealing) < SL_BUSY_THREADS)
         dealing.copies[dealing.copies[1] >= dealing.copies[0]] /= 2;
-    return shape_of(&dealing);
+    return shape_of(p, &dealing);
 }
 
 static sl_gang_shape guess(const sl_planner *p, sl_gang_shape others[SL_OTHER_GANGS]) {
@@ -208,8 +219,8 @@ sl_status sl_ptx_plan(sl_job *job, sl_dealing *out, sl_gang_shape others[SL_OTHE
     SL_TRY(bound_ids(&p));
     SL_TRY(sl_survey_kernel(job, &p.survey));
     p.single.mixes_groups = p.survey.independent;
-    if (p.survey.independent)
-        reshape_blocks(&p);
+    if (has_poor_groups(&p))
+        reshape_blocks(&p, BLOCK_THREADS, p.single.threads);
     sl_gang_shape forced = {variant->lanes, variant->rows, variant->lane_dimension};
     *out = deal(&p, variant->lanes ? forced : guess(&p, others));
     report(&p, out);
