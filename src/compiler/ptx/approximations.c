@@ -50,8 +50,10 @@ void sl_ptx_pin_approximations(sl_job *job) {
     LLVMValueRef zero = NULL;
     for (uint32_t i = 0; i < insts.count; i++) {
         LLVMValueRef call = insts.items[i];
-        unsigned last = is_approximation(call) ? LLVMGetNumArgOperands(call) : 0; /* A divisor comes last. */
-        if (!last-- || !is_foreseeable(&known, LLVMGetOperand(call, last)))
+        if (!is_approximation(call))
+            continue;
+        unsigned last = LLVMGetNumArgOperands(call) - 1; /* A divisor comes last. */
+        if (!is_foreseeable(&known, LLVMGetOperand(call, last)))
             continue;
         sl_before(job, insts.items[0]);
         zero = zero ? zero : load_zero(job);

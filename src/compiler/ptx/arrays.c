@@ -153,7 +153,8 @@ static void choose(sl_job *job, sl_array_uses *uses, LLVMValueRef access) {
 static void start_as_zeros(sl_job *job, LLVMValueRef array) {
     for (LLVMUseRef use = LLVMGetFirstUse(array), next; use; use = next) {
         next = LLVMGetNextUse(use);
-        if (sl_is_intrinsic(LLVMGetUser(use), "llvm.lifetime.start") || sl_is_intrinsic(LLVMGetUser(use), "llvm.lifetime.end"))
+        if (sl_is_intrinsic(LLVMGetUser(use), "llvm.lifetime.start") ||
+            sl_is_intrinsic(LLVMGetUser(use), "llvm.lifetime.end"))
             sl_replace(LLVMGetUser(use), NULL);
     }
     sl_before(job, LLVMGetNextInstruction(array));
