@@ -12,7 +12,7 @@ enum { ITEMS = 4096, GROUP = 64, THREADS = 4, MOST_DEVICES = 16, NO_DEVICE = 77 
 
 static const char *source =
     "kernel void scale(global float *x) { size_t i = get_global_id(0); x[i] = x[i] * 0.5f + 1; }\n"
-    "kernel void pick(global float *x) { size_t i = get_global_id(0); if (i % 4 == 0) x[i] = x[i * i % 4096 | 1]; }\n"
+    "kernel void pick(global float *x) { size_t i = get_global_id(0); if (i % 2 == 0) x[i] = x[i * 97 % 4096 | 1]; }\n"
     "kernel void slow(global float *x) {\n"
     "    float y = x[get_global_id(0)];\n"
     "    for (int i = 0; i < 20000; i++) y = y * 0.5f + 1;\n"

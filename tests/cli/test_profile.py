@@ -112,7 +112,7 @@ class Metrics(ProfileTest):
         counts = [scale["metrics"][key] for key in ("flops", "bytes_loaded", "bytes_stored", "gathers", "lane_use")]
         self.assertEqual(counts, [200 * ITEMS * 2, 200 * ITEMS * 4, 200 * ITEMS * 4, 0, 1])
         self.assertAlmostEqual(scale["metrics"]["gb_per_s"], 200 * ITEMS * 8 / scale["time_ns"], 4)
-        self.assertEqual((pick["bytes_loaded"], pick["gathers"]), (ITEMS, ITEMS // 4))
+        self.assertEqual((pick["bytes_loaded"], pick["gathers"]), (2 * ITEMS, ITEMS // 2))
         self.assertLess(pick["lane_use"], 0.9)
 
     def test_the_manuals_kernels_lie_where_their_counts_put_them(self) -> None:
