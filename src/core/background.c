@@ -36,6 +36,10 @@ static void await_chore(void) {
         allow_forks();
 }
 
+bool sl_is_background(void) {
+    return in_chore;
+}
+
 bool sl_background_is_too_late(void) {
     return exiting && in_chore;
 }

@@ -15,5 +15,7 @@ bool sl_background_start(sl_chore *chore);
 void sl_background_pause(void);
 void sl_background_resume(void);
 
-/* Whether this thread runs a chore in a process that is exiting. It must then keep out of other libraries. */
+/* Whether this thread runs a chore. */
+bool sl_is_background(void);
+/* Whether it does so in a process that is exiting. It must then keep out of other libraries. */
 bool sl_background_is_too_late(void);

@@ -344,9 +344,10 @@ void sl_queue_abandon(sl_queue *queue) {
 /* Takes the lock held, and drops it. A busy submitter clears away its own earlier work, since another thread would
  * contend with it for every lock and cache line. */
 static void start_chain(sl_queue *queue, sl_submission *chain) {
+    enum { LOOK_BACK_STEPS = 4 }; /* Later ones are unlikely to have ended. */
     uint64_t earlier = queue->observed;
     sl_submissions_enqueue(queue, chain);
-    bool looks_back = queue->observed != earlier && queue->reached < earlier;
+    bool looks_back = queue->observed != earlier && queue->reached + LOOK_BACK_STEPS <= earlier;
     advance_all(queue);
     if (looks_back && queue->stream->device->ops->poll)
         queue->stream->device->ops->poll(queue->stream);

@@ -52,6 +52,8 @@ cu_result cuLinkDestroy(cu_link link) {
 }
 
 cu_result cuModuleLoadData(cu_module *module, const void *image) {
+    machine.blocked_loads += machine.stalled[mock_card()] && machine.stalled_work;
+    machine.loads++;
     const char *entry = strstr(image, ".entry");
     REQUIRE(entry && strchr(entry, '['));
     cu_function function = calloc(1, sizeof *function);

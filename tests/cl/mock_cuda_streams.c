@@ -30,6 +30,7 @@ static cu_result state_of(int card, unsigned causes) {
 cu_result mock_occupy(cu_stream stream) {
     REQUIRE(stream->card == mock_card());
     stream->causes = (stream->causes | 1 << stream->card) & stalled_cards();
+    machine.stalled_work += stream->causes != 0;
     return state_of(stream->card, 0);
 }
 

@@ -11,14 +11,16 @@ typedef struct {
     bool switched; /* The NVLinks lead to a switch, and not to the other card. */
     int objects;   /* The reservations, physical memory, mappings and opened handles that the driver holds. */
 
-    _Atomic bool stalled[2]; /* The card ends none of the work that it is given meanwhile. */
+    _Atomic bool stalled[2];  /* The card ends none of the work that it is given meanwhile. */
+    _Atomic int stalled_work; /* Counts that. */
     _Atomic bool faulted[2];
     bool refuses_graphs;
     _Atomic uint64_t trace; /* A hash of the kernels that have run, in order, with their sizes and parameters. */
-    _Atomic int launches, graph_launches, copies, timings, waits, frees; /* Calls so far. */
-    _Atomic int graphs;                                                  /* That exist. */
-    float milliseconds;                                                  /* Between any two events. */
-    uint64_t sampled; /* When the first card's use was last sampled. */
+    _Atomic int launches, graph_launches, copies, timings, waits, frees, loads; /* Calls so far. */
+    _Atomic int blocked_loads; /* For which the real driver would have waited, and held up all other calls. */
+    _Atomic int graphs;        /* That exist. */
+    float milliseconds;        /* Between any two events. */
+    uint64_t sampled;          /* When the first card's use was last sampled. */
 } mock_machine;
 
 struct nvml_device {

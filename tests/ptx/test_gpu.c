@@ -136,6 +136,23 @@ static void large_copies_of_plain_memory_overlap_a_kernel(void **state) {
     free(back);
 }
 
+/* Loading the tuned code at once would wait for the first kernel, and hold up the launches before its flag. */
+static void a_kernel_grows_hot_beside_one_that_waits(void **state) {
+    enum { LAUNCHES = 500, ROUNDS = 4000 };
+    sl_test *test = *state;
+    uint32_t *counts = new_memory(test, ZE_MEMORY_TYPE_DEVICE, 64 * sizeof *counts);
+    fill_words(test, counts, 64 * sizeof *counts, 0);
+    ze_kernel_handle_t kernel = new_increment(test, counts);
+    ZE_OK(zeKernelSetArgumentValue(kernel, 1, 4, &(uint32_t){ROUNDS}));
+    append_increment(test->list, kernel, 64, NULL, NULL);
+    volatile int *flag = start_waiting(test, new_immediate_list(test), new_memory(test, ZE_MEMORY_TYPE_DEVICE, 4));
+    for (int i = 1; i < LAUNCHES; i++) {
+        append_increment(test->list, kernel, 64, NULL, NULL);
+        *flag = i > LAUNCHES / 2;
+    }
+    expect_words(test, counts, 64 * sizeof *counts, LAUNCHES * ROUNDS);
+}
+
 static void waiting_for_a_kernel_sleeps(void **state) {
     ze_command_list_handle_t list = new_immediate_list(*state);
     volatile int *flag = start_waiting(*state, list, new_memory(*state, ZE_MEMORY_TYPE_DEVICE, sizeof(int)));
@@ -232,6 +249,7 @@ int main(int argc, char **argv) {
         SL_TEST(too_much_private_memory_is_refused),
         SL_TEST(copies_to_plain_memory_block_nobody),
         SL_TEST(large_copies_of_plain_memory_overlap_a_kernel),
+        SL_TEST(a_kernel_grows_hot_beside_one_that_waits),
         SL_TEST(waiting_for_a_kernel_sleeps),
         SL_TEST(the_cpu_and_the_gpu_share_memory_and_events),
         cmocka_unit_test(a_process_ends_with_work_in_flight),

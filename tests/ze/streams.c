@@ -91,7 +91,7 @@ static void send_and_fetch(sl_test *test, size_t size) {
 }
 
 static void copies_of_plain_memory_arrive_whole(void **state) {
-    for (size_t size = 1 << 14; size <= 1 << 23; size *= 2) {
+    for (size_t size = 1 << 14; size <= 1 << 24; size *= 4) {
         send_and_fetch(*state, size);
         send_and_fetch(*state, size + 5);
     }
@@ -131,6 +131,42 @@ static void a_timed_launch_lasts_as_long_as_the_card_says(void **state) {
     ze_kernel_timestamp_result_t times;
     ZE_OK(zeEventQueryKernelTimestamp(done, &times));
     assert_int_equal(times.global.kernelEnd - times.global.kernelStart, MILLISECOND / 2);
+}
+
+static void launch_and_wait(ze_command_list_handle_t list, ze_kernel_handle_t kernel) {
+    append_launches(list, kernel, 1, NULL, NULL);
+    ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
+}
+
+static void brief_launches_are_seldom_timed(void **state) {
+    ze_kernel_handle_t kernel = new_kernel(*state, source, "harmless");
+    ze_command_list_handle_t list = new_immediate_list(*state);
+    mock->milliseconds = 0.005F;
+    for (int i = 0; i < 3000; i++)
+        launch_and_wait(list, kernel);
+    assert_in_range(mock->timings, 2, 4);
+}
+
+static void tuned_code_is_loaded_while_the_card_is_idle_and_reaches_graphs(void **state) {
+    ze_kernel_handle_t kernel = new_kernel(*state, source, "harmless");
+    ze_command_list_handle_t immediate = new_immediate_list(*state), list = new_list(*state);
+    ze_command_queue_handle_t queue = new_queue(*state);
+    for (int i = 0; i < 2; i++)
+        append_launches(list, kernel, 1, NULL, NULL);
+    ZE_OK(zeCommandListClose(list));
+    int plain_loads = mock->loads;
+    mock->milliseconds = 100;
+    for (int i = 0; i < 2; i++)
+        trace_of(queue, list);
+    assert_true(mock->launches == 2 && mock->timings == 4);
+    mock->stalled[FIRST] = true;
+    append_launches(immediate, kernel, 1, NULL, NULL);
+    usleep(300000);
+    mock->stalled[FIRST] = false;
+    assert_int_equal(mock->blocked_loads, 0);
+    for (int patience = 70000; !mock->graph_launches && patience; patience--, usleep(1000))
+        trace_of(queue, list);
+    assert_true(mock->graph_launches == 1 && mock->loads > plain_loads);
 }
 
 /* Gives a list on the second card, whose launch waits for one that the stalled first card has. */
@@ -185,6 +221,8 @@ int main(void) {
         TEST(copies_of_plain_memory_arrive_whole),
         TEST(work_ends_that_nobody_waits_for),
         TEST(a_timed_launch_lasts_as_long_as_the_card_says),
+        TEST(brief_launches_are_seldom_timed),
+        TEST(tuned_code_is_loaded_while_the_card_is_idle_and_reaches_graphs),
         TEST(one_card_waits_for_another_without_the_host),
         TEST(a_fault_is_named_to_all_whom_it_stops),
     };

@@ -66,6 +66,8 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
 
 /* Devices do not report that a command has started, so none is seen to be CL_RUNNING. */
 static cl_int execution_status(cl_event event) {
+    if (event->core->status == SL_NOT_READY) /* A caller that keeps asking learns of the end sooner from the device. */
+        (void)sl_event_wait(event->core, 0);
     sl_status status = event->core->status;
     if (status == SL_NOT_READY)
         return CL_SUBMITTED;

@@ -61,10 +61,10 @@ static void discard(sl_gpu *gpu, sl_binary *binary) {
     binary->machine_code = (sl_span){0};
 }
 
-static sl_status load_function(sl_binary *binary, uintptr_t max_registers, cu_function *out) {
+static sl_status load_function(sl_gpu *gpu, sl_binary *binary, uintptr_t max_registers, cu_function *out) {
     SL_TRY(assemble(binary, max_registers));
     sl_gpu_code *code = binary->loaded;
-    SL_TRY(SL_CUDA(cuModuleLoadData, &code->module, code->cubin));
+    SL_TRY(sl_gpu_load_module(gpu, code->cubin, &code->module));
     SL_TRY(SL_CUDA(cuModuleGetFunction, &code->function, code->module, binary->code.symbol));
     *out = code->function;
     return SL_OK;
@@ -78,12 +78,12 @@ static sl_status load(sl_gpu *gpu, sl_binary *binary) {
     uint32_t items = size[0] * size[1] * size[2];
     cu_function function;
     int max_items;
-    SL_TRY(load_function(binary, 0, &function));
+    SL_TRY(load_function(gpu, binary, 0, &function));
     SL_TRY(SL_CUDA(cuFuncGetAttribute, &max_items, CU_FUNCTION_MAX_THREADS, function));
     if ((uint32_t)max_items < items) {
         discard(gpu, binary);
         uint64_t registers = BLOCK_REGISTERS / sl_round_up(items, THREAD_STEP);
-        SL_TRY(load_function(binary, registers - registers % REGISTER_STEP, &function));
+        SL_TRY(load_function(gpu, binary, registers - registers % REGISTER_STEP, &function));
     }
     SL_TRY(check_private_memory(caps, binary, function));
     return SL_CUDA(cuFuncSetAttribute, function, CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES, caps->local_bytes);

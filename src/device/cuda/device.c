@@ -146,6 +146,7 @@ static sl_status add_gpu(sl_device_list *list, int index, int cuda_version) {
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .clock.lock = PTHREAD_MUTEX_INITIALIZER,
                     .markers.lock = PTHREAD_MUTEX_INITIALIZER,
+                    .loads.gate = PTHREAD_RWLOCK_INITIALIZER,
                     .leftovers.lock = PTHREAD_MUTEX_INITIALIZER,
                     .staging.lock = PTHREAD_MUTEX_INITIALIZER,
                     .streams.lock = PTHREAD_MUTEX_INITIALIZER};

@@ -48,6 +48,10 @@ typedef struct {
     } markers;
     sl_gpu_staging staging;
     struct {
+        pthread_rwlock_t gate; /* Whoever issues a batch holds it for reading. It is taken before `streams.lock`. */
+        struct sl_waiting_load *_Atomic waiting;
+    } loads;
+    struct {
         pthread_mutex_t lock; /* Held while objects are released. */
         struct sl_leftover *_Atomic newest;
         _Atomic bool posted;
@@ -151,6 +155,10 @@ sl_status sl_gpu_launch_call(const sl_gpu *gpu, const sl_launch *launch, const s
 /* fill.c */
 sl_status sl_gpu_start_fill(sl_gpu *gpu);
 void sl_gpu_fill_call(const sl_gpu *gpu, const sl_fill *fill, sl_gpu_call *out);
+
+/* loads.c: on a background thread, the first waits until the GPU is idle. The second lets it go on if that is so. */
+sl_status sl_gpu_load_module(sl_gpu *gpu, const void *cubin, cu_module *out);
+void sl_gpu_load_if_idle(sl_gpu *gpu);
 
 /* leftovers.c */
 typedef enum { SL_GPU_MEMORY, SL_GPU_HOST_MEMORY, SL_GPU_MODULE } sl_gpu_object;

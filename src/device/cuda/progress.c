@@ -2,6 +2,7 @@
 #include "device/cuda/stream.h"
 
 enum {
+    IDLE_POLLS = 4,   /* After so many, a caller is taken to be one that will not help. */
     DOZE_NS = 150000, /* When callers leave off, the thread takes over within twice this time. */
     /* A nap lasts for a share of the time that its marker has been waited for, within these bounds. */
     NAP_SHARE = 32,
@@ -44,7 +45,12 @@ static bool report(sl_gpu_stream *stream) {
     if (lost && stream->flight.first)
         retire(stream, stream->flight.last->number);
     uint64_t reached = stream->reached;
+    bool is_neglected = stream->backlog.first && !stream->issuing && ++stream->idle_polls == IDLE_POLLS;
+    if (is_neglected)
+        stream->needed = true;
     pthread_mutex_unlock(&stream->lock);
+    if (is_neglected)
+        sl_bell_ring(&stream->bell);
     if (lost)
         sl_stream_fail(&stream->base, sl_fail(SL_DEVICE_LOST, "%s", stream->gpu->message));
     sl_stream_reached(&stream->base, reached);

@@ -8,8 +8,7 @@
 
 enum {
     CHUNK_BYTES = 1 << 20,
-    BYTES_PER_LANE = 2 * CHUNK_BYTES, /* That pay for starting its thread. */
-    FEWEST_LANES = 4,                 /* That beat the driver, if there is more than one chunk. */
+    SHARED_BYTES = 16 << 20, /* A copy this large pays for starting the threads. */
 };
 
 typedef struct {
@@ -91,19 +90,18 @@ static bool can_stage(const sl_copy *copy) {
             (copy->from.kind == SL_MEMORY_DEVICE && is_pageable(&copy->to)));
 }
 
-/* Zero leaves the copy to the driver. */
-static uint32_t lanes_for(uint64_t bytes) {
-    if (bytes <= CHUNK_BYTES)
-        return 1;
-    uint64_t lanes = SL_MIN(bytes / BYTES_PER_LANE, (uint64_t)SL_STAGING_LANES);
+/* Zero leaves the copy to the driver, which overlaps the two halves even of a small upload. */
+static uint32_t lanes_for(const sl_copy *copy) {
+    if (copy->size[0] <= CHUNK_BYTES)
+        return copy->from.kind == SL_MEMORY_DEVICE;
     cpu_set_t cpus;
-    if (lanes < FEWEST_LANES || sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) < 2)
+    if (copy->size[0] < SHARED_BYTES || sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) < 2)
         return 0;
-    return SL_MIN(lanes, (uint64_t)CPU_COUNT(&cpus));
+    return SL_MIN(CPU_COUNT(&cpus), SL_STAGING_LANES);
 }
 
 sl_status sl_gpu_stage(sl_gpu *gpu, cu_stream stream, const sl_copy *copy) {
-    uint32_t lanes = can_stage(copy) ? lanes_for(copy->size[0]) : 0;
+    uint32_t lanes = can_stage(copy) ? lanes_for(copy) : 0;
     if (lanes > 1) /* Or else all of them would spin. */
         SL_TRY(sl_gpu_drain(stream));
     if (!lanes || pthread_mutex_trylock(&gpu->staging.lock) != 0)

@@ -66,7 +66,9 @@ void sl_issue_from_backlog(sl_gpu_stream *stream) {
     stream->tail = NULL;
     pthread_mutex_unlock(&stream->lock);
     sl_marker_state state;
+    pthread_rwlock_rdlock(&stream->gpu->loads.gate);
     sl_status status = issue(stream, batch, &state);
+    pthread_rwlock_unlock(&stream->gpu->loads.gate);
     if (status != SL_OK && status != SL_DEVICE_LOST)
         sl_stream_fail(&stream->base, status);
     pthread_mutex_lock(&stream->lock);
@@ -75,14 +77,15 @@ void sl_issue_from_backlog(sl_gpu_stream *stream) {
     take_off(stream, batch, state);
 }
 
-/* Whether a batch of the backlog may be left until the stream's thread ends its doze. The caller that has been polling
- * is likely to come for it first. */
-static bool can_be_left(const sl_batch *batch) {
+/* Whether a batch of the backlog may be left to the caller that has been polling, which is likely to come for it.
+ * Otherwise the stream's thread does, when it ends its doze. */
+static bool can_be_left(const sl_gpu_stream *stream, const sl_batch *batch) {
     const sl_command *only = batch->commands;
     if (!only)
         return !is_wait(batch);
     const uint64_t *size = only->copy.size;
-    return !only->next && only->kind == SL_COMMAND_COPY && size[0] * size[1] * size[2] <= SL_SMALL_COPY_BYTES;
+    return !stream->backlog.first && !only->next && only->kind == SL_COMMAND_COPY &&
+           size[0] * size[1] * size[2] <= SL_SMALL_COPY_BYTES;
 }
 
 /* Takes over the batch's marker, and a wait itself. A lost device is left for the next report to tell. */
@@ -101,12 +104,14 @@ static sl_status add(sl_gpu_stream *stream, sl_batch *batch) {
         return refusal;
     }
     pthread_mutex_lock(&stream->lock);
-    bool wakes = stream->dozing ? deferred && !can_be_left(batch) : deferred || (own_marker && !stream->napping);
+    bool needs_thread = deferred && !can_be_left(stream, batch);
+    bool wakes = stream->dozing ? needs_thread : deferred || (own_marker && !stream->napping);
     if (own_marker)
         APPEND(stream->first_marker, stream->last_marker, own_marker);
     if (deferred) {
         APPEND(stream->backlog.first, stream->backlog.last, batch);
-        stream->needed = true;
+        stream->needed = stream->needed || needs_thread;
+        stream->idle_polls = 0;
     } else {
         take_off(stream, batch, state);
     }
@@ -131,7 +136,7 @@ static sl_status submit(sl_gpu_stream *stream, sl_batch *batch) {
         return sl_fail(SL_NO_HOST_MEMORY, "allocating a marker");
     SL_TRY(add(stream, batch));
     stream->following = false;
-    if (!pthread_equal(pthread_self(), stream->thread) && ++stream->added % BUSY_BATCHES == 0)
+    if (batch->commands && !pthread_equal(pthread_self(), stream->thread) && ++stream->added % BUSY_BATCHES == 0)
         atomic_store_explicit(&stream->attended, true, memory_order_relaxed);
     return SL_NOT_READY;
 }
@@ -139,7 +144,10 @@ static sl_status submit(sl_gpu_stream *stream, sl_batch *batch) {
 sl_status sl_gpu_submit(sl_stream *base, sl_batch *batch) {
     sl_gpu_stream *stream = (sl_gpu_stream *)base;
     SL_TRY(sl_gpu_enter(stream->gpu));
+    sl_gpu_load_if_idle(stream->gpu);
+    pthread_rwlock_rdlock(&stream->gpu->loads.gate);
     sl_status status = submit(stream, batch);
+    pthread_rwlock_unlock(&stream->gpu->loads.gate);
     sl_gpu_leave();
     return status;
 }

@@ -48,6 +48,7 @@ typedef struct sl_gpu_stream {
 
     pthread_mutex_t lock;
     bool dozing, napping; /* Its thread, which then needs no ring for a marker. */
+    uint32_t idle_polls;  /* That have left the backlog as it was. */
     bool issuing;         /* A thread has taken the first batch of the backlog. */
     /* In the backlog, a batch with the number 0 is ours, and stands for a wait for its marker. */
     sl_batches backlog, flight;
