@@ -10,6 +10,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "level-zero-api.md"
 HEADERS = Path(os.environ["SL_HEADERS"])
 LIBRARY = ctypes.CDLL(str(Path(os.environ["SL_BUILD"]) / "lib" / "libsealevel.so"))
 VERSION_1_15, NEWEST_VERSION = 0x1000F, 0x1FFFF
+UNSUPPORTED_FEATURE = 0x78000003
 
 
 class Extension(ctypes.Structure):
@@ -46,10 +47,11 @@ def slots(version: int, families: tuple[str, ...] = ("ze", "zer")) -> dict[str, 
 
 FUNCTIONS = slots(NEWEST_VERSION)
 TOOLS = slots(NEWEST_VERSION, ("zet",))
+SYSMAN = slots(NEWEST_VERSION, ("zes",))
 
 
 def call(name: str, *arguments: object) -> int:
-    return int(ctypes.CFUNCTYPE(ctypes.c_uint32)((FUNCTIONS | TOOLS)[name])(*arguments))
+    return int(ctypes.CFUNCTYPE(ctypes.c_uint32)((FUNCTIONS | TOOLS | SYSMAN)[name])(*arguments))
 
 
 class Tables(unittest.TestCase):
@@ -78,10 +80,15 @@ class Tables(unittest.TestCase):
         self.assertCountEqual(supported + entry_points("Unsupported tools entry points"), TOOLS)
         self.assertEqual(len(TOOLS), 69)
 
+    def test_sysman_has_what_is_listed_and_no_more(self) -> None:
+        supported = entry_points("Supported Sysman entry points")
+        self.assertCountEqual(supported, filter(self.is_served, SYSMAN))
+        for name in SYSMAN.keys() - supported:
+            self.assertEqual(call(name), UNSUPPORTED_FEATURE, name)
+
     def test_the_rest_answers_that_it_is_unsupported(self) -> None:
-        unsupported_feature = 0x78000003
         for name in entry_points("Unsupported entry points") + entry_points("Unsupported tools entry points"):
-            self.assertEqual(call(name), unsupported_feature, name)
+            self.assertEqual(call(name), UNSUPPORTED_FEATURE, name)
 
     def test_extensions_are_listed_with_their_versions(self) -> None:
         count, extensions = ctypes.c_uint32(256), (Extension * 256)()

@@ -27,7 +27,6 @@ static const char *translate_flags(const char *flags, char *room) {
         const char *name = strncmp(word, "-ze-", 4) == 0 || strncmp(word, "-cl-", 4) == 0 ? word + 4 : "";
         disabled |= strcmp(name, "opt-disable") == 0;
         debug |= strcmp(word, "-g") == 0;
-        disabled |= strcmp(word, "-O0") == 0;
         exact |= strcmp(name, "fp32-correctly-rounded-divide-sqrt") == 0;
         if (strcmp(name, "opt-level") == 0)
             level = next_word(&flags, &room);
