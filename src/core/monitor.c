@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -83,8 +84,9 @@ void sl_monitor_regions(const sl_monitor *monitor, sl_pci_region out[SL_PCI_REGI
     (void)snprintf(path, sizeof path, "/sys/bus/pci/devices/%04x:%02x:%02x.%x/resource", caps->pci.domain,
                    caps->pci.bus, caps->pci.device, caps->pci.function);
     FILE *file = ops_of(monitor)->link ? fopen(path, "re") : NULL;
-    for (int i = 0; i < SL_PCI_REGIONS; i++) {
-        char *rest = file && fgets(line, sizeof line, file) ? line : "";
+    memset(out, 0, SL_PCI_REGIONS * sizeof *out);
+    for (int i = 0; file && i < SL_PCI_REGIONS && fgets(line, sizeof line, file); i++) {
+        char *rest = line;
         uint64_t first = strtoull(rest, &rest, 16), last = strtoull(rest, &rest, 16);
         out[i] = (sl_pci_region){first, last > first ? last - first + 1 : 0, strtoull(rest, NULL, 16) & PREFETCHABLE};
     }

@@ -68,7 +68,8 @@ foreach(test ${tests})
   string(REGEX REPLACE "\\.cpu$" "" name ${test})
   if(SL_HAVE_CURRENT_LOADER AND TARGET ${name})
     get_test_property(${test} ENVIRONMENT settings)
-    if(NOT name MATCHES "virtual|cards") # The handle checker lets no physical memory be destroyed.
+    # The handle checker lets no physical memory be destroyed, and knows no component of Sysman.
+    if(NOT name MATCHES "virtual|cards|sysman")
       list(APPEND settings ZE_ENABLE_HANDLE_LIFETIME=1)
     endif()
     if(NOT name MATCHES "queues") # The events checker damages the heap when two threads call it.

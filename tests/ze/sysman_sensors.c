@@ -47,7 +47,9 @@ static void put(const char *folder, const char *files) {
     for (char *rest = copy, *text; (text = strsep(&rest, ";"));) {
         (void)snprintf(path, sizeof path, "%s%s/%s", root, folder, strsep(&text, "="));
         FILE *file = fopen(path, "we");
-        assert_true(file && fprintf(file, "%s\n", text) > 0 && fclose(file) == 0);
+        if (file)
+            fprintf(file, "%s\n", text);
+        assert_true(file && fclose(file) == 0);
     }
     free(copy);
 }

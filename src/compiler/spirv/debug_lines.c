@@ -12,7 +12,8 @@ static LLVMDWARFSourceLanguage language_of(const sl_reader *reader) {
     return LLVMDWARFSourceLanguageC_plus_plus_14;
 }
 
-static LLVMMetadataRef make_subprogram(sl_reader *reader, const char *name, const char *link_name, LLVMMetadataRef file, uint32_t line, LLVMMetadataRef result) {
+static LLVMMetadataRef make_subprogram(sl_reader *reader, const char *name, const char *link_name, LLVMMetadataRef file,
+                                       uint32_t line, LLVMMetadataRef result) {
     static const char producer[] = "Sealevel";
     sl_spirv_debug *debug = reader->linker->debug;
     LLVMDIBuilderRef builder = sl_debug_builder(reader->job);

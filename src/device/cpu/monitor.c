@@ -17,13 +17,13 @@ enum { TEXT_BYTES = 1024 };
 
 static cpu_set_t cpus;
 
-/* The first line of the file whose path is the two joined, or an empty text. */
+/* The first line, with its end, of the file whose path is the two joined, or an empty text. */
 static char *text_at(const char *start, const char *end, char text[TEXT_BYTES]) {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s%s", start, end);
     FILE *file = fopen(path, "re");
-    bool found = file && fgets(text, TEXT_BYTES, file);
-    text[found ? strcspn(text, "\n") : 0] = '\0';
+    if (!file || !fgets(text, TEXT_BYTES, file))
+        text[0] = '\0';
     if (file)
         (void)fclose(file);
     return text;

@@ -1,13 +1,13 @@
-"""Drives gdb, in batch mode, through the kernel of sums.cl as each door builds it."""
+"""Drives gdb, in batch mode, through tests/debugger/sums.cl as each door builds it."""
 
 import re
 import shutil
 import unittest
 from pathlib import Path
 
-from user import BUILD, UserTest
+from user import BUILD, ROOT, UserTest
 
-SOURCE = Path(__file__).with_name("sums.cl")
+SOURCE = ROOT / "tests/debugger/sums.cl"
 OPENCL, LEVEL_ZERO = BUILD / "bin/debugger-opencl", BUILD / "bin/debugger-level-zero"
 SETTINGS = ("set breakpoint pending on", "set debuginfod enabled off", "handle SIGCONT SIGSTOP nostop noprint")
 
