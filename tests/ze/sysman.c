@@ -49,29 +49,31 @@ static uint64_t bytes_of_this_process(const sl_test *test) {
     return bytes;
 }
 
-static void an_allocation_takes_memory(void **state) {
+static bool sees_an_allocation(sl_test *test, zes_mem_handle_t module) {
     enum { BYTES = 256 << 20 };
+    ASK(zes_mem_state_t, before, zesMemoryGetState, module);
+    assert_in_range(before.free, 1, before.size);
+    uint64_t own = bytes_of_this_process(test);
+    void *memory;
+    const ze_device_mem_alloc_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+    ZE_OK(zeMemAllocDevice(test->context, &desc, BYTES, 0, test->device, &memory));
+    ASK(zes_mem_state_t, after, zesMemoryGetState, module);
+    uint64_t grown = bytes_of_this_process(test);
+    ZE_OK(zeMemFree(test->context, memory));
+    print_message("free %zu, then %zu; processes %zu, then %zu\n", before.free, after.free, own, grown);
+    return test->is_cpu ? grown == own + BYTES && bytes_of_this_process(test) == own
+                        : grown >= own + BYTES && after.free + BYTES <= before.free;
+}
+
+static void an_allocation_takes_memory(void **state) {
     sl_test *test = *state;
     LIST(zes_mem_handle_t, modules, zesDeviceEnumMemoryModules, device_of(test));
     assert_int_equal(modules_count, 1);
     ASK(zes_mem_properties_t, properties, zesMemoryGetProperties, modules[0]);
     assert_int_equal(properties.location, test->is_cpu ? ZES_MEM_LOC_SYSTEM : ZES_MEM_LOC_DEVICE);
-    ASK(zes_mem_state_t, before, zesMemoryGetState, modules[0]);
-    assert_in_range(before.free, 1, properties.physicalSize);
-    uint64_t own = bytes_of_this_process(test);
-    void *memory;
-    ZE_OK(zeMemAllocDevice(test->context, &(ze_device_mem_alloc_desc_t){0}, BYTES, 0, test->device, &memory));
-    ASK(zes_mem_state_t, after, zesMemoryGetState, modules[0]);
-    uint64_t grown = bytes_of_this_process(test);
-    ZE_OK(zeMemFree(test->context, memory));
-    print_message("free %zu, then %zu, of %zu; processes %zu, then %zu\n", before.free, after.free, after.size, own,
-                  grown);
-    if (!test->is_cpu) {
-        assert_true(after.free <= before.free - BYTES);
-        return;
-    }
-    assert_int_equal(grown, own + BYTES);
-    assert_int_equal(bytes_of_this_process(test), own);
+    /* Other processes may free a card's memory meanwhile. */
+    for (int tries = test->is_cpu ? 1 : 20; !sees_an_allocation(test, modules[0]);)
+        assert_true(--tries > 0);
 }
 
 static void work_makes_the_engines_busy(void **state) {
