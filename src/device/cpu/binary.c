@@ -7,8 +7,10 @@
 #include <inttypes.h>
 
 sl_status sl_cpu_load(sl_device *device, sl_binary *binary) {
-    /* The system would grant the mappings, and then end the process when the workers touch them. */
-    if (binary->code.scratch_bytes > device->caps.memory_bytes / device->caps.compute_units)
+    /* The system would grant the mappings, and then end the process when the workers touch them. The stacks of
+     * steppable code are mostly never touched. */
+    uint32_t copies = binary->code.steppable ? 1 : device->caps.compute_units;
+    if (binary->code.scratch_bytes > device->caps.memory_bytes / copies)
         return sl_fail(SL_NO_RESOURCES, "kernel %s needs %" PRIu64 " bytes of private memory for each group",
                        binary->kernel->name, binary->code.scratch_bytes);
     sl_object *object = sl_calloc(1, sizeof *object);
