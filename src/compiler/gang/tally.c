@@ -28,7 +28,7 @@ static LLVMValueRef sum_of_row(sl_emitter *e, const sl_value *amount, unsigned r
 
 void sl_emit_tally(sl_emitter *e, const sl_value *value) {
     unsigned counter = sl_tallied_counter(value->ref);
-    const sl_value *amount = value->operands[1];
+    const sl_value *amount = value->operands[0];
     if (!sl_is_uniform(amount->shape)) {
         for (unsigned row = 0; row < e->rows; row++)
             sl_build_tally(e->job, counter, sum_of_row(e, amount, row));

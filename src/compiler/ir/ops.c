@@ -31,7 +31,7 @@ static const struct {
     [SL_OP_SUB_GROUP_BARRIER] = {"sl.sub_group_barrier", "v", true},
     [SL_OP_LAUNCH] = {"sl.launch", "p", false},
     [SL_OP_LOCAL_ARGS] = {"sl.local_args", "s", false},
-    [SL_OP_TALLY] = {"sl.tally", "vil", true},
+    [SL_OP_TALLY] = {"llvm.annotation.i64.p0", "llppi", true},
     [SL_OP_POSITION] = {"sl.position", "li", false},
     [SL_OP_REGION] = {"sl.region", "pl", false},
     [SL_OP_RSQRT_ESTIMATE] = {"sl.rsqrt_estimate", "ff", false},
@@ -66,9 +66,8 @@ static LLVMValueRef declare(sl_job *job, sl_op op) {
     bool convergent = op == SL_OP_BARRIER || sl_is_exchange(op);
     if (convergent)
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "convergent", 0);
-    if (!ops[op].has_effects || op == SL_OP_TALLY) {
-        enum { OWN_MEMORY_ONLY = 3 << 2 }; /* memory(inaccessiblemem: readwrite) */
-        sl_add_attribute(function, LLVMAttributeFunctionIndex, "memory", op == SL_OP_TALLY ? OWN_MEMORY_ONLY : 0);
+    if (!ops[op].has_effects) {
+        sl_add_attribute(function, LLVMAttributeFunctionIndex, "memory", 0);
         sl_add_attribute(function, LLVMAttributeFunctionIndex, "willreturn", 0);
     }
     if (!ops[op].has_effects && !convergent)
@@ -80,8 +79,9 @@ sl_op sl_op_of(LLVMValueRef value) {
     if (!LLVMIsACallInst(value))
         return SL_OP_NONE;
     const char *name = sl_name(LLVMGetCalledValue(value));
-    if (strncmp(name, "sl.", 3) != 0)
-        return SL_OP_NONE;
+    if (strncmp(name, "sl.", 3) != 0) /* A program's own annotations have a text. */
+        return strcmp(name, ops[SL_OP_TALLY].name) == 0 && LLVMIsNull(LLVMGetOperand(value, 1)) ? SL_OP_TALLY
+                                                                                                : SL_OP_NONE;
     for (sl_op op = SL_OP_NONE + 1; op < SL_OP_COUNT; op++)
         if (strcmp(name, ops[op].name) == 0)
             return op;

@@ -40,7 +40,9 @@ typedef enum {
     SL_OP_LAUNCH,     /* ptr (): the launch block. */
     SL_OP_LOCAL_ARGS, /* local ptr (): the start of the local-memory arguments. */
 
-    SL_OP_TALLY, /* void (i32 counter, i64 amount): see passes/count.h. */
+    /* (i64 amount, null, null, i32 counter): see passes/count.h. It is an annotation, which LLVM keeps in place but
+     * takes to cost nothing, so that loops unroll as they do without it. */
+    SL_OP_TALLY,
 
     /* On the CPU only. */
     SL_OP_POSITION,       /* i64 (i32 dimension): the global id without the global offset. */

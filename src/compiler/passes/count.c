@@ -1,4 +1,4 @@
-/* count: ends each block with one sl.tally for each counter that it adds to. The amounts are constants, except for
+/* count: ends each block with one tally for each counter that it adds to. The amounts are constants, except for
  * copies of a variable length and for generic pointers that may point into several spaces.
  * Needs: to run after all that settles a kernel's results, so that counting changes none. Keeps: the CFG. */
 #include "compiler/passes/count.h"
@@ -22,11 +22,12 @@ typedef struct {
 } sl_counting;
 
 void sl_build_tally(sl_job *job, unsigned counter, LLVMValueRef amount) {
-    sl_build_op(job, SL_OP_TALLY, (LLVMValueRef[]){sl_i32(job, counter), amount});
+    LLVMValueRef none = LLVMConstNull(sl_pointer(job, SL_SPACE_GENERIC));
+    sl_build_op(job, SL_OP_TALLY, (LLVMValueRef[]){amount, none, none, sl_i32(job, counter)});
 }
 
 unsigned sl_tallied_counter(LLVMValueRef call) {
-    return (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(call, 0));
+    return (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(call, 3));
 }
 
 /* Memory */

@@ -1,4 +1,4 @@
-/* Counting variants. count.c says what each work-item does, in calls of sl.tally. A back end turns those into what a
+/* Counting variants. count.c says what each work-item does, as SL_OP_TALLY. A back end turns those into what a
  * whole gang or one thread adds, and totals.c keeps the sums in registers until the code returns. */
 #pragma once
 
@@ -11,7 +11,7 @@ enum { SL_TALLY_SAVE = SL_KERNEL_COUNTERS, SL_TALLY_RESTORE };
 
 /* count.c */
 void sl_count_operations(sl_job *job);
-/* `amount` is an i64. */
+/* `amount` is an i64, and becomes the call's first operand. */
 void sl_build_tally(sl_job *job, unsigned counter, LLVMValueRef amount);
 unsigned sl_tallied_counter(LLVMValueRef call);
 /* `amount` if `pointer` is in global memory, and else zero. */

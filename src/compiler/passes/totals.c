@@ -1,4 +1,4 @@
-/* totals: turns each sl.tally into an addition to a variable, and hands the sums to the launch's sl_counter_block
+/* totals: turns each tally into an addition to a variable, and hands the sums to the launch's sl_counter_block
  * where the code returns. Needs: everything inlined, and mem2reg afterwards. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/ops.h"
@@ -41,7 +41,7 @@ static void lower_tally(sl_job *job, LLVMValueRef call, const sl_sums *sums) {
         copy_sums(job, sums->now, sums->saved);
     else
         LLVMBuildStore(job->builder,
-                       LLVMBuildAdd(job->builder, read_sum(job, sums->now[counter]), LLVMGetOperand(call, 1), ""),
+                       LLVMBuildAdd(job->builder, read_sum(job, sums->now[counter]), LLVMGetOperand(call, 0), ""),
                        sums->now[counter]);
 }
 

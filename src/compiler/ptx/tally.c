@@ -57,7 +57,7 @@ void sl_ptx_tally_warps(sl_job *job) {
         LLVMValueRef inst = insts.items[i];
         sl_before(job, inst);
         if (sl_op_of(inst) == SL_OP_TALLY && sl_tallied_counter(inst) == SL_COUNTER_ACTIVE_LANES)
-            tally_all_lanes(job, LLVMGetOperand(inst, 1));
+            tally_all_lanes(job, LLVMGetOperand(inst, 0));
         else if (sl_accessed_pointer(inst) && !LLVMIsAtomic(inst))
             tally_gather(job, inst);
     }
