@@ -4,7 +4,7 @@ endif()
 
 add_executable(fuzz-seeds seeds.c)
 target_link_libraries(fuzz-seeds PRIVATE spirv_modules sl_test_producer sl_portable sealevel-compiler)
-file(GLOB kernels CONFIGURE_DEPENDS ../gang/*.cl ../ptx/*.cl ../*/*.bin)
+file(GLOB kernels CONFIGURE_DEPENDS ../gang/*.cl ../ptx/*.cl ../*/*.bin ../robust/*/*.bin)
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/fuzz/seeds)
 add_test(NAME fuzz-seeds COMMAND fuzz-seeds ${CMAKE_BINARY_DIR}/fuzz/seeds ${kernels})
 set_tests_properties(fuzz-seeds PROPERTIES FIXTURES_SETUP seeds TIMEOUT 600)

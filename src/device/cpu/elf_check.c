@@ -20,7 +20,8 @@ static const void *content(const sl_elf *elf, const Elf64_Shdr *section) {
 
 static bool is_placed_well(const sl_elf *elf, const Elf64_Shdr *section) {
     bool is_table = section->sh_type == SHT_SYMTAB || section->sh_type == SHT_RELA;
-    if (section->sh_size > INT32_MAX || section->sh_addralign > INT32_MAX || (is_table && section->sh_offset % 8))
+    if (section->sh_size > INT32_MAX || section->sh_addralign > INT32_MAX ||
+        !sl_is_power_of_two(SL_MAX(section->sh_addralign, 1)) || (is_table && section->sh_offset % 8))
         return false;
     return section->sh_type == SHT_NOBITS || lies_within(section->sh_offset, section->sh_size, elf->image.size);
 }
