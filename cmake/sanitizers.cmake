@@ -4,13 +4,14 @@ if(NOT SL_SANITIZE)
   return()
 endif()
 
-set(in_compiler $<STREQUAL:$<TARGET_PROPERTY:NAME>,sl_compiler>)
 set(sanitizing -fsanitize=${SL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -gline-tables-only)
 if(SL_SANITIZE MATCHES thread)
-  # Each compilation has one thread and shares nothing, and LLVM's own locks are out of the sanitizer's sight.
-  add_compile_options("$<$<NOT:${in_compiler}>:${sanitizing}>")
+  # The compiler's process does one job at a time, and this sanitizer would make each one ten times slower.
+  set(sanitized $<NOT:$<IN_LIST:$<TARGET_PROPERTY:NAME>,sl_compiler$<SEMICOLON>sealevel-compiler$<SEMICOLON>sl_compiler_process>>)
+  add_compile_options("$<${sanitized}:${sanitizing}>")
+  add_link_options($<${sanitized}:-fsanitize=thread>)
 else()
   # The fuzzer of SPIR-V follows the compiler's coverage.
-  add_compile_options(${sanitizing} $<${in_compiler}:-fsanitize=fuzzer-no-link>)
+  add_compile_options(${sanitizing} $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,sl_compiler>:-fsanitize=fuzzer-no-link>)
+  add_link_options(-fsanitize=${SL_SANITIZE})
 endif()
-add_link_options(-fsanitize=${SL_SANITIZE})

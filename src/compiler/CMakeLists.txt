@@ -31,3 +31,9 @@ target_link_libraries(sl_compiler_process PRIVATE sl_portable)
 set_target_properties(sl_compiler_process PROPERTIES OUTPUT_NAME sealevel-compiler
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 add_dependencies(sealevel-compiler sl_compiler_process)
+
+if(SL_SANITIZE MATCHES thread) # These two go without it, and so cannot use the libraries that have it.
+  get_target_property(base sl_base SOURCES)
+  target_sources(sealevel-compiler PRIVATE ${base})
+  target_sources(sl_compiler_process PRIVATE ${base} ${portable})
+endif()

@@ -73,9 +73,3 @@ pid_t start_child(void);
 int status_of_child(pid_t child);
 
 size_t count_paths(const char *pattern);
-
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-enum { SANITIZED = true };
-#else
-enum { SANITIZED = false };
-#endif

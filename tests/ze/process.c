@@ -131,7 +131,7 @@ static void waiting_and_idling_use_no_processor(void **state) {
 
 static void a_lack_of_private_memory_is_an_error_that_passes(void **state) {
     sl_test *test = *state;
-    if (!test->is_cpu)
+    if (!test->is_cpu || SANITIZED) /* A sanitizer ends the process when its own mappings fail. */
         skip();
     uint32_t *data = run_increment(test);
     ze_kernel_handle_t kernel = new_kernel(test,
