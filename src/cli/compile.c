@@ -12,7 +12,7 @@ typedef struct {
     const char *stages; /* Those that the compiler went through, with commas between them. */
 } compile_options;
 
-enum { OPTION_GANG = 0x100, OPTION_LARGE, OPTION_NO_MERGE, OPTION_OFFSET, OPTION_PTX, OPTION_STAGES, OPTION_SPIRV };
+enum { OPTION_GANG = 0x100, OPTION_LARGE, OPTION_NO_MERGE, OPTION_OFFSET, OPTION_CHECKED, OPTION_PTX, OPTION_STAGES, OPTION_SPIRV };
 enum { USUAL_GROUP_ITEMS = 256, MAX_GANG_SIDE = 256, NEWEST_PTX = 90 };
 
 static const struct argp_option option_table[] = {
@@ -27,6 +27,7 @@ static const struct argp_option option_table[] = {
     {"large-buffers", OPTION_LARGE, .doc = "A buffer is too large for 32-bit offsets"},
     {"few-groups", OPTION_NO_MERGE, .doc = "The launch is too small for a gang to span several groups"},
     {"with-offset", OPTION_OFFSET, .doc = "The launch has a global offset"},
+    {"checked", OPTION_CHECKED, .doc = "The program runs under `sealevel check`, on the CPU"},
     {"ptx-version", OPTION_PTX, "N", .doc = "The newest PTX that the NVIDIA driver reads, as 87 for 8.7"},
     {0},
 };
@@ -77,6 +78,7 @@ static error_t parse_option(int key, char *text, struct argp_state *state) {
     case OPTION_LARGE: variant->compact = false; break;
     case OPTION_NO_MERGE: variant->merge[0] = false; break;
     case OPTION_OFFSET: variant->zero_offset = false; break;
+    case OPTION_CHECKED: variant->checked = true; break;
     case OPTION_PTX: options->request.target.ptx_version = cli_parse_count(text, 60, 999, "--ptx-version"); break;
     default: return ARGP_ERR_UNKNOWN;
     }
@@ -119,6 +121,8 @@ static void choose_group_size(const cli_kernel *kernel, uint32_t size[3]) {
 static sl_code compile(compile_options *options) {
     const cli_kernel *kernel = &options->kernel;
     sl_request *request = &options->request;
+    if (request->variant.checked && request->target.isa == SL_ISA_PTX)
+        errx(CLI_USAGE, "--checked: kernels are checked only on the CPU");
     request->program = &kernel->program;
     request->kernel = kernel->info;
     request->options = kernel->options;

@@ -218,6 +218,11 @@ KERNEL(write_after_read) {
     BARRIER;
     out[ID] = part[0];
 }
+KERNEL(barrier_for_global_memory) {
+    scratch[LID] = ID;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    out[ID] = scratch[63 - LID]; // BUG race read 7 256
+}
 KERNEL(different_values) {
     scratch[LID / 2] = ID; // BUG race write 7 256
 }

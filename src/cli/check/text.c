@@ -124,7 +124,7 @@ static void print_finding(const cli_finding *found, FILE *file) {
     fprintf(file, "\n  %s\n", cli_explain(found));
     print_callers(line, file);
     if (f->kind == SL_FOUND_RACE) {
-        fprintf(file, "  %s %s it%s%s, with no barrier in between\n", doer(&f->other), deeds[f->other.deed].verb,
+        fprintf(file, "  %s %s it%s%s, with no barrier for local memory in between\n", doer(&f->other), deeds[f->other.deed].verb,
                 other ? " at " : "", other ? place_of(other) : "");
         print_callers(other, file);
     }

@@ -4,6 +4,9 @@
 #include "compiler/ir/leaves.h"
 #include "compiler/ir/pointer.h"
 #include "compiler/program/operations.h"
+#include "compiler/program/program.h"
+
+#include <string.h>
 
 static LLVMValueRef only_user(LLVMValueRef value) {
     LLVMUseRef use = LLVMGetFirstUse(value);
@@ -47,6 +50,13 @@ static bool may_read_padding(LLVMValueRef load) {
     return true;
 }
 
+/* For SYCL's hierarchical kernels, DPC++ hands all of the first work-item's variables to the others. */
+static bool is_handed_on(LLVMValueRef pointer) {
+    LLVMValueRef root = sl_pointer_root(pointer);
+    const char *name = LLVMIsAGlobalVariable(root) ? sl_program_name(sl_name(root)) : NULL;
+    return name && strncmp(name, "WGCopy", strlen("WGCopy")) == 0;
+}
+
 static sl_deed deed_of(LLVMValueRef inst) {
     if (LLVMIsALoadInst(inst))
         return LLVMIsAtomic(inst) ? SL_DOES_ATOMIC_READ : SL_DOES_READ;
@@ -74,6 +84,8 @@ static void add_reach(sl_checker *c, sl_reaches *list, sl_reach reach) {
         reach.flags |= SL_SITE_PADDED | (c->items > 1 ? SL_SITE_COPIER : 0);
     if (loads && may_read_padding(reach.inst))
         reach.flags |= SL_SITE_PADDED;
+    if (is_handed_on(pointer))
+        reach.flags |= SL_SITE_BLIND;
     reach.origin = sl_origin_of(c, pointer);
     reach.shadowed = reach.origin->place != sl_i64(c->job, SL_NOT_LOCAL) && sl_space_of(pointer) != SL_SPACE_GLOBAL &&
                      has_local_objects(c) && !(loads && only_keeps_rest(reach.inst));

@@ -1,7 +1,7 @@
 /* Checks that all of a group reach each barrier, and tells the shadow what orders the work-items' accesses.
  *
  * Each work-item counts itself in ahead of a barrier, and looks at the count behind it. A barrier has two counts, for
- * odd and even epochs, because the first gang may come round again before the last has looked. */
+ * odd and even turns, because the first gang may come round again before the last has looked. */
 #include "compiler/check/checker.h"
 #include "compiler/groups/groups.h"
 #include "compiler/ir/pointer.h"
@@ -42,14 +42,17 @@ static LLVMValueRef is_first(sl_checker *c) {
     return SL_BUILD(c, IsNull, c->local_id);
 }
 
-/* When the epochs run out they start again at 2, which keeps them odd and even in turn. */
-static void next_epoch(sl_checker *c, LLVMValueRef epoch) {
+static bool orders_local_memory(const sl_checker *c, LLVMValueRef barrier) {
+    return c->shadow && !LLVMGetMetadata(barrier, sl_metadata_kind(c->job, SL_NOT_FOR_LOCAL_NOTE));
+}
+
+/* When the epochs run out, they start again. */
+static void next_epoch(sl_checker *c) {
     sl_job *job = c->job;
+    LLVMValueRef epoch = SL_BUILD(c, Load2, sl_int(job, 32), c->epoch);
     LLVMValueRef last = SL_COMPARE(c, EQ, epoch, sl_i32(job, SL_EPOCH_MASK));
     LLVMValueRef next = SL_BUILD(c, Add, epoch, sl_i32(job, SL_EPOCH_STEP));
-    LLVMBuildStore(c->builder, SL_BUILD(c, Select, last, sl_i32(job, 2 * (uint64_t)SL_EPOCH_STEP), next), c->epoch);
-    if (!c->shadow)
-        return;
+    LLVMBuildStore(c->builder, SL_BUILD(c, Select, last, sl_i32(job, SL_EPOCH_STEP), next), c->epoch);
     LLVMBasicBlockRef after = sl_begin_if(c, last, true), done = sl_begin_if(c, is_first(c), false);
     SL_CALL_RUNTIME(c, sl_checked_group, sl_launch_of(c), c->shadow, LLVMConstNull(sl_pointer(job, SL_SPACE_GENERIC)));
     sl_end_if(c, done);
@@ -60,16 +63,17 @@ static void check_barrier(sl_checker *c, LLVMValueRef barrier, uint32_t number) 
     sl_job *job = c->job;
     LLVMTypeRef word = sl_int(job, 64);
     sl_before(job, barrier);
-    LLVMValueRef epoch = SL_BUILD(c, Load2, sl_int(job, 32), c->epoch), items = sl_i64(job, c->items);
-    LLVMValueRef odd = SL_BUILD(c, IsNotNull, SL_BUILD(c, And, epoch, sl_i32(job, SL_EPOCH_STEP)));
-    LLVMValueRef index = SL_BUILD(c, Add, SL_BUILD(c, ZExt, odd, word), sl_i64(job, 2 * (uint64_t)number));
+    LLVMValueRef turn = SL_BUILD(c, Load2, word, c->turn), items = sl_i64(job, c->items);
+    LLVMBuildStore(c->builder, SL_BUILD(c, Xor, turn, sl_i64(job, 1)), c->turn);
+    LLVMValueRef index = SL_BUILD(c, Add, turn, sl_i64(job, 2 * (uint64_t)number));
     LLVMValueRef count = SL_BUILD(c, GEP2, word, c->arrivals, &index, 1);
     LLVMBuildAtomicRMW(c->builder, LLVMAtomicRMWBinOpAdd, count, sl_i64(job, 1), LLVMAtomicOrderingMonotonic, false);
     LLVMValueRef next = LLVMGetNextInstruction(barrier);
     sl_split_before(job, next);
     LLVMValueRef arrived = SL_BUILD(c, URem, SL_BUILD(c, Load2, word, count), items);
     check_count(c, barrier, SL_DOES_BARRIER, arrived, items, SL_BUILD(c, IsNotNull, arrived));
-    next_epoch(c, epoch);
+    if (orders_local_memory(c, barrier))
+        next_epoch(c);
     LLVMBuildBr(c->builder, LLVMGetInstructionParent(next));
 }
 
@@ -80,7 +84,8 @@ static void check_sub_group_barrier(sl_checker *c, LLVMValueRef barrier) {
     LLVMValueRef arrived = SL_CALL(job, "llvm.ctpop", sl_build_op(job, SL_OP_BALLOT, args));
     LLVMValueRef size = SL_BUILD(c, ZExt, sl_build_sub_group_query(job, SL_SUB_GROUP_SIZE), sl_int(job, 64));
     check_count(c, barrier, SL_DOES_SUB_GROUP_BARRIER, arrived, size, SL_COMPARE(c, NE, arrived, size));
-    tell_order(c, SL_ORDER_SUB_GROUP);
+    if (orders_local_memory(c, barrier))
+        tell_order(c, SL_ORDER_SUB_GROUP);
     LLVMBuildBr(c->builder, LLVMGetInstructionParent(barrier));
 }
 
@@ -114,6 +119,7 @@ void sl_check_barriers(sl_checker *c, sl_values insts) {
         count += sl_op_of(insts.items[i]) == SL_OP_BARRIER;
     uint64_t count_bytes = 2 * sizeof(uint64_t) * count;
     c->arrivals = count ? sl_add_local(c, "sl_arrivals", count_bytes) : NULL;
+    c->turn = sl_add_counter(c, sl_i64(c->job, 0));
     for (uint32_t i = 0; i < insts.count; i++) {
         LLVMValueRef inst = insts.items[i];
         if (sl_op_of(inst) == SL_OP_BARRIER)

@@ -45,19 +45,24 @@ typedef struct {
     LLVMValueRef shadow;   /* Null if the kernel has none. */
     LLVMValueRef epoch;    /* A slot, with the epoch as a cell's state has it. */
     LLVMValueRef arrivals; /* Null if the kernel has no barrier. */
+    LLVMValueRef turn;     /* A slot, with the barriers so far modulo 2. */
     sl_values local_sites;
 } sl_checker;
 
 #define SL_BUILD(c, operation, ...) LLVMBuild##operation((c)->builder, __VA_ARGS__, "")
 #define SL_COMPARE(c, predicate, a, b) LLVMBuildICmp((c)->builder, LLVMInt##predicate, a, b, "")
 
-/* calls.c: constants for the runtime, and calls of it. */
+/* parts.c */
 LLVMValueRef sl_site_of(sl_checker *c, LLVMValueRef inst, sl_deed deed, uint32_t flags, uint32_t number);
 LLVMValueRef sl_describe_object(sl_checker *c, sl_region_kind kind, const char *name, int argument);
 LLVMValueRef sl_describe_shadow(sl_checker *c);
 void sl_call_runtime(sl_checker *c, const char *name, LLVMValueRef *args, unsigned count);
 #define SL_CALL_RUNTIME(c, function, ...)                                                                              \
     sl_call_runtime(c, #function, (LLVMValueRef[]){__VA_ARGS__}, SL_COUNT(((LLVMValueRef[]){__VA_ARGS__})))
+
+/* A variable of the checker's own, for the group or for each work-item. The second moves the builder. */
+LLVMValueRef sl_add_local(sl_checker *c, const char *name, uint64_t bytes);
+LLVMValueRef sl_add_counter(sl_checker *c, LLVMValueRef first);
 
 static inline LLVMValueRef sl_launch_of(const sl_checker *c) {
     return LLVMGetParam(c->job->kernel, 0);
@@ -96,8 +101,6 @@ void sl_plan_shadow(sl_checker *c, sl_reaches reaches, sl_values insts);
 /* These two surround an access that is within its bounds. The second takes what the first gave. */
 LLVMValueRef sl_shadow_before(sl_checker *c, const sl_reach *reach);
 void sl_shadow_after(sl_checker *c, const sl_reach *reach, LLVMValueRef changes);
-/* A variable of the checker's own in local memory. */
-LLVMValueRef sl_add_local(sl_checker *c, const char *name, uint64_t bytes);
 
 /* barriers.c */
 void sl_check_barriers(sl_checker *c, sl_values insts);

@@ -9,15 +9,6 @@
 
 enum { MOST_CELLS = 4, LONGEST_COMPARED_COPY = 128 };
 
-LLVMValueRef sl_add_local(sl_checker *c, const char *name, uint64_t bytes) {
-    LLVMTypeRef type = LLVMArrayType2(sl_int(c->job, 8), bytes);
-    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(c->job->module, type, name, SL_SPACE_LOCAL);
-    LLVMSetInitializer(variable, LLVMGetUndef(type));
-    LLVMSetLinkage(variable, LLVMInternalLinkage);
-    LLVMSetAlignment(variable, SL_MAX_ALIGNMENT);
-    return variable;
-}
-
 /* Zero unless that is a constant. */
 static uint64_t known_bytes(sl_checker *c, const sl_reach *reach) {
     LLVMValueRef bytes = LLVMIsAMemIntrinsic(reach->inst) ? LLVMGetOperand(reach->inst, 2) : sl_reach_bytes(c, reach);
@@ -44,11 +35,9 @@ void sl_plan_shadow(sl_checker *c, sl_reaches reaches, sl_values insts) {
         if (LLVMIsAGetElementPtrInst(c->roots.items[i]))
             bytes = plan->variable_bytes + SL_CPU_LOCAL_BYTES;
     plan->capacity = (uint32_t)sl_round_up(bytes / plan->granule, 16) + STAGGER;
-    sl_before(c->job, c->start);
-    c->epoch = sl_build_slot(c->job, sl_int(c->job, 32));
-    LLVMBuildStore(c->builder, sl_i32(c->job, SL_EPOCH_STEP), c->epoch);
     if (!c->local_sites.count)
         return;
+    c->epoch = sl_add_counter(c, sl_i32(c->job, SL_EPOCH_STEP));
     bool has_fences = sl_has_fences(insts);
     for (uint32_t i = 0; i < insts.count; i++)
         plan->ordered |= sl_op_of(insts.items[i]) == SL_OP_SUB_GROUP_BARRIER || sl_acquires(insts.items[i], has_fences);

@@ -15,11 +15,13 @@ void sl_build_fence(sl_job *job, sl_memory_order how) {
         LLVMBuildFenceSyncScope(job->builder, how.order, sync_scope(job, how.scope), "");
 }
 
-void sl_build_barrier(sl_job *job, sl_op barrier, sl_memory_order how) {
+void sl_build_barrier(sl_job *job, sl_op barrier, sl_memory_order how, bool for_local) {
     if (how.scope == SL_SCOPE_GROUP)
         how.order = LLVMAtomicOrderingMonotonic; /* The barrier itself orders the group's accesses. */
     sl_build_fence(job, how);
-    sl_build_op(job, barrier, NULL);
+    LLVMValueRef call = sl_build_op(job, barrier, NULL);
+    if (!for_local)
+        sl_mark(job, call, SL_NOT_FOR_LOCAL_NOTE);
     sl_build_fence(job, how);
 }
 

@@ -43,8 +43,11 @@ static sl_status fence(sl_import_call *call) {
 }
 
 static sl_status barrier(sl_import_call *call) {
+    enum { LOCAL_MEM_FENCE = 1 };
+    bool known = call->count && LLVMIsAConstantInt(call->args[0]);
     sl_build_barrier(call->job, (sl_op)call->variant,
-                     (sl_memory_order){scope_at(call, 1, SL_SCOPE_GROUP), LLVMAtomicOrderingAcquireRelease});
+                     (sl_memory_order){scope_at(call, 1, SL_SCOPE_GROUP), LLVMAtomicOrderingAcquireRelease},
+                     !known || LLVMConstIntGetZExtValue(call->args[0]) & LOCAL_MEM_FENCE);
     return SL_OK;
 }
 

@@ -39,8 +39,10 @@ typedef struct {
 /* Builds nothing for a relaxed order. */
 void sl_build_fence(sl_job *job, sl_memory_order how);
 
-/* A work-group's or a sub-group's barrier, which also orders memory as a fence would. */
-void sl_build_barrier(sl_job *job, sl_op barrier, sl_memory_order how);
+/* A work-group's or a sub-group's barrier, which also orders memory as a fence would. It orders local memory whether
+ * the program asks for that or not, and has this metadata if it does not. */
+#define SL_NOT_FOR_LOCAL_NOTE "sl.not_for_local"
+void sl_build_barrier(sl_job *job, sl_op barrier, sl_memory_order how, bool for_local);
 
 /* All work-items of a cooperative launch meet. In any other launch, only those of a group do. The builder ends up in a
  * new block. */

@@ -22,7 +22,7 @@ static sl_status wait_for_groups(sl_job *job, LLVMValueRef arrivals, LLVMValueRe
 }
 
 sl_status sl_build_range_barrier(sl_job *job) {
-    sl_build_barrier(job, SL_OP_BARRIER, device_wide);
+    sl_build_barrier(job, SL_OP_BARRIER, device_wide, true);
     LLVMValueRef buffer = sl_build_op(job, SL_OP_PRINT_BUFFER, NULL);
     LLVMValueRef arrivals = sl_build_offset(job, buffer, sl_i64(job, offsetof(sl_print_buffer, arrivals)));
     LLVMValueRef groups =
@@ -35,6 +35,6 @@ sl_status sl_build_range_barrier(sl_job *job) {
     LLVMPositionBuilderAtEnd(job->builder, arrive);
     SL_TRY(wait_for_groups(job, arrivals, groups, done));
     LLVMPositionBuilderAtEnd(job->builder, done);
-    sl_build_barrier(job, SL_OP_BARRIER, device_wide);
+    sl_build_barrier(job, SL_OP_BARRIER, device_wide, true);
     return SL_OK;
 }

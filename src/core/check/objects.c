@@ -3,7 +3,9 @@
 #include "base/memory.h"
 #include "core/check/check.h"
 
+#include <link.h>
 #include <search.h>
+#include <string.h>
 
 enum { MOST_KEPT = 1 << 16 };
 
@@ -24,13 +26,21 @@ static void forget_parent(void) {
     objects = (typeof(objects)){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static void watch_forks(void) {
+/* The handles in a SYCL program are its runtime's, which keeps a few for good. Only allocations are the program's. */
+static bool has_sycl;
+
+static int is_sycl(struct dl_phdr_info *library, size_t, void *) {
+    return strstr(library->dlpi_name, "/libsycl.so") != NULL;
+}
+
+static void start(void) {
+    has_sycl = dl_iterate_phdr(is_sycl, NULL);
     pthread_atfork(NULL, NULL, forget_parent);
 }
 
 static void lock_objects(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    pthread_once(&once, start);
     pthread_mutex_lock(&objects.lock);
 }
 
@@ -44,12 +54,13 @@ static void count(sl_finding_kind kind, const char *type, int change) {
 }
 
 void sl_check_made(const void *handle, const char *type) {
+    bool is_memory = sl_find_bounds(handle);
     sl_held *held = sl_calloc(1, sizeof *held);
     if (!held)
         return;
     *held = (sl_held){handle, type};
     lock_objects();
-    sl_held **node = (sl_held **)tsearch(held, &objects.tree, by_handle);
+    sl_held **node = is_memory || !has_sycl ? (sl_held **)tsearch(held, &objects.tree, by_handle) : NULL;
     if (node)
         count(SL_FOUND_LEAK, type, 1);
     if (node && *node != held) /* An allocation that went with its context stays counted. */

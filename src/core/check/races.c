@@ -150,7 +150,7 @@ static void visit_cell(const sl_visitor *v, sl_deed deed, sl_verdict *verdict) {
 }
 
 static bool reads_unwritten(const sl_site *site, sl_verdict verdict) {
-    return site->deed != SL_DOES_WRITE && site->deed != SL_DOES_ATOMIC_WRITE && verdict.unwritten &&
+    return site->deed != SL_DOES_WRITE && site->deed != SL_DOES_ATOMIC_WRITE && verdict.unwritten && !(site->flags & SL_SITE_BLIND) &&
            (verdict.unwritten == verdict.cells || !(site->flags & SL_SITE_PADDED));
 }
 

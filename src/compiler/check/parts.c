@@ -1,4 +1,4 @@
-/* The constants that describe a check to the runtime, and the calls that take them there. */
+/* What checks are built of: constants for the runtime, calls of it, variables and branches. */
 #include "base/hash.h"
 #include "compiler/check/checker.h"
 #include "compiler/debug/lines.h"
@@ -79,6 +79,22 @@ static LLVMValueRef declare(sl_job *job, const char *name, LLVMValueRef *args, u
 void sl_call_runtime(sl_checker *c, const char *name, LLVMValueRef *args, unsigned count) {
     LLVMValueRef function = LLVMGetNamedFunction(c->job->module, name);
     sl_build_call(c->job, function ? function : declare(c->job, name, args, count), args);
+}
+
+LLVMValueRef sl_add_local(sl_checker *c, const char *name, uint64_t bytes) {
+    LLVMTypeRef type = LLVMArrayType2(sl_int(c->job, 8), bytes);
+    LLVMValueRef variable = LLVMAddGlobalInAddressSpace(c->job->module, type, name, SL_SPACE_LOCAL);
+    LLVMSetInitializer(variable, LLVMGetUndef(type));
+    LLVMSetLinkage(variable, LLVMInternalLinkage);
+    LLVMSetAlignment(variable, SL_MAX_ALIGNMENT);
+    return variable;
+}
+
+LLVMValueRef sl_add_counter(sl_checker *c, LLVMValueRef first) {
+    sl_before(c->job, c->start);
+    LLVMValueRef slot = sl_build_slot(c->job, LLVMTypeOf(first));
+    LLVMBuildStore(c->builder, first, slot);
+    return slot;
 }
 
 LLVMBasicBlockRef sl_begin_if(sl_checker *c, LLVMValueRef condition, bool rare) {
