@@ -55,20 +55,36 @@ static bool same_lines(const sl_source_line *a, const sl_source_line *b) {
     return a == b;
 }
 
+static bool same_side(const cli_finding *a, unsigned of_a, const cli_finding *b, unsigned of_b) {
+    return (of_a ? a->finding->other : a->finding->own).deed == (of_b ? b->finding->other : b->finding->own).deed &&
+           same_lines(a->lines[of_a], b->lines[of_b]);
+}
+
+/* Either side of a race may come first. */
 static bool repeats(const cli_finding *a, const cli_finding *b) {
     const sl_finding *x = a->finding, *y = b->finding;
     return x->kind == y->kind && x->program == y->program && x->argument == y->argument && x->region == y->region &&
-           x->own.deed == y->own.deed && x->other.deed == y->other.deed && strcmp(a->kernel, b->kernel) == 0 &&
-           strcmp(a->object, b->object) == 0 && strcmp(a->message, b->message) == 0 &&
-           same_lines(a->lines[0], b->lines[0]) && same_lines(a->lines[1], b->lines[1]);
+           strcmp(a->kernel, b->kernel) == 0 && strcmp(a->object, b->object) == 0 &&
+           strcmp(a->message, b->message) == 0 &&
+           ((same_side(a, 0, b, 0) && same_side(a, 1, b, 1)) ||
+            (x->kind == SL_FOUND_RACE && same_side(a, 0, b, 1) && same_side(a, 1, b, 0)));
 }
 
+static uint32_t line_number(const cli_finding *finding) {
+    return finding->lines[0] ? cli_own_line(finding->lines[0])->line : 0;
+}
+
+/* A race is told from its later line, ahead of which the barrier is missing. */
 static void add_finding(cli_verdict *verdict, cli_finding finding) {
-    for (uint32_t i = 0; i < verdict->findings.count; i++)
-        if (repeats(&verdict->findings.items[i], &finding)) {
-            verdict->findings.items[i].count += finding.count;
-            return;
-        }
+    for (uint32_t i = 0; i < verdict->findings.count; i++) {
+        cli_finding *known = &verdict->findings.items[i];
+        if (!repeats(known, &finding))
+            continue;
+        finding.count = known->count += finding.count;
+        if (line_number(&finding) > line_number(known))
+            *known = finding;
+        return;
+    }
     SL_PUSH(&cli_arena, &verdict->findings, finding);
 }
 

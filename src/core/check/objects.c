@@ -29,7 +29,7 @@ static void forget_parent(void) {
 /* The handles in a SYCL program are its runtime's, which keeps a few for good. Only allocations are the program's. */
 static bool has_sycl;
 
-static int is_sycl(struct dl_phdr_info *library, size_t, void *) {
+static int is_sycl(struct dl_phdr_info *library, [[maybe_unused]] size_t size, [[maybe_unused]] void *data) {
     return strstr(library->dlpi_name, "/libsycl.so") != NULL;
 }
 
