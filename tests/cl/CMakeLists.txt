@@ -23,6 +23,7 @@ foreach(mock cl_mock_cuda cl_mock_nvml)
   target_include_directories(${mock} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   set_target_properties(${mock} PROPERTIES C_VISIBILITY_PRESET default NO_SONAME ON)
 endforeach()
+target_compile_options(cl_mock_cuda PRIVATE -fno-sanitize=function) # Its defaults take no parameters.
 target_link_options(cl_mock_cuda PRIVATE -Wl,-soname,libcuda.so.1)
 target_link_options(cl_mock_nvml PRIVATE -Wl,-soname,libnvidia-ml.so.1)
 add_executable(cl-cards cards.c)

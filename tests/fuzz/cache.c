@@ -19,6 +19,7 @@ static void use(sl_arena *arena, sl_packed kind, sl_span entry) {
     sl_span again;
     REQUIRE(sl_pack(kind, &result, arena, &again) == SL_OK && again.size == entry.size, "it packs to another size");
     sl_object object;
+    result.code.steppable = entry.size % 16; /* Unpacking checks where things lie, and not that a boolean is 0 or 1. */
     if (kind == SL_PACKED_CODE && sl_object_load(&result.code, &object) == SL_OK)
         sl_object_unload(&object);
 }

@@ -10,12 +10,20 @@
 
 enum { CHOICE_WORD = 4, MOST_KERNELS = 2, MOST_SECONDS = 30 };
 
+static sl_debug_level debug_level(uint32_t choice) {
+    return (choice >> 12 & 7) == 2 ? SL_DEBUG_LINES : (choice >> 12 & 7) > 5 ? SL_DEBUG_VARIABLES : SL_DEBUG_NONE;
+}
+
 static sl_request choose_request(const sl_program *program, const sl_kernel_info *kernel, uint32_t choice) {
     static const uint32_t sizes[][3] = {{64, 1, 1}, {16, 16, 1}, {1, 1, 1}, {5, 3, 2}};
     sl_request request = {program, kernel, .target = {choice & 3, 90, 80},
                           .options = {(choice >> 4 & 7) == 7, choice >> 7 & 1, choice >> 8 & 1, false},
                           .variant = {.zero_offset = choice >> 9 & 1, .compact = choice >> 10 & 1}};
     request.variant.merge[0] = choice >> 11 & 1;
+    request.variant.counts = (choice >> 12 & 7) == 1;
+    request.variant.checked = (choice >> 12 & 7) == 2 && request.target.isa != SL_ISA_PTX;
+    request.options.steppable = debug_level(choice) == SL_DEBUG_VARIABLES;
+    request.options.unoptimized |= request.options.steppable;
     memcpy(request.variant.group_size,
            kernel->required_group_size[0] ? kernel->required_group_size : sizes[choice >> 2 & 3], sizeof sizes[0]);
     return request;
@@ -34,15 +42,16 @@ static void compile(sl_arena *arena, const sl_request *request) {
 
 static void build(sl_arena *arena, sl_span module) {
     sl_program program;
-    sl_source source = {module, &(sl_spec_constant){7, &(uint64_t){3}}, .constant_count = 1};
+    uint32_t choice = 0; /* The header's last word means nothing to the reader. */
+    if (module.size >= (CHOICE_WORD + 1) * sizeof choice)
+        memcpy(&choice, (const char *)module.data + CHOICE_WORD * sizeof choice, sizeof choice);
+    sl_source source = {module, &(sl_spec_constant){7, &(uint64_t){3}}, 1, .debug = debug_level(choice)};
     REQUIRE(sl_spec_constant_size(module, 7) <= sizeof(uint64_t), "a constant is too large");
     sl_status status = sealevel_compiler.read(&source, arena, &program);
     REQUIRE(status == SL_OK || (status == SL_BUILD_FAILED && *sealevel_compiler.message()),
             sealevel_compiler.message());
     if (status != SL_OK || sl_check_complete(&program) != SL_OK)
         return;
-    uint32_t choice; /* The header's last word means nothing to the reader. */
-    memcpy(&choice, (const char *)module.data + CHOICE_WORD * sizeof choice, sizeof choice);
     for (uint32_t i = 0; i < SL_MIN(program.kernel_count, MOST_KERNELS); i++) {
         sl_request request = choose_request(&program, &program.kernels[i], choice);
         if (sl_check_sub_group_size(request.kernel, request.target) == SL_OK)

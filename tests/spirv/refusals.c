@@ -108,7 +108,7 @@ static const struct {
      "OpFunctionParameter *: a kernel cannot take a boolean*"},
     {{"OpEntryPoint Kernel %f \"f\"", KERNEL_TAKING("%private_int", "")}, "*a pointer to storage class Function*"},
     {{"OpEntryPoint Kernel %f \"f\"", KERNEL_TAKING("%array", LARGE_ARRAY("1009"))},
-     "OpFunction *: the kernel's arguments take 4036 bytes, and the limit is 3944"},
+     "OpFunction *: the kernel's arguments take 4036 bytes, and the limit is 3928"},
 };
 
 void refuses_bad_instructions(void **state) {

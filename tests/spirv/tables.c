@@ -22,10 +22,10 @@ void lays_out_arguments(void **state) {
         uint32_t size, offset;
         const char *name, *type;
     } expected[] = {
-        {SL_ARG_VALUE, 1, 152, "first", "char"}, {SL_ARG_VALUE, 32, 160, "", "long3"},
-        {SL_ARG_VALUE, 16, 192, "", "struct"},   {SL_ARG_VALUE, 2, 208, "", "short"},
-        {SL_ARG_LOCAL, 8, 216, "", "int*"},      {SL_ARG_CONSTANT, 8, 224, "", "float2*"},
-        {SL_ARG_GLOBAL, 8, 232, "", "int*"},     {SL_ARG_VALUE, 16, 240, "", "struct"},
+        {SL_ARG_VALUE, 1, 168, "first", "char"}, {SL_ARG_VALUE, 32, 192, "", "long3"},
+        {SL_ARG_VALUE, 16, 224, "", "struct"},   {SL_ARG_VALUE, 2, 240, "", "short"},
+        {SL_ARG_LOCAL, 8, 248, "", "int*"},      {SL_ARG_CONSTANT, 8, 256, "", "float2*"},
+        {SL_ARG_GLOBAL, 8, 264, "", "int*"},     {SL_ARG_VALUE, 16, 272, "", "struct"},
     };
     sl_program program = read_program(*state, assemble(*state, text));
     const sl_kernel_info *kernel = &program.kernels[1];
@@ -37,7 +37,7 @@ void lays_out_arguments(void **state) {
         assert_string_equal(kernel->args[i].name, expected[i].name);
         assert_string_equal(kernel->args[i].type, expected[i].type);
     }
-    assert_int_equal(kernel->launch_bytes, 256);
+    assert_int_equal(kernel->launch_bytes, 288);
     assert_memory_equal(kernel->required_group_size, ((uint32_t[]){8, 4, 2}), sizeof kernel->required_group_size);
     assert_memory_equal(kernel->hinted_group_size, ((uint32_t[]){4, 1, 1}), sizeof kernel->hinted_group_size);
     assert_int_equal(program.kernels[0].required_group_size[0], 0);

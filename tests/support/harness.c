@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct sl_test_object {
     struct sl_test_object *older;
@@ -16,7 +17,15 @@ typedef struct sl_test_object {
 static ze_driver_handle_t driver;
 static ze_device_handle_t device;
 
+static pid_t starter;
+
+/* A child has the memory of its parent's other threads, and nothing that points to it. */
+SL_EXPORT int __lsan_is_turned_off(void) { // NOLINT(misc-use-internal-linkage)
+    return starter && getpid() != starter;
+}
+
 bool sl_test_start(void) {
+    starter = getpid();
     if (getenv("SL_TEST_FILTER"))
         cmocka_set_test_filter(getenv("SL_TEST_FILTER"));
     if (!getenv("SL_TEST_CACHE"))
