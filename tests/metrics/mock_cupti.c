@@ -12,7 +12,7 @@ mock_cupti cupti_machine;
 static const char *const known[] = {"sm__cycles_active.sum",   "sm__inst_executed_realtime.sum",
                                     "dram__bytes_op_read.sum", "dram__bytes_op_write.sum",
                                     "pcie__read_bytes.sum",    "pcie__write_bytes.sum"};
-static size_t metric_count, image_samples;
+static size_t passes, image_samples;
 static bool started;
 
 typedef struct {
@@ -34,15 +34,16 @@ static size_t place_of(const char *name) {
 
 MOCK(cuptiProfilerInitialize, true)
 MOCK(cuptiDeviceGetChipName, p->chip = "GB202")
-MOCK(cuptiProfilerHostInitialize, metric_count = 0, p->host = (void *)known, ++cupti_machine.hosts && p->availability)
+MOCK(cuptiProfilerHostInitialize, passes = 0, p->host = (void *)known, ++cupti_machine.hosts && p->availability)
 MOCK(cuptiProfilerHostDeinitialize, cupti_machine.hosts--)
-MOCK(cuptiProfilerHostConfigAddMetrics, p->count == 1 && place_of(*p->names) && ++metric_count)
+MOCK(cuptiProfilerHostGetMetricProperties, place_of(p->name))
+MOCK(cuptiProfilerHostConfigAddMetrics, passes += sl_div_up(p->count, cupti_machine.counters))
 MOCK(cuptiProfilerHostGetConfigImageSize, p->size = 1)
-MOCK(cuptiProfilerHostGetConfigImage, *p->config = (uint8_t)metric_count)
-MOCK(cuptiProfilerHostGetNumOfPasses, p->passes = sl_div_up(*p->config, cupti_machine.counters))
+MOCK(cuptiProfilerHostGetConfigImage, *p->config = (uint8_t)passes)
+MOCK(cuptiProfilerHostGetNumOfPasses, p->passes = *p->config)
 MOCK(cuptiPmSamplingEnable, p->sampler = (void *)known, !cupti_machine.samplers++)
 MOCK(cuptiPmSamplingDisable, !started && cupti_machine.samplers--)
-MOCK(cuptiPmSamplingSetConfig, *p->config == metric_count && p->interval && p->buffer_bytes)
+MOCK(cuptiPmSamplingSetConfig, *p->config == passes && p->interval && p->buffer_bytes)
 MOCK(cuptiPmSamplingStart, started = cupti_machine.samplers)
 MOCK(cuptiPmSamplingStop, started = false, true)
 MOCK(cuptiPmSamplingGetCounterDataSize, image_samples = p->samples, p->size = sizeof(mock_image))

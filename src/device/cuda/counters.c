@@ -119,12 +119,15 @@ static sl_status add_metric(sl_session *session, unsigned index) {
     sl_status status = SL_UNSUPPORTED;
     for (size_t i = 0; i < SL_COUNT(metrics->names) && metrics[index].names[i] && status != SL_OK; i++) {
         *name = metrics[index].names[i];
-        status = CALL(cuptiProfilerHostConfigAddMetrics, .host = session->host, .names = name, .count = 1);
+        status = CALL(cuptiProfilerHostGetMetricProperties, .host = session->host, .name = *name);
     }
     return status;
 }
 
 static sl_status configure(sl_session *session, size_t device) {
+    /* All in one call, since each call starts another pass. */
+    SL_TRY(CALL(cuptiProfilerHostConfigAddMetrics, .host = session->host, .names = session->names,
+                .count = session->count));
     cuptiProfilerHostGetConfigImageSize_args sized = ARGS(cuptiProfilerHostGetConfigImageSize, .host = session->host);
     SL_TRY(CALL_WITH(cuptiProfilerHostGetConfigImageSize, &sized));
     cuptiProfilerHostGetNumOfPasses_args plan = ARGS(cuptiProfilerHostGetNumOfPasses, .size = sized.size);

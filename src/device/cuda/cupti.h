@@ -16,6 +16,8 @@ enum { CUPTI_FOR_SAMPLING = 1, CUPTI_TRIGGER_BY_CLOCK = 0, CUPTI_STOPPED_AS_IMAG
     X(cuptiDeviceGetChipName, size_t device; const char *chip;)                                                        \
     X(cuptiProfilerHostInitialize, int purpose; const char *chip; const uint8_t *availability; cupti_host host;)       \
     X(cuptiProfilerHostDeinitialize, cupti_host host;)                                                                 \
+    X(cuptiProfilerHostGetMetricProperties, cupti_host host; const char *name; const char *description;                \
+      const char *part; const char *unit; int type;)                                                                   \
     X(cuptiProfilerHostConfigAddMetrics, cupti_host host; const char **names; size_t count;)                           \
     X(cuptiProfilerHostGetConfigImageSize, cupti_host host; size_t size;)                                              \
     X(cuptiProfilerHostGetConfigImage, cupti_host host; size_t size; uint8_t *config;)                                 \
