@@ -145,6 +145,16 @@ static void brief_launches_are_seldom_timed(void **state) {
     for (int i = 0; i < 3000; i++)
         launch_and_wait(list, kernel);
     assert_in_range(mock->timings, 2, 4);
+
+    /* A hiccup that makes the kernel look hot does not change that. */
+    mock->milliseconds = 100;
+    for (int before = mock->timings; mock->timings < before + 2;)
+        launch_and_wait(list, kernel);
+    mock->milliseconds = 0.005F;
+    mock->timings = 0;
+    for (int i = 0; i < 3000; i++)
+        launch_and_wait(list, kernel);
+    assert_in_range(mock->timings, 2, 50);
 }
 
 static void tuned_code_is_loaded_while_the_card_is_idle_and_reaches_graphs(void **state) {
@@ -221,9 +231,9 @@ int main(void) {
         TEST(copies_of_plain_memory_arrive_whole),
         TEST(work_ends_that_nobody_waits_for),
         TEST(a_timed_launch_lasts_as_long_as_the_card_says),
-        TEST(brief_launches_are_seldom_timed),
         TEST(tuned_code_is_loaded_while_the_card_is_idle_and_reaches_graphs),
         TEST(one_card_waits_for_another_without_the_host),
+        TEST(brief_launches_are_seldom_timed),
         TEST(a_fault_is_named_to_all_whom_it_stops),
     };
     mock = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");

@@ -2,10 +2,12 @@
 #include "device/cpu/work.h"
 #include "device/cuda/stream.h"
 
+enum { SMALL_UPLOAD_BYTES = 64 << 10 };
+
 /* The driver takes a copy of so few bytes and returns. They may be read early: no kernel writes pageable memory, and a
  * command that does has ended by the time that it has been issued. */
 static bool is_small_upload(const sl_copy *copy) {
-    return copy->to.kind == SL_MEMORY_DEVICE && copy->size[0] <= SL_SMALL_COPY_BYTES && copy->size[1] == 1 &&
+    return copy->to.kind == SL_MEMORY_DEVICE && copy->size[0] <= SMALL_UPLOAD_BYTES && copy->size[1] == 1 &&
            copy->size[2] == 1;
 }
 

@@ -40,13 +40,13 @@ void sl_stopwatch_stop(sl_gpu_stream *stream) {
     stream->stopped += sl_cuda.cuEventRecord(watch->events[1], stream->handle) == CU_SUCCESS;
 }
 
-/* A contest that has begun is seen through, even if a rival makes the launch brief. */
+/* Only the plain code can show that a launch is brief. One that a rival makes so has its contest seen through. */
 static void learn(const sl_stopwatch *watch, uint64_t ns) {
     sl_gpu_code *code = watch->launch->binary->loaded;
     uint64_t groups = groups_of(watch->launch), brief = code->brief_groups;
     if (ns >= BRIEF_NS)
         code->brief_groups = SL_MIN(brief, groups - 1);
-    else if (!watch->turn.contest)
+    else if (watch->turn.binary == watch->launch->binary)
         code->brief_groups = SL_MAX(brief, groups);
     sl_tuner_report(watch->launch, watch->turn, ns);
 }

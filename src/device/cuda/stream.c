@@ -5,8 +5,10 @@
 
 #define APPEND(first, last, item) ((item)->next = NULL, *((first) ? &(last)->next : &(first)) = (item), (last) = (item))
 
-/* A caller that adds so many batches during one doze will soon come to poll. */
-enum { BUSY_BATCHES = 8 };
+enum {
+    BUSY_BATCHES = 8,           /* A caller that adds so many during one doze will soon come to poll. */
+    SHORT_COPY_BYTES = 1 << 20, /* Waking a thread would add noticeably to a copy up to this size. */
+};
 
 static bool is_wait(const sl_batch *batch) {
     return batch->marker && batch->number == 0;
@@ -85,7 +87,7 @@ static bool can_be_left(const sl_gpu_stream *stream, const sl_batch *batch) {
         return !is_wait(batch);
     const uint64_t *size = only->copy.size;
     return !stream->backlog.first && !only->next && only->kind == SL_COMMAND_COPY &&
-           size[0] * size[1] * size[2] <= SL_SMALL_COPY_BYTES;
+           size[0] * size[1] * size[2] <= SHORT_COPY_BYTES;
 }
 
 /* Takes over the batch's marker, and a wait itself. A lost device is left for the next report to tell. */

@@ -21,10 +21,7 @@ typedef struct {
     sl_turn turn;
 } sl_stopwatch;
 
-enum {
-    SL_STOPWATCHES = 64,
-    SL_SMALL_COPY_BYTES = 64 << 10, /* Such a copy takes less time than waking a thread for it. */
-};
+enum { SL_STOPWATCHES = 64 };
 
 typedef struct sl_gpu_stream {
     sl_stream base;
