@@ -23,6 +23,10 @@ sl_device_run(metrics-groups.dlsym metrics-groups ARGS dlsym ENV SEALEVEL_DEVICE
 foreach(bits standard intel)
   sl_device_run(metrics-groups.${bits} metrics-groups ENV SEALEVEL_DEVICES=cpu SEALEVEL_METRIC_TYPES=${bits})
 endforeach()
+# Only one process can hold a card's hardware counters, and listing the groups tries them.
+foreach(subject counts groups sampling export hardware)
+  set_tests_properties(metrics-${subject}.cuda PROPERTIES RESOURCE_LOCK gpu-counters)
+endforeach()
 
 # These stand in for what few test machines have: hardware counters, CUPTI and /dev/udmabuf.
 add_library(metrics_mock_cupti SHARED mock_cupti.c)
