@@ -20,6 +20,7 @@ typedef struct {
     sl_graph *graph;
     const sl_variant *variant;
     sl_layout best;
+    unsigned best_registers;
     double best_cycles;
     SL_LIST(sl_candidate) candidates;
     const char *report;
@@ -160,6 +161,7 @@ static bool consider(sl_planner *p, sl_layout layout, bool is_smallest) {
     if (fits && cost.cycles < margin_for(p, layout) * p->best_cycles) {
         p->best = layout;
         p->best_cycles = cost.cycles;
+        p->best_registers = cost.registers;
     }
     return fits;
 }
@@ -189,6 +191,16 @@ static void try_dimension(sl_planner *p, unsigned dimension) {
             if (!consider(p, layout, lanes == narrowest && rows == 1))
                 break;
         }
+}
+
+/* Values of 64 bits take two registers each. If that spills most of them, half the lanes still fill a register. */
+static void try_narrower(sl_planner *p) {
+    sl_layout best = p->best;
+    unsigned registers = p->graph->job->request->target.isa == SL_ISA_AVX512 ? 32 : 16;
+    if (best.rows > 1 || best.lanes != register_lanes(p->graph->job) || best.lanes / 2 < p->graph->sub_group ||
+        p->best_registers < 2 * registers)
+        return;
+    consider(p, make_layout(p, best.lanes / 2, best.lane_dimension, 1, best.row_dimension), false);
 }
 
 static unsigned roomy_dimension(const sl_planner *p, unsigned first) {
@@ -223,6 +235,7 @@ static const char *choose(sl_planner *p) {
     for (unsigned dimension = 1; dimension < 3; dimension++)
         if (is_used(p, dimension) && p->graph->sub_group == 1)
             try_dimension(p, dimension);
+    try_narrower(p);
     sl_layout widest = p->best;
     if (widest.lanes > 1 && p->graph->sub_group == 1) /* Gathers can cost more than lanes gain. */
         consider(p, smallest_layout(p), true);
