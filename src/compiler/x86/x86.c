@@ -27,7 +27,9 @@ static const char after_widening[] =
     "function(mem2reg),always-inline,globaldce,function(mem2reg,instsimplify,simplifycfg,"
     "early-cse<memssa>,loop-mssa(licm),early-cse,adce,simplifycfg)";
 
-static const char after_widening_many_loops[] = "always-inline,globaldce,function(instsimplify,early-cse,adce)";
+/* To turn the slot of one mask into values, LLVM walks all the blocks that follow it. */
+enum { MOST_BLOCKS = 3000 };
+static const char after_widening_sprawl[] = "always-inline,globaldce,function(instsimplify,early-cse,adce)";
 
 static sl_status choose_target(sl_job *job, LLVMCodeGenOptLevel level) {
     sl_isa isa = job->request->target.isa;
@@ -80,12 +82,13 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
         SL_TRY(sl_job_passes(job, after_flattening));
         SL_TRY(make_flat(job));
     }
+    bool is_sprawling = many_loops || (!job->request->facts && LLVMCountBasicBlocks(job->kernel) > MOST_BLOCKS);
     sl_expand_for_lanes(job);
     uint64_t local_bytes = sl_lower_for_cpu(job);
     SL_TRY(make_entry(job, local_bytes, out));
     out->flush_denormals = job->request->options.flush_denormals;
     SL_TRY(sl_job_verify(job));
-    SL_TRY(sl_job_passes(job, many_loops ? after_widening_many_loops : after_widening));
+    SL_TRY(sl_job_passes(job, is_sprawling ? after_widening_sprawl : after_widening));
     if (job->request->variant.counts) {
         sl_total_tallies(job, sl_add_atomically);
         SL_TRY(sl_job_passes(job, "function(mem2reg,early-cse,adce)"));
