@@ -60,7 +60,7 @@ typedef enum {
 enum {
     SL_SITE_PADDED = 1, /* It may well read bytes that it has no use for, so only one of them needs a value. */
     SL_SITE_COPIER = 2, /* It is part of an asynchronous copy, which no work-item can count as its own doing. */
-    SL_SITE_BLIND = 4,  /* It passes a variable on whether that has a value or not. */
+    SL_SITE_BLIND = 4,  /* It passes bytes on whether they have a value or not. */
 };
 
 /* An instruction that is checked. */

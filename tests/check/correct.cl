@@ -85,6 +85,31 @@ KERNEL(histogram) {
     BARRIER;
     out[ID] = scratch[LID] + spare[LID];
 }
+KERNEL(adds_floats) {
+    volatile local float *sum = (local float *)scratch;
+    scratch[LID] = 0;
+    BARRIER;
+    union {
+        int bits;
+        float value;
+    } old, next;
+    do {
+        old.value = *sum;
+        next.value = old.value + ID;
+    } while (atomic_cmpxchg(scratch, old.bits, next.bits) != old.bits);
+    BARRIER;
+    out[ID] = *sum;
+}
+KERNEL(padding_in_pieces) {
+    local struct {
+        long index;
+        int value;
+    } all[64];
+    all[LID].index = all[LID].value = ID;
+    BARRIER;
+    held.data[ID] = ((local int *)&all[63 - LID])[3]; /* As an optimiser copies it. */
+    out[ID] = all[63 - LID].value;
+}
 KERNEL(within_sub_group) {
     scratch[LID] = ID;
     for (int step = get_max_sub_group_size() / 2; step; step /= 2) {
@@ -103,7 +128,7 @@ KERNEL(last_one_sums) {
     out[ID] = scratch[LID] = ID;
     if (atomic_fetch_add_explicit(&done, 1, memory_order_acq_rel, memory_scope_work_group) == 63)
         for (int i = 0; i < 64; i++)
-            held.data[ID] += scratch[i];
+            held.system[ID] += scratch[i];
 }
 KERNEL(asynchronous_copies) {
     event_t done = async_work_group_strided_copy(scratch, in, 64, 2, 0);

@@ -47,6 +47,7 @@ typedef struct {
     LLVMValueRef arrivals; /* Null if the kernel has no barrier. */
     LLVMValueRef turn;     /* A slot, with the barriers so far modulo 2. */
     sl_values local_sites;
+    bool has_padded_locals;
 } sl_checker;
 
 #define SL_BUILD(c, operation, ...) LLVMBuild##operation((c)->builder, __VA_ARGS__, "")
@@ -90,9 +91,11 @@ bool sl_constant_offset(sl_checker *c, LLVMValueRef pointer, uint64_t *offset);
 const sl_origin *sl_origin_of(sl_checker *c, LLVMValueRef pointer);
 const sl_origin *sl_keep_origin(sl_checker *c, LLVMValueRef pointer, sl_origin origin);
 
-/* accesses.c */
+/* reaches.c */
 typedef SL_LIST(sl_reach) sl_reaches;
 sl_reaches sl_find_reaches(sl_checker *c, sl_values insts);
+
+/* accesses.c */
 LLVMValueRef sl_reach_bytes(sl_checker *c, const sl_reach *reach); /* As an i64. */
 void sl_guard_accesses(sl_checker *c, sl_reaches reaches);
 

@@ -37,6 +37,7 @@ void sl_report_argument(sl_finding_kind kind, const sl_kernel_info *kernel, uint
 
 /* objects.c: what the application must give back. */
 
+bool sl_is_sycl_program(void);
 /* `type` is a constant such as "OpenCL buffer". */
 void sl_check_made(const void *handle, const char *type);
 /* The handle need not be known. */

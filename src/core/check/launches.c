@@ -130,6 +130,8 @@ void sl_check_waited(void) {
 }
 
 static void check_last_use(const sl_allocation *allocation) {
+    if (allocation->memory.kind == SL_MEMORY_HOST && sl_is_sycl_program())
+        return; /* DPC++ itself frees the specialization constants of a launch without waiting for it. */
     for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
         if (queue->fork_depth == sl_fork_depth() && report_use_in(queue, allocation->bounds))
             return;

@@ -26,7 +26,6 @@ static void forget_parent(void) {
     objects = (typeof(objects)){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-/* The handles in a SYCL program are its runtime's, which keeps a few for good. Only allocations are the program's. */
 static bool has_sycl;
 
 static int is_sycl(struct dl_phdr_info *library, [[maybe_unused]] size_t size, [[maybe_unused]] void *data) {
@@ -38,8 +37,14 @@ static void start(void) {
     pthread_atfork(NULL, NULL, forget_parent);
 }
 
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+bool sl_is_sycl_program(void) {
+    pthread_once(&once, start);
+    return has_sycl;
+}
+
 static void lock_objects(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
     pthread_mutex_lock(&objects.lock);
 }
@@ -54,13 +59,13 @@ static void count(sl_finding_kind kind, const char *type, int change) {
 }
 
 void sl_check_made(const void *handle, const char *type) {
-    bool is_memory = sl_find_bounds(handle);
-    sl_held *held = sl_calloc(1, sizeof *held);
+    /* The handles in a SYCL program are its runtime's, which keeps a few for good. */
+    sl_held *held = !sl_is_sycl_program() || sl_find_bounds(handle) ? sl_calloc(1, sizeof *held) : NULL;
     if (!held)
         return;
     *held = (sl_held){handle, type};
     lock_objects();
-    sl_held **node = is_memory || !has_sycl ? (sl_held **)tsearch(held, &objects.tree, by_handle) : NULL;
+    sl_held **node = (sl_held **)tsearch(held, &objects.tree, by_handle);
     if (node)
         count(SL_FOUND_LEAK, type, 1);
     if (node && *node != held) /* An allocation that went with its context stays counted. */
