@@ -77,8 +77,9 @@ typedef struct {
     sl_span backing; /* For its own use. */
     /* For host memory that other processes may come to share: no other data may lie in its pages. */
     bool own_pages;
-    bool roomy;    /* Asks for spare bytes behind it, as large pages would give. `alloc` may clear this. */
-    bool remapped; /* The core has put a file's pages in their place. */
+    bool roomy;     /* Asks for spare bytes behind it, as large pages would give. `alloc` may clear this. */
+    bool remapped;  /* The core has put a file's pages in their place. */
+    bool untouched; /* `alloc` may set this for pages of zeros that take no memory until they are written. */
 } sl_memory;
 
 /* What another process needs to open a device's memory. */

@@ -36,7 +36,8 @@ static sl_status upload(sl_list *list, const sl_variables *variables, const sl_m
     SL_TRY(relocate(list, variables, block->address, &initial));
     sl_fill zeros = {block->address, block->size, block->kind, "", 1};
     sl_action action = {0};
-    SL_TRY(sl_list_command(list, &(sl_command){.kind = SL_COMMAND_FILL, .fill = zeros}, &action));
+    if (!block->untouched) /* A module of a few words may ask for all of the machine's memory. */
+        SL_TRY(sl_list_command(list, &(sl_command){.kind = SL_COMMAND_FILL, .fill = zeros}, &action));
     if (initial.size)
         SL_TRY(add_write(list, block, 0, initial, &action));
     SL_TRY(sl_list_add(list, &action, NULL));

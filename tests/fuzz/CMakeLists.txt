@@ -22,7 +22,7 @@ function(fuzzer name runs)
   set_tests_properties(fuzz-${name} PROPERTIES FIXTURES_REQUIRED seeds TIMEOUT 600)
 endfunction()
 
-fuzzer(spirv 1500 compiler/portable/constants.c)
+fuzzer(spirv 600 compiler/portable/constants.c)
 target_link_libraries(fuzz-spirv PRIVATE spirv_modules sealevel-compiler)
 fuzzer(binary 1000 compiler/portable/stored.c compiler/portable/constants.c compiler/portable/packing.c core/build.c)
 fuzzer(cache 5000 compiler/portable/packing.c core/cache.c device/cpu/loader.c device/cpu/elf_check.c

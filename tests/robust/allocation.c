@@ -81,7 +81,7 @@ static int find_driver(struct dl_phdr_info *library, size_t size, void *data) {
     return 0;
 }
 
-static const char source[] = CL(global int amount = 1; kernel void k(global int *p) {
+static const char source[] = CL(constant int amount = 1; kernel void k(global int *p) {
     local int shared[64];
     shared[get_local_id(0)] = amount;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -197,7 +197,7 @@ static void sweep_each_door(void (*sweep)(void)) {
         api = i ? &opencl : &level_zero;
         pid_t child = start_child();
         if (child == 0) {
-            input = sl_produce_spirv(source, &(sl_producer_options){SL_LLVM_SPIRV_15, "-cl-std=CL2.0"});
+            input = input_for(source);
             sweep();
             fflush(NULL);
             _exit(EXIT_SUCCESS);

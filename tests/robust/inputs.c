@@ -78,7 +78,8 @@ static sl_span fixture(const char *name) {
 
 /* These files must open for ever, so never make them again. release-0.1/README.md says what they hold. */
 static void executables_of_release_0_1_run(void **state) {
-    static const char *const names[] = {"executable-opencl-c", "executable-spirv", "executable-mixed", "executable-steppable"};
+    static const char *const names[] = {"executable-opencl-c", "executable-spirv", "executable-mixed",
+                                        "executable-steppable"};
     for (size_t i = 0; i < SL_COUNT(names); i++) {
         sl_span binary = fixture(names[i]);
         assert_int_equal(result_of(*state, binary), 1234);

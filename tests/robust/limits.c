@@ -52,6 +52,22 @@ static void modules_past_a_limit_are_refused(void **state) {
     in_child(pass_the_limits_on_modules);
 }
 
+static void load_large_variables(void *session) {
+    const char *source = "global int large[1 << 28]; kernel void k(global int *p) { *p += large[*p]++ + 1; }";
+    int data[] = {1 << 27};
+    struct rusage before, after;
+    getrusage(RUSAGE_SELF, &before);
+    build_and_run(session, sl_produce_spirv(source, &(sl_producer_options){SL_LLVM_SPIRV_15, "-cl-std=CL2.0"}),
+                  (door_job){data, .count = 1});
+    getrusage(RUSAGE_SELF, &after);
+    assert_true(data[0] == (1 << 27) + 1 && after.ru_maxrss < before.ru_maxrss + (256 << 10));
+}
+
+static void variables_take_memory_only_when_they_are_written(void **state) {
+    (void)state;
+    in_child(load_large_variables);
+}
+
 /* A kernel within every limit on size, which takes minutes and gigabytes to compile. */
 static void expect_no_launch(void *session) {
     void *program = must_build(session, call_chain(&arena, 17, 2,
@@ -131,6 +147,7 @@ static void forged_bitcode_ends_no_process(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         DOOR_TEST(modules_past_a_limit_are_refused),
+        DOOR_TEST(variables_take_memory_only_when_they_are_written),
         DOOR_TEST(a_compilation_past_its_budget_fails_the_launch),
         DOOR_TEST(text_that_keeps_clang_busy_is_refused),
         DOOR_TEST(forged_bitcode_ends_no_process),

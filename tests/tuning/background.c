@@ -142,6 +142,21 @@ static void fork_and_exit_meanwhile(void **state) {
         assert_int_equal(status_of_child(start_compiling), 3);
 }
 
+static void leave(void) {
+    _exit(3);
+}
+
+static void fork_does_not_wait_for_the_compiler(void **state) {
+    int errors = capture_log(), tries = 0;
+    for (bool overtook = false; !overtook && tries < 20; tries++) {
+        launch_until(*state, is_compiling);
+        int compiled = log_lines("compiled k");
+        overtook = status_of_child(leave) == 3 && is_compiling() && log_lines("compiled k") == compiled;
+    }
+    dup2(errors, STDERR_FILENO);
+    assert_true(tries < 20);
+}
+
 /* The compiling thread is the last to hold the module, and so frees its large variable while fork waits for it. */
 static void fork_while_the_module_goes(void **state) {
     skip_on_gpu(*state);
@@ -159,7 +174,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(rivals_give_the_same_results), SL_TEST(groups_that_cannot_merge_are_compiled_once),
         SL_TEST(the_module_may_go_meanwhile),  SL_TEST(fork_and_exit_meanwhile),
-        SL_TEST(fork_while_the_module_goes),
+        SL_TEST(fork_while_the_module_goes),   SL_TEST(fork_does_not_wait_for_the_compiler),
     };
     return SL_TEST_MAIN(tests);
 }

@@ -96,8 +96,9 @@ static sl_span map_on_huge_pages(uint64_t size) {
     return (sl_span){start, size};
 }
 
-static sl_span get_mapping(uint64_t size) {
+static sl_span get_mapping(uint64_t size, bool *untouched) {
     sl_span mapping = take_spare(size);
+    *untouched = !mapping.data;
     if (mapping.data)
         return mapping;
     /* Spares must not stand between a program and its memory limit, so new memory displaces as much of them. */
@@ -192,7 +193,8 @@ sl_status sl_cpu_alloc(sl_memory *memory) {
         memory->backing = (sl_span){sl_calloc(1, size), size};
     } else {
         stagger = turn++ % STAGGER_STEPS * STAGGER_STEP;
-        memory->backing = get_mapping(sl_round_up(size + STAGGER_STEPS * STAGGER_STEP, SL_PAGE_BYTES));
+        memory->backing =
+            get_mapping(sl_round_up(size + STAGGER_STEPS * STAGGER_STEP, SL_PAGE_BYTES), &memory->untouched);
     }
     if (!memory->backing.data)
         return sl_fail(memory->kind == SL_MEMORY_HOST ? SL_NO_HOST_MEMORY : SL_NO_DEVICE_MEMORY,
