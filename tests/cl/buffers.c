@@ -200,6 +200,22 @@ TEST(outlives_its_commands_and_sub_buffers) {
     await_count(&farewells, 3);
 }
 
+TEST(reaches_beyond_4_gib) {
+    const size_t far = (UINT64_C(4) << 30) + 64;
+    cl_ulong most = INFO(cl_ulong, clGetDeviceInfo, cl.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    if (most < 2 * far || cl.device_count > 1)
+        skip();
+    REFUSED(CL_INVALID_BUFFER_SIZE, clCreateBuffer(cl.context, 0, most + 1, NULL, &cl.error));
+    cl_mem buffer = make_buffer(far + sizeof(int), NULL);
+    OK(clEnqueueWriteBuffer(cl.queue, buffer, CL_TRUE, 64, sizeof(int), &(int){1}, NO_EVENTS));
+    OK(clEnqueueWriteBuffer(cl.queue, buffer, CL_TRUE, far, sizeof(int), &(int){20}, NO_EVENTS));
+    cl_kernel kernel =
+        build_kernel(make_program("kernel void k(global int *p) { *p = p[16] + p[(1 << 30) + 16]; }"), "");
+    set_buffer(kernel, 0, buffer);
+    launch(cl.queue, kernel, 1);
+    assert_int_equal(first_int(buffer), 21);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         CL_TEST(refuses_bad_buffers),
@@ -208,6 +224,7 @@ int main(void) {
         CL_TEST(host_pointers_work_at_any_alignment),
         CL_TEST(a_small_overrun_harms_no_other_memory),
         CL_TEST(counts_maps),
+        CL_TEST(reaches_beyond_4_gib),
         CL_TEST(moves_rectangles),
         CL_TEST(follows_its_users_from_device_to_device),
         CL_TEST(outlives_its_commands_and_sub_buffers),

@@ -72,6 +72,7 @@ cu_result cuModuleUnload(cu_module module) {
     cu_function function = (cu_function)module;
     REQUIRE(function->card == mock_card() && (!function->nodes || machine.faulted[function->card]));
     free(function);
+    machine.unloads++;
     return CU_SUCCESS;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     _Atomic bool faulted[2];
     bool refuses_graphs;
     _Atomic uint64_t trace; /* A hash of the kernels that have run, in order, with their sizes and parameters. */
-    _Atomic int launches, graph_launches, copies, timings, waits, frees, loads; /* Calls so far. */
+    _Atomic int launches, graph_launches, copies, timings, waits, frees, loads, unloads; /* Calls so far. */
     _Atomic int blocked_loads; /* For which the real driver would have waited, and held up all other calls. */
     _Atomic int graphs;        /* That exist. */
     float milliseconds;        /* Between any two events. */

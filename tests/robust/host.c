@@ -10,12 +10,22 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <locale.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
+
+/* This one runs first, when both loaders have found the device. */
+static void loading_starts_no_thread(void **state) {
+    (void)state;
+    if (api == &opencl)
+        skip();
+    assert_int_equal(count_paths("/proc/self/task/*"), 1);
+}
 
 static void on_signal(int number) {
     _exit(number);
@@ -163,6 +173,28 @@ static void an_exit_handler_may_build_launch_and_release(void **state) {
     assert_int_equal(status_of_child(child), 42);
 }
 
+static void *run_for_ever(void *flag) {
+    void *session;
+    assert_int_equal(api->open(&session), 0);
+    build_and_run(session, input_for("kernel void k(volatile global int *p) { for (;;) *p = 1; }"),
+                  (door_job){flag, 1, .in_place = true});
+    return NULL;
+}
+
+static void a_process_ends_with_work_in_flight(void **state) {
+    (void)state;
+    pid_t child = start_child();
+    if (child == 0) {
+        static atomic_int running;
+        pthread_t thread;
+        assert_true(pthread_create(&thread, NULL, run_for_ever, (void *)&running) == 0 && pthread_detach(thread) == 0);
+        while (!running)
+            usleep(1000);
+        exit(43);
+    }
+    assert_int_equal(status_of_child(child), 43);
+}
+
 static void an_idle_driver_uses_no_processor(void **state) {
     expect_to_work(*state);
     clock_t start = clock();
@@ -172,6 +204,7 @@ static void an_idle_driver_uses_no_processor(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        DOOR_TEST(loading_starts_no_thread),
         DOOR_TEST(handlers_stay_as_they_were),
         DOOR_TEST(a_build_and_a_launch_ignore_and_keep_the_float_mode),
         DOOR_TEST(a_decimal_comma_changes_no_literal),
@@ -180,6 +213,7 @@ int main(void) {
         DOOR_TEST(a_daemon_may_take_over_every_descriptor),
         DOOR_TEST(a_sandbox_that_forbids_new_programs_still_builds_spirv),
         DOOR_TEST(an_exit_handler_may_build_launch_and_release),
+        DOOR_TEST(a_process_ends_with_work_in_flight),
         DOOR_TEST(an_idle_driver_uses_no_processor),
     };
     return DOOR_TESTS_MAIN(tests);

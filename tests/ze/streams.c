@@ -223,6 +223,17 @@ static void a_fault_is_named_to_all_whom_it_stops(void **state) {
     expect_loss(test, zeEventHostSynchronize(done, FOREVER));
 }
 
+static void modules_leave_the_card_when_they_are_released(void **state) {
+    enum { ROUNDS = 10 };
+    for (int round = 0; round < ROUNDS; round++) {
+        run_list(*state, record_rows(*state));
+        sl_test_clear(*state);
+    }
+    for (int waited = 0; mock->unloads < ROUNDS && waited < 60000; waited++)
+        usleep(1000);
+    assert_true(mock->unloads >= ROUNDS && mock->loads <= ROUNDS + 1);
+}
+
 int main(void) {
 #define TEST(function) cmocka_unit_test_setup_teardown(function, plug_in, sl_test_teardown)
     const struct CMUnitTest tests[] = {
@@ -234,6 +245,7 @@ int main(void) {
         TEST(tuned_code_is_loaded_while_the_card_is_idle_and_reaches_graphs),
         TEST(one_card_waits_for_another_without_the_host),
         TEST(brief_launches_are_seldom_timed),
+        TEST(modules_leave_the_card_when_they_are_released),
         TEST(a_fault_is_named_to_all_whom_it_stops),
     };
     mock = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");
