@@ -124,6 +124,8 @@ static void reuse_descriptors(void *session) {
     enum { LAST = 40 };
     expect_to_work(session);
     int file = open("/tmp", O_TMPFILE | O_RDWR, S_IRUSR);
+    if (file < 0)
+        abort();
     for (int number = STDERR_FILENO + 1; number <= LAST; number++)
         dup2(file, number);
     expect_to_work(session);

@@ -42,7 +42,10 @@ static void headers_may_lie_in_folders_with_spaces_and_accents(void **state) {
         mkdir(folder, 0777);
         (void)snprintf(text, sizeof text, "%s/d\xc3\xa9j\xc3\xa0 vu.h", folder);
         FILE *header = fopen(text, "we");
-        assert_true(header && fprintf(header, BOM "// \xe9\r\n#define VALUE %d", i) > 0 && fclose(header) == 0);
+        if (!header)
+            abort();
+        fprintf(header, BOM "// \xe9\r\n#define VALUE %d", i);
+        assert_int_equal(fclose(header), 0);
         char options[2 * PATH_MAX];
         (void)snprintf(options, sizeof options, "-Werror -I \"%s\"", folder);
         cl_kernel kernel = build_kernel(

@@ -135,6 +135,8 @@ static void a_struct_arrives_whole(void **state) {
 static void each_printf_is_whole_and_out_by_the_end(void **state) {
     fflush(stdout);
     int usual = dup(STDOUT_FILENO), file = memfd_create("output", 0);
+    if (usual < 0 || file < 0)
+        abort();
     dup2(file, STDOUT_FILENO);
     run_on_zeros(state, CL(kernel void k(global int *p) { printf("%v2hhd %v16hld\n", (char2)(1, 2), (int16)7); }),
                  (door_job){0});

@@ -38,7 +38,8 @@ class MachineTest(unittest.TestCase):
         self.assertNotIn("in this process", done.stderr)
 
     def test_a_home_without_the_right_to_execute(self) -> None:
-        mount = ["/usr/bin/unshare", "--mount", "/bin/sh", "-ec", '/bin/mount -t tmpfs -o noexec none ~; "$@"; "$@"', ""]
+        script = '/bin/mount -t tmpfs -o noexec none ~; "$@"; "$@"'
+        mount = ["/usr/bin/unshare", "--mount", "/bin/sh", "-ec", script, ""]
         if subprocess.run([*mount, "/bin/true"], env=self.env, capture_output=True).returncode:
             self.skipTest("this user cannot mount")
         self.assertEqual(self.output(*mount, *PROBE), "5 cold 5 warm")

@@ -45,7 +45,11 @@ typedef struct {
     const void *value;
 } sl_test_arg;
 
-enum { SANITIZED = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer) };
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+enum { SANITIZED = true };
+#else
+enum { SANITIZED = false };
+#endif
 enum { SL_TEST_SKIPPED = 77 }; /* The exit status when the machine lacks the device. */
 
 /* Loads the driver, with its cache off unless SL_TEST_CACHE is set. Gives false if there is no device. Needed only by
