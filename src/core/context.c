@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "core/check/check.h"
+#include "core/keyed.h"
 
 #include <search.h>
-#include <unistd.h>
 
 struct sl_context {
     sl_device *host_device;
@@ -92,13 +92,13 @@ bool sl_allocation_begin_use(sl_allocation *allocation) {
 }
 
 static void free_memory(sl_allocation *allocation) {
+    if (allocation->key_file)
+        sl_withdraw_key(allocation);
     if (allocation->bounds)
         sl_check_free(allocation);
     else
         allocation->free(&allocation->memory);
     sl_physical_release(allocation->physical);
-    if (allocation->key_file)
-        close(allocation->key_file - 1);
     for (uint32_t i = 0; i < allocation->guest_count; i++)
         allocation->guests[i]->ops->unreserve(allocation->guests[i], &allocation->memory);
     sl_free((void *)allocation->guests);
@@ -158,10 +158,27 @@ sl_status sl_context_alloc(sl_context *context, sl_device *device, sl_memory_kin
     return sl_context_adopt(context, &plan, out);
 }
 
+bool sl_context_reopen(sl_context *context, const void *address) {
+    pthread_rwlock_wrlock(&context->lock);
+    sl_allocation *allocation = search(context, address);
+    bool found = allocation && allocation->memory.address == address;
+    if (found) {
+        allocation->reopenings++;
+        allocation->was_reopened = true;
+    }
+    pthread_rwlock_unlock(&context->lock);
+    return found;
+}
+
 sl_status sl_context_free(sl_context *context, void *address) {
     pthread_rwlock_wrlock(&context->lock);
     sl_allocation *allocation = search(context, address);
     bool found = allocation && allocation->memory.address == address;
+    if (found && allocation->reopenings) {
+        allocation->reopenings--;
+        pthread_rwlock_unlock(&context->lock);
+        return SL_OK;
+    }
     if (found) {
         tdelete(allocation, &context->tree, compare_memories);
         context->version = sl_fresh_number();

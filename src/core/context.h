@@ -9,7 +9,7 @@ typedef enum {
     SL_ORIGIN_BORROWED, /* From the application. */
 } sl_origin;
 
-typedef struct {
+typedef struct sl_allocation {
     sl_memory memory;
     sl_device *home; /* The device that the caller named, or null. */
     uint64_t id;
@@ -23,8 +23,11 @@ typedef struct {
     sl_origin origin;
     void (*free)(const sl_memory *memory);
     sl_physical *_Atomic physical;
-    _Atomic int key_file; /* One more than a descriptor, or zero. */
-    struct sl_bounds *bounds;    /* Null unless it is checked. */
+    _Atomic int key_file;        /* One more than a descriptor, or zero. */
+    struct sl_allocation *owner; /* Of memory that was opened in the process that has it. */
+    uint32_t reopenings;         /* So many frees leave it in its context, where an IPC handle has given it again. */
+    _Atomic bool was_reopened;
+    struct sl_bounds *bounds;  /* Null unless it is checked. */
     _Atomic uint64_t last_use; /* For the checker: when it was last submitted, as a count of the host's waits. */
 } sl_allocation;
 
@@ -49,6 +52,9 @@ sl_status sl_context_free(sl_context *context, void *address);
 sl_allocation sl_context_plan(const sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
                               uint64_t alignment);
 sl_status sl_context_adopt(sl_context *context, sl_allocation *plan, void **out);
+
+/* Has an allocation that starts at the address take one more free. Gives false if there is none. */
+bool sl_context_reopen(sl_context *context, const void *address);
 
 /* The allocation that holds an address, or null. A repeated question takes no lock. */
 sl_allocation *sl_context_find(sl_context *context, const void *address);

@@ -75,7 +75,8 @@ typedef struct {
     /* The device's `alloc` sets these. */
     void *address;
     sl_span backing; /* For its own use. */
-    /* For host memory that other processes may come to share: no other data may lie in its pages. */
+    /* For host memory that other processes may come to share: no other data may lie in its pages. `alloc` may
+     * clear this. */
     bool own_pages;
     bool roomy;     /* Asks for spare bytes behind it, as large pages would give. `alloc` may clear this. */
     bool remapped;  /* The core has put a file's pages in their place. */

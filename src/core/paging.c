@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "core/context.h"
+#include "core/voucher.h"
 
 #include <inttypes.h>
 
@@ -35,6 +36,8 @@ sl_status sl_physical_create(sl_device *device, sl_memory_kind kind, uint64_t si
 void sl_physical_release(sl_physical *physical) {
     if (!physical || !sl_unref(&physical->refs))
         return;
+    if (physical->voucher)
+        sl_voucher_revoke(physical);
     physical->paging->destroy(physical);
     sl_free(physical);
 }

@@ -15,11 +15,12 @@ typedef struct sl_physical {
     sl_memory_kind kind;
     uint64_t size;
     /* The operations `create` and `import` set the rest. */
-    int file;         /* That holds the host's pages, or -1. */
-    uint64_t offset;  /* Of the first byte in that file. */
-    uint64_t handle;  /* For a device's own use. */
-    _Atomic int lent; /* The descriptor that the application was given for `file`, or -1. */
-    char *anchor;     /* A mapping that holds the host's pages in place of `file`, or null. */
+    int file;                           /* That holds the host's pages, or -1. */
+    uint64_t offset;                    /* Of the first byte in that file. */
+    uint64_t handle;                    /* For a device's own use. */
+    _Atomic int lent;                   /* The descriptor that the application was given for `file`, or -1. */
+    char *anchor;                       /* A mapping that holds the host's pages in place of `file`, or null. */
+    struct sl_voucher *_Atomic voucher; /* See core/voucher.h. */
 } sl_physical;
 
 typedef struct sl_paging_ops {

@@ -18,8 +18,12 @@ sl_status sl_fail_for_errno(const char *doing) {
     return sl_fail(exhausted ? SL_NO_HOST_MEMORY : SL_INVALID, "cannot %s: %s", doing, strerrordesc_np(errno));
 }
 
+static bool has_pages(const sl_file_label *label) {
+    return label->content != SL_FILE_DEVICE_KEY && label->content != SL_FILE_DEVICE_PAGES;
+}
+
 static bool write_label(int file, const sl_file_label *label) {
-    uint64_t end = label->content == SL_FILE_DEVICE_KEY ? 0 : sl_round_up(label->offset + label->size, getpagesize());
+    uint64_t end = has_pages(label) ? sl_round_up(label->offset + label->size, getpagesize()) : 0;
     if (!sl_may_write(end + sizeof *label)) {
         errno = EFBIG;
         return false;
@@ -47,7 +51,7 @@ bool sl_shared_file_label(int file, sl_file_label *out) {
     uint64_t end = info.st_size - sizeof *out;
     if (pread(file, out, sizeof *out, (off_t)end) != sizeof *out || out->magic != MAGIC || !out->size)
         return false;
-    return out->content == SL_FILE_DEVICE_KEY || (out->offset <= end && out->size <= end - out->offset);
+    return !has_pages(out) || (out->offset <= end && out->size <= end - out->offset);
 }
 
 sl_status sl_ticket_of(int file, sl_ticket *out) {

@@ -5,7 +5,13 @@
 #include "base/status.h"
 #include "core/device.h"
 
-typedef enum { SL_FILE_MEMORY = 1, SL_FILE_DEVICE_KEY, SL_FILE_EVENT_POOL, SL_FILE_COUNTERS } sl_file_content;
+typedef enum {
+    SL_FILE_MEMORY = 1,
+    SL_FILE_DEVICE_KEY,
+    SL_FILE_EVENT_POOL,
+    SL_FILE_COUNTERS,
+    SL_FILE_DEVICE_PAGES
+} sl_file_content;
 
 /* Follows a file's last page, so that a descriptor alone tells all about it. */
 typedef struct {

@@ -4,7 +4,9 @@
 
 #include "base/log.h"
 #include "core/freeze.h"
+#include "core/keyed.h"
 #include "core/live_counters.h"
+#include "core/voucher.h"
 #include "core/wait.h"
 
 #include <string.h>
@@ -136,6 +138,15 @@ static sl_status move_to_file(sl_context *context, sl_allocation *allocation, co
     return status;
 }
 
+/* A device has pinned the pages and not their address, and its writes cannot be held up. */
+static sl_status move_pinned_to_file(sl_context *context, sl_allocation *allocation, const sl_physical *physical) {
+    sl_queues_settle(context, allocation);
+    unpin(&allocation->memory);
+    sl_status status = replace_pages(&allocation->memory, physical);
+    SL_TRY(pin(&allocation->memory, false));
+    return status;
+}
+
 static sl_status share_host_pages(sl_context *context, sl_allocation *allocation) {
     const sl_memory *memory = &allocation->memory;
     int file;
@@ -146,26 +157,12 @@ static sl_status share_host_pages(sl_context *context, sl_allocation *allocation
     sl_status status = sl_physical_create(memory->device, SL_MEMORY_HOST, memory->size, file, &physical);
     close(file);
     if (status == SL_OK)
-        status = move_to_file(context, allocation, physical);
+        status = (needs_pinning(memory) ? move_pinned_to_file : move_to_file)(context, allocation, physical);
     if (status == SL_OK)
         allocation->physical = physical;
     else
         sl_physical_release(physical);
     return status;
-}
-
-/* A device's key fills a handle, so it travels in a file. */
-static sl_status share_by_key(sl_allocation *allocation) {
-    const sl_memory *memory = &allocation->memory;
-    sl_file_label label = {.content = SL_FILE_DEVICE_KEY,
-                           memory->kind,
-                           (uintptr_t)memory->address - (uintptr_t)memory->backing.data,
-                           memory->size};
-    SL_TRY(memory->device->ops->share(memory, &label.key));
-    int file;
-    SL_TRY(sl_shared_file_create(label, &file));
-    allocation->key_file = file + 1;
-    return SL_OK;
 }
 
 static sl_status share(sl_context *context, sl_allocation *allocation) {
@@ -176,13 +173,14 @@ static sl_status share(sl_context *context, sl_allocation *allocation) {
         return sl_fail(SL_INVALID, "only the owner of the memory at %p can share it", memory->address);
     if (memory->kind == SL_MEMORY_SHARED)
         return sl_fail(SL_INVALID, "%p is a shared allocation, which other processes cannot open", memory->address);
-    bool moves = memory->device->caps.host_memory;
-    if (!moves && memory->kind == SL_MEMORY_HOST)
-        return sl_fail(SL_UNSUPPORTED, "with a GPU, host memory can be shared only if it was allocated for export");
+    bool moves = memory->device->caps.host_memory || memory->kind == SL_MEMORY_HOST;
+    if (needs_pinning(memory) && !memory->own_pages)
+        return sl_fail(SL_UNSUPPORTED, "%s can share this host memory only if it is allocated for export",
+                       memory->device->caps.name);
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     bool done = allocation->physical || allocation->key_file;
-    sl_status status = done ? SL_OK : moves ? share_host_pages(context, allocation) : share_by_key(allocation);
+    sl_status status = done ? SL_OK : moves ? share_host_pages(context, allocation) : sl_share_by_key(allocation);
     pthread_mutex_unlock(&lock);
     return status;
 }
@@ -208,11 +206,10 @@ sl_status sl_context_export(sl_context *context, const void *address, int *descr
     return physical->paging->export(physical, descriptor);
 }
 
-sl_status sl_physical_ticket(const sl_physical *physical, sl_ticket *out) {
+sl_status sl_physical_ticket(sl_physical *physical, sl_ticket *out) {
     SL_TRY(sl_physical_check_shareable(physical));
     if (physical->file < 0)
-        return sl_fail(SL_UNSUPPORTED, "on %s, this memory is shared by file descriptor and has no IPC handle",
-                       physical->device->caps.name);
+        return sl_voucher_ticket(physical, out);
     SL_TRY(sl_ticket_of(physical->file, out));
     if (sl_ticket_names(out, physical->lent))
         out->descriptor = physical->lent; /* The application knows the memory by this one. */
@@ -228,14 +225,13 @@ sl_status sl_context_ticket(sl_context *context, const void *address, sl_ticket 
 
 /* Opening */
 
-static sl_status open_by_key(sl_context *context, sl_allocation model, const sl_file_label *label, void **out) {
-    sl_memory *memory = &model.memory;
-    if (!memory->device->ops->open_shared)
-        return sl_fail(SL_INVALID, "%s cannot reach the GPU memory of the IPC handle", memory->device->caps.name);
-    SL_TRY(memory->device->ops->open_shared(memory, &label->key));
-    memory->address = (char *)memory->backing.data + label->offset;
-    model.free = memory->device->ops->close_shared;
-    return sl_context_adopt(context, &model, out);
+static sl_status open_device_pages(sl_context *context, sl_allocation model, int voucher, const sl_file_label *label,
+                                   void **out) {
+    int descriptor;
+    SL_TRY(sl_voucher_redeem(voucher, label, &descriptor));
+    sl_status status = adopt_pages(context, model, descriptor, out);
+    close(descriptor);
+    return status;
 }
 
 static sl_status open_file(sl_context *context, sl_device *device, int file, void **out) {
@@ -243,15 +239,19 @@ static sl_status open_file(sl_context *context, sl_device *device, int file, voi
     struct stat info;
     if (!sl_shared_file_label(file, &label))
         label = (sl_file_label){.content = SL_FILE_MEMORY, .size = fstat(file, &info) == 0 ? info.st_size : 0};
-    bool by_key = label.content == SL_FILE_DEVICE_KEY;
-    if (!label.size || (!by_key && label.content != SL_FILE_MEMORY))
+    bool on_card = label.content == SL_FILE_DEVICE_KEY || label.content == SL_FILE_DEVICE_PAGES;
+    if (!label.size || (!on_card && label.content != SL_FILE_MEMORY))
         return sl_fail(SL_INVALID, "the IPC handle does not name memory");
+    if (on_card && device->caps.host_memory)
+        return sl_fail(SL_INVALID, "%s cannot reach the GPU memory of the IPC handle", device->caps.name);
     /* To a GPU, what the CPU device calls its own memory is host memory. */
-    bool on_host = !by_key && (label.flags == SL_MEMORY_HOST || !device->caps.host_memory);
+    bool on_host = !on_card && (label.flags == SL_MEMORY_HOST || !device->caps.host_memory);
     sl_allocation model =
         sl_context_plan(context, on_host ? NULL : device, on_host ? SL_MEMORY_HOST : SL_MEMORY_DEVICE, label.size, 0);
     model.origin = SL_ORIGIN_OPENED;
-    return by_key ? open_by_key(context, model, &label, out) : adopt_pages(context, model, file, out);
+    if (label.content == SL_FILE_DEVICE_KEY)
+        return sl_open_by_key(context, model, &label, out);
+    return on_card ? open_device_pages(context, model, file, &label, out) : adopt_pages(context, model, file, out);
 }
 
 sl_status sl_context_open(sl_context *context, sl_device *device, const sl_ticket *ticket, void **out) {

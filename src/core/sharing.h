@@ -13,7 +13,7 @@ sl_status sl_context_borrow(sl_context *context, sl_span pages, bool read_only);
 /* Both name all of the allocation, or of the physical memory, that holds the address. They last as long as it does. */
 sl_status sl_context_export(sl_context *context, const void *address, int *descriptor);
 sl_status sl_context_ticket(sl_context *context, const void *address, sl_ticket *out);
-sl_status sl_physical_ticket(const sl_physical *physical, sl_ticket *out);
+sl_status sl_physical_ticket(sl_physical *physical, sl_ticket *out);
 
 /* Makes a new allocation of the memory that a ticket names. */
 sl_status sl_context_open(sl_context *context, sl_device *device, const sl_ticket *ticket, void **out);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { PAGE = 2 << 20 };
 static sl_span mappings[8];
@@ -58,14 +59,22 @@ cu_result cuIpcGetMemHandle(cu_memory_key *key, const void *address) {
     return CU_SUCCESS;
 }
 
-/* The memory opens at the address that it has. */
-cu_result cuIpcOpenMemHandle(void **address, cu_memory_key key, unsigned flags) {
-    memcpy((void *)address, key.bytes + sizeof key - sizeof *address, sizeof *address);
-    machine.objects++;
-    return flags != CU_IPC_ENABLE_PEERS;
+/* All keys here are the process's own. */
+cu_result cuIpcOpenMemHandle([[maybe_unused]] void **address, [[maybe_unused]] cu_memory_key key, unsigned flags) {
+    REQUIRE(flags == CU_IPC_ENABLE_PEERS);
+    return CU_INVALID_VALUE;
 }
 
-cu_result cuIpcCloseMemHandle(const void *address) {
-    machine.objects--;
-    return !address;
+/* Pages are known by their size. */
+cu_result cuMemExportToShareableHandle(int *descriptor, uint64_t pages, int type, uint64_t flags) {
+    REQUIRE(type == CU_HANDLE_FILE && !flags && mock_context());
+    *descriptor = memfd_create("pages", MFD_CLOEXEC);
+    return ftruncate(*descriptor, (off_t)pages) != 0;
+}
+
+cu_result cuMemImportFromShareableHandle(uint64_t *pages, void *descriptor, int type) {
+    REQUIRE(type == CU_HANDLE_FILE);
+    *pages = lseek((int)(intptr_t)descriptor, 0, SEEK_END);
+    machine.objects++;
+    return CU_SUCCESS;
 }

@@ -150,21 +150,51 @@ static void a_card_gets_its_mappings_back_whole(void **state) {
     assert_int_equal(plugs->objects, 0);
 }
 
-static void a_handle_carries_the_key_of_a_card(void **state) {
+static void *open_handle_of(sl_test *owner, const void *memory, const sl_test *opener) {
+    ze_ipc_mem_handle_t handle;
+    void *opened;
+    ZE_OK(zeMemGetIpcHandle(owner->context, memory, &handle));
+    ZE_OK(zeMemOpenIpcHandle(opener->context, devices[FIRST], handle, 0, &opened));
+    return opened;
+}
+
+static void a_card_s_memory_lasts_while_its_own_process_has_it_open(void **state) {
     sl_test *test = *state;
-    void *memory, *opened, *other;
+    void *memory, *other;
     ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 100, 1 << 20, &memory));
     ze_ipc_mem_handle_t handle;
     ZE_OK(zeMemGetIpcHandle(test->context, memory, &handle));
+    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeMemOpenIpcHandle(test->context, devices[CPU], handle, 0, &other));
     sl_test_setup(&other);
-    ze_context_handle_t context = ((sl_test *)other)->context;
-    ZE_EXPECT(ZE_RESULT_ERROR_INVALID_ARGUMENT, zeMemOpenIpcHandle(context, devices[CPU], handle, 0, &opened));
-    ZE_OK(zeMemOpenIpcHandle(context, devices[FIRST], handle, 0, &opened));
-    assert_true(opened == memory && plugs->objects == 1);
+    assert_true(open_handle_of(test, memory, other) == memory && open_handle_of(test, memory, test) == memory);
+    ZE_OK(zeMemFree(test->context, memory));
+    ZE_OK(zeMemCloseIpcHandle(test->context, memory));
+    assert_true(plugs->frees == 0 && plugs->objects == 0);
     sl_test_teardown(&other);
+    assert_int_equal(plugs->frees, 1);
+}
+
+static void a_card_s_pages_are_sent_for_their_handle(void **state) {
+    sl_test *test = *state;
+    ze_physical_mem_handle_t physical;
+    ZE_OK(zePhysicalMemCreate(test->context, devices[FIRST],
+                              &(ze_physical_mem_desc_t){ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = 4 << 20},
+                              &physical));
+    void *opened[] = {open_handle_of(test, physical, test), open_handle_of(test, physical, test)};
+    size_t size;
+    ZE_OK(zeMemGetAddressRange(test->context, opened[1], NULL, &size));
+    assert_true(opened[0] != opened[1] && size == 4 << 20);
+    ZE_OK(zePhysicalMemDestroy(test->context, physical));
+    for (int i = 0; i < 2; i++)
+        ZE_OK(zeMemCloseIpcHandle(test->context, opened[i]));
     assert_int_equal(plugs->objects, 0);
-    ZE_EXPECT(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-              zeMemGetIpcHandle(test->context, new_memory(test, ZE_MEMORY_TYPE_HOST, 1), &handle));
+}
+
+static void pinned_memory_can_be_shared(void **state) {
+    char *memory = memset(new_memory(*state, ZE_MEMORY_TYPE_HOST, 5000), 1, 5000);
+    char *opened = open_handle_of(*state, memory, *state);
+    opened[0] += opened[4999];
+    assert_true(opened != memory && memory[0] == 2);
 }
 
 int main(void) {
@@ -176,7 +206,9 @@ int main(void) {
         TEST(a_link_that_tells_nothing_is_measured_once),
         TEST(a_kernel_reaches_another_card_only_if_it_is_a_peer),
         TEST(a_card_gets_its_mappings_back_whole),
-        TEST(a_handle_carries_the_key_of_a_card),
+        TEST(a_card_s_memory_lasts_while_its_own_process_has_it_open),
+        TEST(a_card_s_pages_are_sent_for_their_handle),
+        TEST(pinned_memory_can_be_shared),
     };
     plugs = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");
     load_mock("lib/libcl_mock_nvml.so");

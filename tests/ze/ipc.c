@@ -100,13 +100,64 @@ static void another_process_reads_and_writes_an_allocation(void **state) {
     sl_test *test = *state;
     const size_t sizes[] = {4, 5000, (5 << 20) + 4};
     for (size_t i = 0; i < SL_COUNT(sizes); i++) {
-        void *memory = new_memory(test, i == 1 && test->is_cpu ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE, sizes[i]);
+        void *memory = new_memory(test, i == 1 ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE, sizes[i]);
         fill_words(test, memory, sizes[i], 1);
         any_handle handle = handle_of(test, memory);
         finish(start("turn_ones_into_twos", &handle));
         ZE_OK(zeMemPutIpcHandle(test->context, handle.memory));
         expect_words(test, memory, sizes[i], 2);
     }
+}
+
+static void a_kernel_sees_host_memory_after_it_is_shared(void **state) {
+    sl_test *test = *state;
+    uint32_t *memory = new_memory(test, ZE_MEMORY_TYPE_HOST, 256);
+    fill_words(test, memory, 256, 1);
+    any_handle handle = handle_of(test, memory);
+    finish(start("turn_ones_into_twos", &handle));
+    append_increment(test->list, new_increment(test, memory), 64, NULL, NULL);
+    assert_all(memory, 64, 3);
+}
+
+static void another_process_opens_physical_memory(void **state) {
+    skip_under_layers("physical memory cannot be destroyed");
+    sl_test *test = *state;
+    size_t page;
+    void *range;
+    ze_physical_mem_handle_t physical;
+    ZE_OK(zeVirtualMemQueryPageSize(test->context, test->device, 1, &page));
+    ZE_OK(zePhysicalMemCreate(test->context, test->device,
+                              &(ze_physical_mem_desc_t){ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = page}, &physical));
+    ZE_OK(zeVirtualMemReserve(test->context, NULL, page, &range));
+    ZE_OK(zeVirtualMemMap(test->context, range, page, physical, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    fill_words(test, range, page, 1);
+    any_handle handle = handle_of(test, range);
+    finish(start("turn_ones_into_twos", &handle));
+    expect_words(test, range, page, 2);
+    ZE_OK(zeVirtualMemFree(test->context, range, page));
+    ZE_OK(zePhysicalMemDestroy(test->context, physical));
+    REFUSED(zeMemOpenIpcHandle(test->context, test->device, handle.memory, 0, &range));
+}
+
+static void what_a_process_opens_of_its_own_outlives_the_allocation(void **state) {
+    skip_under_layers("a GPU gives one address twice");
+    sl_test *test = *state;
+    void *memory, *other;
+    ZE_OK(try_memory(test, ZE_MEMORY_TYPE_DEVICE, 64, 0, &memory));
+    fill_words(test, memory, 64, 7);
+    any_handle handle = handle_of(test, memory);
+    sl_test_setup(&other);
+    sl_test *openers[] = {test, test, other, other};
+    void *opened[SL_COUNT(openers)];
+    for (size_t i = 0; i < SL_COUNT(openers); i++)
+        opened[i] = open_memory(openers[i], &handle);
+    ZE_OK(zeMemFree(test->context, memory));
+    for (size_t i = 0; i < SL_COUNT(openers); i++) {
+        expect_words(openers[i], opened[i], 64, 7);
+        ZE_OK(zeMemCloseIpcHandle(openers[i]->context, opened[i]));
+    }
+    sl_test_teardown(&other);
+    REFUSED(zeMemOpenIpcHandle(test->context, test->device, handle.memory, 0, &memory));
 }
 
 static void be_refused_as_nobody(sl_test *test, const any_handle *handle) {
@@ -140,7 +191,7 @@ static void stale_and_foreign_handles_are_refused(void **state) {
 
 static sl_test *on_cpu(void **state) {
     if (!((sl_test *)*state)->is_cpu)
-        skip(); /* The host cannot look at a GPU's memory, and its driver opens no handle of the same process. */
+        skip(); /* The host cannot look at a GPU's memory. */
     return *state;
 }
 
@@ -411,6 +462,9 @@ static int play(const char *part) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         SL_TEST(another_process_reads_and_writes_an_allocation),
+        SL_TEST(a_kernel_sees_host_memory_after_it_is_shared),
+        SL_TEST(another_process_opens_physical_memory),
+        SL_TEST(what_a_process_opens_of_its_own_outlives_the_allocation),
         SL_TEST(another_user_cannot_open_even_the_right_handle),
         SL_TEST(stale_and_foreign_handles_are_refused),
         SL_TEST(a_handle_shows_nothing_but_its_allocation),

@@ -74,7 +74,7 @@ ze_result_t sl_zeDriverGetIpcProperties(ze_driver_handle_t, ze_driver_ipc_proper
 }
 
 ze_result_t sl_zeMemGetIpcHandle(ze_context_handle_t context, const void *address, ze_ipc_mem_handle_t *out) {
-    const sl_physical *physical = sl_ze_physical(address);
+    sl_physical *physical = sl_ze_physical(address);
     sl_ticket ticket;
     SL_ZE_TRY(sl_to_ze(physical ? sl_physical_ticket(physical, &ticket)
                                 : sl_context_ticket(context->core, address, &ticket)));
@@ -118,7 +118,7 @@ ze_result_t sl_zeMemOpenIpcHandle(ze_context_handle_t context, ze_device_handle_
 
 ze_result_t sl_zeMemCloseIpcHandle(ze_context_handle_t context, const void *address) {
     const sl_allocation *allocation = sl_context_find(context->core, address);
-    if (!allocation || allocation->origin != SL_ORIGIN_OPENED)
+    if (!allocation || (allocation->origin != SL_ORIGIN_OPENED && !allocation->was_reopened))
         return sl_ze_fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "%p does not come from an IPC handle", address);
     return sl_to_ze(sl_context_free(context->core, (void *)address));
 }

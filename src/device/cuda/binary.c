@@ -55,7 +55,7 @@ static sl_status check_private_memory(const sl_caps *caps, const sl_binary *bina
 static void discard(sl_gpu *gpu, sl_binary *binary) {
     sl_gpu_code *code = binary->loaded;
     if (code && code->module && gpu)
-        sl_gpu_release(gpu, SL_GPU_MODULE, code->module);
+        sl_gpu_release(gpu, SL_GPU_MODULE, (sl_span){.data = code->module});
     sl_free(code);
     binary->loaded = NULL;
     binary->machine_code = (sl_span){0};

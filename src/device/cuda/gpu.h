@@ -161,8 +161,8 @@ sl_status sl_gpu_load_module(sl_gpu *gpu, const void *cubin, cu_module *out);
 void sl_gpu_load_if_idle(sl_gpu *gpu);
 
 /* leftovers.c */
-typedef enum { SL_GPU_MEMORY, SL_GPU_HOST_MEMORY, SL_GPU_MODULE } sl_gpu_object;
-void sl_gpu_release(sl_gpu *gpu, sl_gpu_object kind, const void *object);
+typedef enum { SL_GPU_MEMORY, SL_GPU_HOST_MEMORY, SL_GPU_HOST_PAGES, SL_GPU_MODULE } sl_gpu_object;
+void sl_gpu_release(sl_gpu *gpu, sl_gpu_object kind, sl_span object);
 /* Returns once all that has been given up so far is released. */
 void sl_gpu_release_leftovers(sl_gpu *gpu);
 

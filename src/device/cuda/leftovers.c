@@ -4,10 +4,12 @@
 #include "base/memory.h"
 #include "device/cuda/gpu.h"
 
+#include <sys/mman.h>
+
 typedef struct sl_leftover {
     struct sl_leftover *older;
     sl_gpu_object kind;
-    const void *object;
+    sl_span object;
 } sl_leftover;
 
 static _Thread_local bool is_hurried;
@@ -18,11 +20,15 @@ bool sl_gpu_hurry(bool hurried) {
     return before;
 }
 
-static void release_now(sl_gpu_object kind, const void *object) {
+static void release_now(sl_gpu_object kind, sl_span object) {
     switch (kind) {
-    case SL_GPU_MEMORY: sl_cuda.cuMemFree(object); break;
-    case SL_GPU_HOST_MEMORY: sl_cuda.cuMemFreeHost(object); break;
-    case SL_GPU_MODULE: sl_cuda.cuModuleUnload((cu_module)object); break;
+    case SL_GPU_MEMORY: sl_cuda.cuMemFree(object.data); break;
+    case SL_GPU_HOST_MEMORY: sl_cuda.cuMemFreeHost(object.data); break;
+    case SL_GPU_HOST_PAGES:
+        sl_cuda.cuMemHostUnregister(object.data);
+        munmap((void *)object.data, object.size);
+        break;
+    case SL_GPU_MODULE: sl_cuda.cuModuleUnload((cu_module)object.data); break;
     }
 }
 
@@ -45,7 +51,7 @@ static void run_errand(sl_errand *errand) {
     sl_gpu_leave();
 }
 
-void sl_gpu_release(sl_gpu *gpu, sl_gpu_object kind, const void *object) {
+void sl_gpu_release(sl_gpu *gpu, sl_gpu_object kind, sl_span object) {
     sl_leftover *leftover = is_hurried ? sl_calloc(1, sizeof *leftover) : NULL;
     if (!leftover) {
         release_now(kind, object);

@@ -2,6 +2,8 @@
 #include "device/cuda/gpu.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* What each of the driver's allocators guarantees. */
 enum { NATURAL_ALIGNMENT = 256 };
@@ -46,11 +48,30 @@ static sl_status allocate(sl_gpu *gpu, sl_memory_kind kind, size_t size, void **
     return status;
 }
 
+/* The driver's own pinned pages could never be replaced by those of a file. A shared mapping is not copied on a write
+ * after a fork, which would leave the card with the old page. */
+static bool allocate_own_pages(sl_gpu *gpu, size_t size, sl_memory *memory) {
+    size = sl_round_up(size, getpagesize());
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return false;
+    if (sl_gpu_pin(&gpu->device, (sl_span){start, size}, false) != SL_OK) {
+        munmap(start, size);
+        return false;
+    }
+    memory->backing = (sl_span){start, size};
+    memory->address = (void *)sl_round_up((uintptr_t)start, memory->alignment);
+    return true;
+}
+
 sl_status sl_gpu_alloc(sl_memory *memory) {
     sl_gpu *gpu = sl_gpu_of(memory->device);
     size_t size;
     if (__builtin_add_overflow(memory->size, memory->alignment > NATURAL_ALIGNMENT ? memory->alignment : 0, &size))
         return sl_fail(SL_NO_DEVICE_MEMORY, "%" PRIu64 " bytes cannot be allocated", memory->size);
+    memory->own_pages = memory->own_pages && memory->kind == SL_MEMORY_HOST && allocate_own_pages(gpu, size, memory);
+    if (memory->own_pages)
+        return SL_OK;
     SL_TRY(sl_gpu_enter(gpu));
     void *start = NULL;
     sl_status status = allocate(gpu, backing_kind(memory), size, &start);
@@ -90,8 +111,8 @@ void sl_gpu_free(const sl_memory *memory) {
     sl_gpu *gpu = sl_gpu_of(memory->device);
     if (sl_gpu_enter(gpu) != SL_OK)
         return;
-    sl_gpu_release(gpu, backing_kind(memory) == SL_MEMORY_HOST ? SL_GPU_HOST_MEMORY : SL_GPU_MEMORY,
-                   memory->backing.data);
+    sl_gpu_object kind = backing_kind(memory) == SL_MEMORY_HOST ? SL_GPU_HOST_MEMORY : SL_GPU_MEMORY;
+    sl_gpu_release(gpu, memory->own_pages ? SL_GPU_HOST_PAGES : kind, memory->backing);
     sl_gpu_leave();
     sl_gpu_unreserve(memory->device, memory);
 }
