@@ -9,11 +9,13 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* The warm-up is long enough for a driver to recompile a hot kernel in the background. */
@@ -79,10 +81,12 @@ static void read_outputs(void) {
 }
 
 /* getrusage would count the process that started this one, because its peak survives an exec. */
-static double peak_mib(void) {
-    FILE *file = fopen("/proc/self/status", "r");
+static double peak_mib_of(long process) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%ld/status", process);
+    FILE *file = fopen(path, "r");
     if (!file)
-        err(1, "/proc/self/status");
+        return 0;
     double kib = 0;
     for (char line[256]; fgets(line, sizeof line, file);)
         if (!strncmp(line, "VmHWM:", 6))
@@ -91,7 +95,25 @@ static double peak_mib(void) {
     return kib / 1024;
 }
 
+/* With that of the processes that the driver has started and that still run, such as its compiler. */
+static double peak_mib(void) {
+    double mib = peak_mib_of(getpid());
+    glob_t lists;
+    if (glob("/proc/self/task/*/children", 0, NULL, &lists))
+        errx(1, "the kernel does not list a process's children");
+    for (size_t i = 0; i < lists.gl_pathc; i++) {
+        FILE *file = fopen(lists.gl_pathv[i], "r");
+        for (char word[32]; file && fscanf(file, "%31s", word) == 1;)
+            mib += peak_mib_of(strtol(word, NULL, 10));
+        if (file)
+            fclose(file);
+    }
+    globfree(&lists);
+    return mib;
+}
+
 static void time_first_result(const char *kind) {
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* So that a driver's detached processes stay in sight. */
     const double start = now_ms();
     open_with_buffers(kind);
     const double opened = now_ms();
