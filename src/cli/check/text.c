@@ -43,9 +43,13 @@ bool cli_has_access(const sl_finding *finding) {
     return finding->in_kernel && finding->own.deed < SL_DOES_DIVISION;
 }
 
+static bool is_own(const sl_source_line *line) {
+    return line && !strstr(line->file, "include/sycl/") && !strstr(line->file, "include/c++/");
+}
+
 const sl_source_line *cli_own_line(const sl_source_line *line) {
     for (const sl_source_line *own = line; own; own = own->caller)
-        if (!strstr(own->file, "include/sycl/") && !strstr(own->file, "include/c++/"))
+        if (is_own(own))
             return own;
     return line;
 }
@@ -107,7 +111,7 @@ static const char *place_of(const sl_source_line *line) {
 }
 
 static void print_callers(const sl_source_line *line, FILE *file) {
-    for (; line && line->caller && cli_own_line(line->caller) == line->caller; line = line->caller)
+    for (; line && is_own(line->caller); line = line->caller)
         fprintf(file, "    in %s, called at %s\n", cli_printable(line->function), place_of(line->caller));
 }
 

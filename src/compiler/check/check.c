@@ -6,6 +6,8 @@
 #include "compiler/debug/lines.h"
 #include "compiler/program/operations.h"
 #include "compiler/program/program.h"
+#include "compiler/ir/cfg.h"
+#include "compiler/ir/pointer.h"
 
 static const char divisor_mark[] = "sl_zero_divisor";
 
@@ -54,6 +56,31 @@ static void check_divisions(sl_checker *c) {
     }
 }
 
+/* LLVM would unroll these if it were not for the checks, and a private array then becomes values. */
+static void unroll_short_loops(sl_job *job) {
+    enum { MOST_INSTRUCTIONS = 24 };
+    const sl_cfg *cfg = sl_cfg_of(job, job->kernel);
+    struct {
+        uint32_t length;
+        bool indexes, keeps;
+    } *notes = sl_arena_alloc(job->arena, cfg->loops.count, sizeof *notes);
+    for (uint32_t i = 0; i < cfg->blocks.count; i++)
+        for (const sl_loop *loop = cfg->blocks.items[i]->loop; loop; loop = loop->parent)
+            SL_EACH_INST (inst, cfg->blocks.items[i]->ref) {
+                LLVMValueRef pointer = sl_accessed_pointer(inst);
+                notes[loop->index].length++;
+                notes[loop->index].indexes |= pointer && LLVMIsAAllocaInst(sl_pointer_root(pointer));
+                notes[loop->index].keeps |= loop != cfg->blocks.items[i]->loop ||
+                                            (pointer && sl_space_of(pointer) == SL_SPACE_LOCAL) ||
+                                            LLVMGetMetadata(inst, sl_metadata_kind(job, "llvm.loop"));
+            }
+    for (uint32_t i = 0; i < cfg->loops.count; i++) {
+        const sl_loop *loop = cfg->loops.items[i];
+        if (notes[loop->index].indexes && !notes[loop->index].keeps && notes[loop->index].length <= MOST_INSTRUCTIONS)
+            sl_ask_to_unroll(job, loop, 0);
+    }
+}
+
 static void make_start(sl_checker *c) {
     sl_job *job = c->job;
     LLVMValueRef first = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(job->kernel)), group = sl_i64(job, 0);
@@ -75,6 +102,7 @@ sl_status sl_add_checks(sl_job *job) {
     sl_map empty = {.arena = job->arena};
     sl_checker c = {job, job->builder, .items = size[0] * size[1] * size[2], empty, empty, .sizes = empty};
     SL_TRY(sl_split_private_structs(&c));
+    unroll_short_loops(job);
     sl_values insts = sl_instructions(job, job->kernel);
     make_start(&c);
     sl_find_roots(&c);
