@@ -13,7 +13,9 @@ typedef struct {
     ze_context_handle_t context;
     ze_command_queue_handle_t queue;
     ze_command_list_handle_t upload, compute, download;
+    ze_module_handle_t module;
     ze_kernel_handle_t kernel;
+    SL_LIST(void *) buffers;
     cli_outcome outcome;
 } session;
 
@@ -59,14 +61,13 @@ static void build(session *s) {
         .inputSize = binary.size,
         .pInputModule = binary.data,
     };
-    ze_module_handle_t module;
     ze_module_build_log_handle_t log = NULL;
-    const ze_result_t result = cli_ze.zeModuleCreate(s->context, s->launch->device, &desc, &module, &log);
+    const ze_result_t result = cli_ze.zeModuleCreate(s->context, s->launch->device, &desc, &s->module, &log);
     if (result != ZE_RESULT_SUCCESS && log)
         errx(CLI_FAILED, "%s: %s", kernel->path, log_text(log));
     cli_ze_check(result, "zeModuleCreate");
     const ze_kernel_desc_t kernel_desc = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = kernel->info->name};
-    CLI_ZE(zeKernelCreate, module, &kernel_desc, &s->kernel);
+    CLI_ZE(zeKernelCreate, s->module, &kernel_desc, &s->kernel);
 }
 
 /* Gives device memory, and records the copies to and from it. */
@@ -76,6 +77,7 @@ static void *new_buffer(session *s, uint32_t index) {
     const ze_device_mem_alloc_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
     void *buffer;
     CLI_ZE(zeMemAllocDevice, s->context, &desc, bytes.size, SL_MAX_ALIGNMENT, s->launch->device, &buffer);
+    SL_PUSH(&cli_arena, &s->buffers, buffer);
     s->outcome.buffers[index] = cli_new_array(array->type, array->count);
     CLI_ZE(zeCommandListAppendMemoryCopy, s->upload, buffer, bytes.data, bytes.size, NULL, 0, NULL);
     CLI_ZE(zeCommandListAppendMemoryCopy, s->download, s->outcome.buffers[index].data, buffer, bytes.size, NULL, 0,
@@ -149,6 +151,19 @@ static void run_launches(session *s) {
     s->outcome.median_ms = times[repeats / 2];
 }
 
+/* `sealevel check` would report them. */
+static void give_all_back(const session *s) {
+    CLI_ZE(zeCommandListDestroy, s->upload);
+    CLI_ZE(zeCommandListDestroy, s->compute);
+    CLI_ZE(zeCommandListDestroy, s->download);
+    for (uint32_t i = 0; i < s->buffers.count; i++)
+        CLI_ZE(zeMemFree, s->context, s->buffers.items[i]);
+    CLI_ZE(zeKernelDestroy, s->kernel);
+    CLI_ZE(zeModuleDestroy, s->module);
+    CLI_ZE(zeCommandQueueDestroy, s->queue);
+    CLI_ZE(zeContextDestroy, s->context);
+}
+
 cli_outcome cli_launch_kernel(const cli_launch *launch) {
     session s = {.launch = launch};
     open_queue(&s);
@@ -158,5 +173,6 @@ cli_outcome cli_launch_kernel(const cli_launch *launch) {
     record_launch(&s);
     s.outcome.build_ms = now_ms() - start;
     run_launches(&s);
+    give_all_back(&s);
     return s.outcome;
 }

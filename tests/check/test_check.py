@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from user import BUILD, UserTest
+from user import BUILD, ROOT, SEALEVEL, UserTest
 
 HERE = Path(__file__).resolve().parent
 OPENCL, LEVEL_ZERO = BUILD / "bin/check-opencl", BUILD / "bin/check-level-zero"
@@ -167,6 +167,14 @@ class Reports(CheckTest):
     def test_uneven_groups_and_offsets(self) -> None:
         [report] = self.check("--", OPENCL, HERE / "correct.cl", SOURCE_OPTIONS, ":uneven", status=1)
         self.assertEqual((report["count"], report["work_item"]["global"]), (15, [10, 20, 0]))
+
+    def test_the_manual_shows_what_happens(self) -> None:
+        manual = (ROOT / "docs/checking.md").read_text()
+        self.write("blur.cl", re.findall(r"```c\n(.*?)```", manual, re.DOTALL)[0])
+        [(command, shown)] = re.findall(r"\$ sealevel (check -- sealevel .*?)\n.*?\n\.\.\.\n(.*?)```", manual, re.DOTALL)
+        self.env["SEALEVEL_GANG"] = "16x1"
+        done = self.sealevel(*(SEALEVEL if word == "sealevel" else word for word in command.split()), status=1)
+        self.assertIn(shown, done.stderr)
 
     def test_statuses(self) -> None:
         self.assertEqual(self.check("--ignore", "leak,race", "--", *self.bugs, "different_values", ":leak", status=0), [])
