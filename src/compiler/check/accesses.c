@@ -54,6 +54,26 @@ static void build_good_side(sl_checker *c, const sl_reach *reaches, unsigned cou
             sl_shadow_after(c, &reaches[i], changes[i]);
 }
 
+static void go_to_rest(sl_checker *c, LLVMBasicBlockRef rest, LLVMValueRef phi, LLVMValueRef result) {
+    if (phi)
+        LLVMAddIncoming(phi, &result, (LLVMBasicBlockRef[]){LLVMGetInsertBlock(c->builder)}, 1);
+    LLVMBuildBr(c->builder, rest);
+}
+
+/* A gang that is all within bounds needs no mask. Where the size is a constant, LLVM may drop the test instead. */
+static void build_shortcut(sl_checker *c, const sl_reach *reach, LLVMValueRef good, LLVMValueRef phi) {
+    if (reach->shadowed || reach->deed > SL_DOES_WRITE || LLVMIsAMemIntrinsic(reach->inst) ||
+        LLVMIsConstant(reach->origin->readable))
+        return;
+    LLVMBasicBlockRef careful = sl_new_block(c->job, "careful"), quick = sl_new_block(c->job, "quick");
+    sl_build_likely_branch(c->job, sl_build_op(c->job, SL_OP_ALL, &good), quick, careful);
+    LLVMPositionBuilderAtEnd(c->builder, quick);
+    LLVMValueRef copy = LLVMInstructionClone(reach->inst);
+    LLVMInsertIntoBuilder(c->builder, copy);
+    go_to_rest(c, LLVMGetInstructionParent(reach->inst), phi, copy);
+    LLVMPositionBuilderAtEnd(c->builder, careful);
+}
+
 /* A copy has two reaches, and any other instruction one. */
 static void guard(sl_checker *c, const sl_reach *reaches, unsigned count) {
     LLVMValueRef inst = reaches->inst, phi = NULL;
@@ -61,24 +81,23 @@ static void guard(sl_checker *c, const sl_reach *reaches, unsigned count) {
     LLVMValueRef good = count > 1 ? SL_BUILD(c, And, fits(c, &reaches[0]), fits(c, &reaches[1])) : fits(c, reaches);
     if (good == LLVMConstAllOnes(LLVMTypeOf(good)) && !reaches[0].shadowed && !reaches[count - 1].shadowed)
         return;
-    LLVMBasicBlockRef rest = LLVMGetInstructionParent(inst), sides[2];
-    sl_split_before(c->job, inst);
-    sides[1] = sl_new_block(c->job, "fault");
-    sides[0] = sl_new_block(c->job, "within");
-    sl_build_likely_branch(c->job, good, sides[0], sides[1]);
+    LLVMBasicBlockRef rest = LLVMGetInstructionParent(inst);
+    LLVMBasicBlockRef head = sl_split_before(c->job, inst);
     if (LLVMGetFirstUse(inst)) {
         sl_before(c->job, inst);
         phi = SL_BUILD(c, Phi, LLVMTypeOf(inst));
         LLVMReplaceAllUsesWith(inst, phi);
+        LLVMPositionBuilderAtEnd(c->builder, head);
     }
-    for (unsigned side = 2; side-- > 0;) {
-        LLVMPositionBuilderAtEnd(c->builder, sides[side]);
-        (side ? build_bad_side : build_good_side)(c, reaches, count);
-        if (phi)
-            LLVMAddIncoming(phi, (LLVMValueRef[]){side ? result_if_left_out(c, inst) : inst},
-                            (LLVMBasicBlockRef[]){LLVMGetInsertBlock(c->builder)}, 1);
-        LLVMBuildBr(c->builder, rest);
-    }
+    build_shortcut(c, reaches, good, phi);
+    LLVMBasicBlockRef fault = sl_new_block(c->job, "fault"), within = sl_new_block(c->job, "within");
+    sl_build_likely_branch(c->job, good, within, fault);
+    LLVMPositionBuilderAtEnd(c->builder, fault);
+    build_bad_side(c, reaches, count);
+    go_to_rest(c, rest, phi, phi ? result_if_left_out(c, inst) : NULL);
+    LLVMPositionBuilderAtEnd(c->builder, within);
+    build_good_side(c, reaches, count);
+    go_to_rest(c, rest, phi, inst);
 }
 
 void sl_guard_accesses(sl_checker *c, sl_reaches reaches) {

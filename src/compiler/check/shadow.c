@@ -49,6 +49,7 @@ void sl_plan_shadow(sl_checker *c, sl_reaches reaches, sl_values insts) {
 typedef struct {
     sl_checker *c;
     LLVMValueRef address;
+    LLVMValueRef may_meet; /* Another work-item may come at the same moment. */
     LLVMValueRef epoch, item, visit;
 } sl_cell;
 
@@ -67,6 +68,7 @@ static sl_cell find_cell(sl_checker *c, const sl_reach *reach, unsigned number) 
     LLVMValueRef first = sl_i64(job, offsetof(sl_shadow, planes) + number * sizeof(uint32_t));
     LLVMValueRef offset = SL_BUILD(c, Mul, reach->origin->offset, sl_i64(job, scale));
     sl_cell cell = {c, sl_build_offset(job, sl_build_offset(job, sl_build_offset(job, c->shadow, first), place), offset),
+                    SL_BUILD(c, Not, sl_build_op(job, SL_OP_APART, (LLVMValueRef[]){SL_BUILD(c, Add, place, offset)})),
                     SL_BUILD(c, Load2, sl_int(job, 32), c->epoch),
                     .item = reach->flags & SL_SITE_COPIER ? sl_i32(job, SL_COPIER) : c->local_id};
     cell.visit = flag(&cell, cell.item, reach->number << SL_SITE_SHIFT);
@@ -105,6 +107,13 @@ static LLVMValueRef end_if_with(sl_checker *c, LLVMBasicBlockRef before, LLVMBas
     return phi;
 }
 
+/* Whether the cell no longer holds the claim that was just put there. */
+static LLVMValueRef is_lost(const sl_cell *cell, LLVMValueRef claim) {
+    sl_checker *c = cell->c;
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(c->builder), after = sl_begin_if(c, cell->may_meet, false);
+    return end_if_with(c, before, after, SL_COMPARE(c, NE, look(cell), claim));
+}
+
 /* These three give whether the runtime must take a look. */
 
 static LLVMValueRef note_read(const sl_cell *cell) {
@@ -112,7 +121,8 @@ static LLVMValueRef note_read(const sl_cell *cell) {
     sl_checker *c = cell->c;
     LLVMValueRef state = look(cell), shared = flag(cell, cell->epoch, ONLY_READ | SL_CELL_MANY);
     LLVMBasicBlockRef before = LLVMGetInsertBlock(c->builder);
-    LLVMBasicBlockRef after = sl_begin_if(c, SL_COMPARE(c, NE, state, shared), false);
+    LLVMValueRef all_shared = sl_build_op(c->job, SL_OP_ALL, (LLVMValueRef[]){SL_COMPARE(c, EQ, state, shared)});
+    LLVMBasicBlockRef after = sl_begin_if(c, SL_BUILD(c, Not, all_shared), false);
     LLVMValueRef own = flag(cell, SL_BUILD(c, Or, cell->epoch, cell->item), ONLY_READ);
     LLVMValueRef has_value = SL_BUILD(c, IsNotNull, mask(cell, state, SL_CELL_HAS_VALUE));
     LLVMValueRef first = SL_BUILD(c, And, has_value, SL_BUILD(c, Not, is_now(cell, state, 0, 0)));
@@ -121,7 +131,7 @@ static LLVMValueRef note_read(const sl_cell *cell) {
     LLVMValueRef claim = SL_BUILD(c, Select, alone, own, SL_BUILD(c, Select, only_read, shared, state));
     put(cell, SL_PLANE_STATE, claim);
     put(cell, SL_PLANE_READ, cell->visit);
-    LLVMBasicBlockRef settled = sl_begin_if(c, SL_COMPARE(c, NE, look(cell), claim), false);
+    LLVMBasicBlockRef settled = sl_begin_if(c, is_lost(cell, claim), false);
     put(cell, SL_PLANE_STATE, shared);
     sl_end_if(c, settled);
     LLVMValueRef plain = SL_BUILD(c, Or, SL_BUILD(c, Or, first, only_read), is_own(cell, state, SL_CELL_WRITTEN));
@@ -133,11 +143,13 @@ static LLVMValueRef note_write(const sl_cell *cell) {
     LLVMValueRef state = look(cell), own = is_own(cell, state, 0);
     LLVMValueRef claim = flag(cell, SL_BUILD(c, Select, own, state, SL_BUILD(c, Or, cell->epoch, cell->item)),
                               SL_CELL_HAS_VALUE | SL_CELL_WRITTEN);
-    LLVMBasicBlockRef after = sl_begin_if(c, SL_BUILD(c, Or, own, SL_BUILD(c, Not, is_now(cell, state, 0, 0))), false);
-    put(cell, SL_PLANE_STATE, claim);
+    LLVMValueRef is_free = SL_BUILD(c, Or, own, SL_BUILD(c, Not, is_now(cell, state, 0, 0)));
+    put(cell, SL_PLANE_STATE, SL_BUILD(c, Select, is_free, claim, state));
+    LLVMBasicBlockRef after = sl_begin_if(c, is_free, false);
     put(cell, SL_PLANE_WRITE, cell->visit);
     sl_end_if(c, after);
-    return SL_COMPARE(c, NE, look(cell), claim);
+    LLVMValueRef lost = is_lost(cell, claim);
+    return SL_BUILD(c, Or, SL_BUILD(c, Not, is_free), lost);
 }
 
 static LLVMValueRef note_atomic(const sl_cell *cell) {

@@ -95,5 +95,9 @@ void sl_note_avoided_gathers(sl_graph *graph);
 /* copies.c: all of a node's values after its phis, on a GPU. */
 void sl_emit_copies(sl_emitter *e, const sl_node *node);
 
+/* whole_gang.c */
+LLVMValueRef sl_emit_all(sl_emitter *e, const sl_value *value);
+LLVMValueRef sl_emit_apart(sl_emitter *e, const sl_value *value);
+
 /* serial.c: what work-items must do one after another, such as atomics. */
 void sl_emit_serial(sl_emitter *e, sl_value *value);

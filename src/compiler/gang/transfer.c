@@ -220,6 +220,8 @@ sl_shape sl_infer_shape(sl_graph *graph, sl_value *value) {
         return id_shape(graph, value->op, sl_op_dimension(value->ref));
     if (value->op == SL_OP_SHUFFLE || value->op == SL_OP_BALLOT)
         return sl_exchange_shape(graph, value);
+    if (value->op == SL_OP_ALL || value->op == SL_OP_APART)
+        return (sl_shape){0};
     if (value->private)
         return sl_item_shape(graph, value->private->unit ? 0 : value->private->bytes);
     if (is_serial(value))

@@ -181,6 +181,8 @@ static LLVMValueRef emit_row(sl_emitter *e, const sl_value *value, unsigned row)
     case SL_OP_SHUFFLE:
     case SL_OP_BALLOT: return sl_emit_exchange(e, value, row);
     case SL_OP_SUB_GROUP_BARRIER: return NULL; /* Lanes run in step. */
+    case SL_OP_ALL: return sl_emit_all(e, value);
+    case SL_OP_APART: return sl_emit_apart(e, value);
     case SL_OP_RSQRT_ESTIMATE: return emit_rsqrt_estimate(e, value, row);
     default: return value->shape.lanes == SL_VARYING ? emit_vector(e, value, row) : emit_scalar(e, value, row);
     }

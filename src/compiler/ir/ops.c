@@ -34,6 +34,8 @@ static const struct {
     [SL_OP_TALLY] = {"llvm.annotation.i64.p0", "llppi", true},
     [SL_OP_POSITION] = {"sl.position", "li", false},
     [SL_OP_REGION] = {"sl.region", "pl", false},
+    [SL_OP_ALL] = {"sl.all", "bb", false},
+    [SL_OP_APART] = {"sl.apart", "bl", false},
     [SL_OP_RSQRT_ESTIMATE] = {"sl.rsqrt_estimate", "ff", false},
     [SL_OP_COPY] = {"sl.copy", "li", false},
     [SL_OP_REDO] = {"sl.redo", "vl", true},

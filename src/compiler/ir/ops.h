@@ -47,6 +47,8 @@ typedef enum {
     /* On the CPU only. */
     SL_OP_POSITION,       /* i64 (i32 dimension): the global id without the global offset. */
     SL_OP_REGION,         /* ptr (i64 address): sl_checked_region of compiler/checks.h. */
+    SL_OP_ALL,            /* i1 (i1): true only if that is so for all that run in step. It may be false even then. */
+    SL_OP_APART,          /* i1 (i64 offset): true only if no two of those have the same, within a small object. */
     SL_OP_RSQRT_ESTIMATE, /* float (float): AVX-512's, good to 14 bits. */
 
     /* On a GPU only, while a thread is given several work-items. */
