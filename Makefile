@@ -40,7 +40,7 @@ test:
 test-long:
 	$(call build,test)
 	SEALEVEL_DEVICES=cpu build/bin/robust-endurance full
-	PYTHONPATH=tests/cli python3 -B tests/check/test_check.py --all
+	python3 -B tests/cli/test_check.py --all
 
 # $(call sanitized,PRESET) brings build-PRESET/ up to date.
 define sanitized

@@ -12,7 +12,16 @@ typedef struct {
     const char *stages; /* Those that the compiler went through, with commas between them. */
 } compile_options;
 
-enum { OPTION_GANG = 0x100, OPTION_LARGE, OPTION_NO_MERGE, OPTION_OFFSET, OPTION_CHECKED, OPTION_PTX, OPTION_STAGES, OPTION_SPIRV };
+enum {
+    OPTION_GANG = 0x100,
+    OPTION_LARGE,
+    OPTION_NO_MERGE,
+    OPTION_OFFSET,
+    OPTION_CHECKED,
+    OPTION_PTX,
+    OPTION_STAGES,
+    OPTION_SPIRV
+};
 enum { USUAL_GROUP_ITEMS = 256, MAX_GANG_SIDE = 256, NEWEST_PTX = 90 };
 
 static const struct argp_option option_table[] = {

@@ -1,7 +1,7 @@
 #include "cli/kernel.h"
 
-#include "compiler/portable/clang.h"
 #include "base/settings.h"
+#include "compiler/portable/clang.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -87,8 +87,9 @@ static void compile_text(cli_kernel *kernel) {
     SL_PUSH(&cli_arena, &flags, standard);
     for (uint32_t i = 0; i < kernel->clang_flags.count; i++)
         SL_PUSH(&cli_arena, &flags, kernel->clang_flags.items[i]);
-    const sl_options options = {
-        .debug_info = kernel->options.steppable || sl_settings()->check_folder, .clang_flags = flags.items, .clang_flag_count = flags.count};
+    const sl_options options = {.debug_info = kernel->options.steppable || sl_settings()->check_folder,
+                                .clang_flags = flags.items,
+                                .clang_flag_count = flags.count};
     sl_clang_output *output = SL_NEW(&cli_arena, sl_clang_output, 1);
     const sl_status status = sl_run_clang(&(sl_text){.text = {text, strlen(text)}}, &options, &cli_arena, output);
     const char *preamble = "In file included from <stdin>:1:\n";

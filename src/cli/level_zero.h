@@ -36,10 +36,10 @@
     X(zeCommandListCreate)                                                                                             \
     X(zeCommandListAppendMemoryCopy)                                                                                   \
     X(zeCommandListAppendLaunchKernel)                                                                                 \
-    X(zeMemFree) \
- X(zeKernelDestroy) \
- X(zeModuleDestroy) \
- X(zeCommandQueueDestroy) \
+    X(zeMemFree)                                                                                                       \
+    X(zeKernelDestroy)                                                                                                 \
+    X(zeModuleDestroy)                                                                                                 \
+    X(zeCommandQueueDestroy)                                                                                           \
     X(zeCommandListClose)
 
 typedef struct {

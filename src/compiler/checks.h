@@ -134,8 +134,9 @@ enum {
 /* Where a pointer of unknown origin points. */
 const sl_bounds *sl_checked_region(uint64_t address);
 /* An access that was not made. `bounds` may be null. */
-void sl_checked_fault(const sl_launch_header *launch, const sl_site *site, uint64_t item, const sl_source_object *object,
-                      const sl_bounds *bounds, int64_t offset, uint64_t size, uint64_t bytes);
+void sl_checked_fault(const sl_launch_header *launch, const sl_site *site, uint64_t item,
+                      const sl_source_object *object, const sl_bounds *bounds, int64_t offset, uint64_t size,
+                      uint64_t bytes);
 /* A division by zero, or a barrier that only `arrived` of `expected` work-items have reached. */
 void sl_checked_event(const sl_launch_header *launch, const sl_site *site, uint64_t item, uint64_t arrived,
                       uint64_t expected);
@@ -143,7 +144,7 @@ void sl_checked_event(const sl_launch_header *launch, const sl_site *site, uint6
 void sl_checked_group(const sl_launch_header *launch, sl_shadow *shadow, const sl_shadow_plan *plan);
 /* An access to local memory that the code has not settled by itself. The object starts `place` bytes into the shadow.
  * `differs` is nonzero for a write of another value than the others' in this epoch. */
-void sl_checked_local(const sl_launch_header *launch, const sl_site *site, uint64_t item, const sl_source_object *object,
-                      sl_shadow *shadow, uint64_t offset, uint64_t size, uint64_t bytes, uint64_t place, uint32_t epoch,
-                      uint32_t differs);
+void sl_checked_local(const sl_launch_header *launch, const sl_site *site, uint64_t item,
+                      const sl_source_object *object, sl_shadow *shadow, uint64_t offset, uint64_t size, uint64_t bytes,
+                      uint64_t place, uint32_t epoch, uint32_t differs);
 void sl_checked_order(sl_shadow *shadow, uint64_t item, uint32_t order);

@@ -27,7 +27,7 @@ enum {
     SL_MAX_ALIGNMENT = 128,    /* Of double16. Launch blocks, CPU scratch memory and local arguments all have it. */
     SL_MAX_GROUP_ITEMS = 1024, /* Work-items in a group. */
     SL_CPU_LOCAL_BYTES = 256 << 10, /* For one group. */
-    SL_MAX_LAUNCH_BYTES = 4096 /* A header and all arguments. */
+    SL_MAX_LAUNCH_BYTES = 4096      /* A header and all arguments. */
 };
 
 enum {

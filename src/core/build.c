@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "core/cached.h"
-#include "core/profile.h"
 #include "core/check/check.h"
+#include "core/profile.h"
 
 #include <string.h>
 

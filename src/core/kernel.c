@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "core/check/check.h"
 #include "core/image.h"
 #include "core/tuning.h"
-#include "core/check/check.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -24,7 +24,8 @@ sl_status sl_kernel_init(sl_kernel *kernel, sl_module *module, const sl_kernel_i
     uint8_t *bytes = sl_calloc(1, size + (sl_checking ? info->arg_count * sizeof(sl_bounds) : 0));
     if (!bytes)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel");
-    *kernel = (sl_kernel){module, info, bytes, (bool *)(bytes + info->launch_bytes), sl_checking ? (sl_bounds *)(bytes + size) : NULL};
+    *kernel = (sl_kernel){module, info, bytes, (bool *)(bytes + info->launch_bytes),
+                          sl_checking ? (sl_bounds *)(bytes + size) : NULL};
     sl_ref(&module->refs);
     return SL_OK;
 }
@@ -62,8 +63,8 @@ sl_status sl_kernel_set_arg(sl_kernel *kernel, uint32_t index, size_t size, cons
 
 void sl_kernel_set_view(sl_kernel *kernel, uint32_t index, sl_span buffer, bool read_only) {
     if (kernel->views)
-        kernel->views[index] = (sl_bounds){(uintptr_t)buffer.data, buffer.size, read_only ? 0 : buffer.size, buffer.size,
-                                           SL_REGION_BUFFER};
+        kernel->views[index] = (sl_bounds){(uintptr_t)buffer.data, buffer.size, read_only ? 0 : buffer.size,
+                                           buffer.size, SL_REGION_BUFFER};
 }
 
 void sl_kernel_copy_args(sl_kernel *to, const sl_kernel *from) {

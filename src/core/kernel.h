@@ -9,8 +9,8 @@
 typedef struct {
     sl_module *module;
     const sl_kernel_info *info;
-    uint8_t *block; /* A launch block, in which a local argument holds its size. */
-    bool *is_set;   /* For each argument. */
+    uint8_t *block;          /* A launch block, in which a local argument holds its size. */
+    bool *is_set;            /* For each argument. */
     struct sl_bounds *views; /* The same, but null unless kernels are checked. Those of a size are an API's buffers. */
 } sl_kernel;
 

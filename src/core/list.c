@@ -1,9 +1,9 @@
 #include "core/list.h"
 
 #include "base/memory.h"
+#include "core/check/check.h"
 #include "core/counted.h"
 #include "core/profile.h"
-#include "core/check/check.h"
 
 /* How far back to look for a hold on the same object. A repeat that is missed costs only a little time. */
 enum { RECENT_HOLDS = 16 };

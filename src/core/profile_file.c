@@ -64,8 +64,7 @@ static char *map_piece(uint64_t size) {
         errno = EFBIG; /* Trying would raise SIGXFSZ. */
         return MAP_FAILED;
     }
-    int descriptor = file.size ? open(file.path, O_RDWR | O_CLOEXEC)
-                               : sl_create_record_file(folder(), file.path);
+    int descriptor = file.size ? open(file.path, O_RDWR | O_CLOEXEC) : sl_create_record_file(folder(), file.path);
     if (descriptor < 0)
         return MAP_FAILED;
     errno = posix_fallocate(descriptor, (off_t)file.size, (off_t)size);

@@ -2,8 +2,8 @@
 
 #include "core/variables.h"
 
-#include "core/wait.h"
 #include "core/check/check.h"
+#include "core/wait.h"
 
 #include <inttypes.h>
 #include <string.h>

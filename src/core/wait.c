@@ -1,8 +1,8 @@
 #include "core/wait.h"
 
+#include "core/check/check.h"
 #include "core/counted.h"
 #include "core/watch.h"
-#include "core/check/check.h"
 
 #include <immintrin.h>
 

@@ -1,8 +1,8 @@
 #include "device/devices.h"
 
 #include "base/settings.h"
-#include "core/profile.h"
 #include "core/check/check.h"
+#include "core/profile.h"
 
 #include <pthread.h>
 

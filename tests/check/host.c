@@ -32,7 +32,8 @@ static void make_memory(void) {
     memory.system = calloc(1, BYTES);
     memory.pointers = (int **)api_alloc(BYTES);
     int *const unmapped = (int *)(UINT64_C(1) << 45);
-    int *const pointers[] = {memory.shared, memory.freed, NULL, memory.system, unmapped, memory.shared + ITEMS, memory.victim};
+    int *const pointers[] = {memory.shared, memory.freed,          NULL,         memory.system,
+                             unmapped,      memory.shared + ITEMS, memory.victim};
     memcpy((void *)memory.pointers, (const void *)pointers, sizeof pointers);
     api_free(memory.freed);
 }
@@ -159,9 +160,18 @@ static void play(const char *name) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } plays[] = {{"print", print_out},  {"unset", leave_unset}, {"free-in-use", free_in_use}, {"free-twice", free_twice},
-                 {"leak", leak_memory}, {"copy", copy_badly},   {"hang", wait_for_ever},      {"wait", wait_for_thread},
-                 {"free-early", free_without_waiting}, {"fork", fork_and_exit}, {"fail", fail},       {"crash", abort}};
+    } plays[] = {{"print", print_out},
+                 {"unset", leave_unset},
+                 {"free-in-use", free_in_use},
+                 {"free-twice", free_twice},
+                 {"leak", leak_memory},
+                 {"copy", copy_badly},
+                 {"hang", wait_for_ever},
+                 {"wait", wait_for_thread},
+                 {"free-early", free_without_waiting},
+                 {"fork", fork_and_exit},
+                 {"fail", fail},
+                 {"crash", abort}};
     for (size_t i = 0; i < SL_COUNT(plays); i++)
         if (strcmp(name, plays[i].name) == 0) {
             plays[i].run();

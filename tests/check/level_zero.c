@@ -45,16 +45,18 @@ void api_free(void *address) {
 
 static void *lend_read_only(const int *contents) {
     enum { PAGE = 4096 };
-    void *address = memcpy(mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), contents, BYTES);
-    const ze_external_memmap_sysmem_ext_desc_t pages = {ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC, NULL, address,
-                                                        PAGE};
+    void *address =
+        memcpy(mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), contents, BYTES);
+    const ze_external_memmap_sysmem_ext_desc_t pages = {ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC, NULL,
+                                                        address, PAGE};
     const ze_host_mem_alloc_desc_t desc = {.pNext = &pages, .flags = ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY};
     OK(zeMemAllocHost(context, &desc, PAGE, 0, &address));
     return address;
 }
 
 void *api_buffer(buffer_kind kind, const int *contents) {
-    return buffers[buffer_count++] = kind == READ_ONLY ? lend_read_only(contents) : memcpy(api_alloc(BYTES), contents, BYTES);
+    return buffers[buffer_count++] =
+               kind == READ_ONLY ? lend_read_only(contents) : memcpy(api_alloc(BYTES), contents, BYTES);
 }
 
 void api_read(void *buffer, int *out) {
@@ -124,8 +126,8 @@ static void free_when_done(void) {
     api_set_pointer(0, early);
     api_hold();
     OK(!api_launch());
-    OK(zeMemFreeExt(context, &(ze_memory_free_ext_desc_t){.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE},
-                    early));
+    OK(zeMemFreeExt(
+        context, &(ze_memory_free_ext_desc_t){.freePolicy = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE}, early));
     api_release();
     api_finish();
 }

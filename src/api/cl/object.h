@@ -1,9 +1,9 @@
 /* What all of OpenCL's handles have in common, and how results are given. */
 #pragma once
 
+#include "core/check/check.h"
 #include "core/errand.h"
 #include "core/list.h"
-#include "core/check/check.h"
 
 #include <CL/cl_icd.h>
 

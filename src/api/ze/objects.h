@@ -12,8 +12,8 @@
 
 #include <level_zero/ze_ddi_common.h>
 
-#include "entry_points.h"
 #include "core/check/check.h"
+#include "entry_points.h"
 
 /* Every handle starts with pointers to these, through which newer loaders dispatch. */
 extern ze_dditable_driver_t sl_ze_core_tables;

@@ -30,7 +30,7 @@ const char *cli_region_name(sl_region_kind region);
 /* Whether it is about an access to memory. */
 bool cli_has_access(const sl_finding *finding);
 /* One sentence on what happened. */
-const char *cli_explain(const cli_finding *finding);
+const char *cli_explain(const cli_finding *found);
 
 void cli_print_verdict(const cli_verdict *verdict, FILE *file);
 void cli_write_verdict(const cli_verdict *verdict, const char *path);

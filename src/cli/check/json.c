@@ -42,15 +42,16 @@ static json_t *details_of(const cli_finding *found) {
         return json_object();
     return json_pack("{s:I, s:I, s:s, s:o, s:I, s:o*}", "bytes", (json_int_t)f->bytes, "offset", (json_int_t)f->offset,
                      "memory", cli_region_name(f->region), "name", name_or_null(found->object), "size",
-                     (json_int_t)f->size, "other", f->kind == SL_FOUND_RACE ? side_of(&f->other, found->lines[1]) : NULL);
+                     (json_int_t)f->size, "other",
+                     f->kind == SL_FOUND_RACE ? side_of(&f->other, found->lines[1]) : NULL);
 }
 
 static json_t *report_of(const cli_finding *found) {
     const sl_finding *f = found->finding;
-    json_t *report = json_pack("{s:s, s:I, s:o, s:o, s:o?}", "kind", cli_finding_kinds[f->kind], "count",
-                               (json_int_t)found->count, "message", cli_json_text(cli_explain(found)), "kernel",
-                               name_or_null(cli_demangle(found->kernel)), "argument",
-                               f->argument >= 0 ? json_integer(f->argument) : NULL);
+    json_t *report =
+        json_pack("{s:s, s:I, s:o, s:o, s:o?}", "kind", cli_finding_kinds[f->kind], "count", (json_int_t)found->count,
+                  "message", cli_json_text(cli_explain(found)), "kernel", name_or_null(cli_demangle(found->kernel)),
+                  "argument", f->argument >= 0 ? json_integer(f->argument) : NULL);
     json_object_update_new(report, f->in_kernel ? side_of(&f->own, found->lines[0]) : line_of(NULL));
     json_object_update_new(report, details_of(found));
     return report;

@@ -93,8 +93,10 @@ static const char *explain_access(const cli_finding *found) {
 const char *cli_explain(const cli_finding *found) {
     const sl_finding *f = found->finding;
     if (f->kind == SL_FOUND_LEAK)
-        return cli_format("%s %s never given back", plural(found->count, cli_format(strchr(found->object, ' ') ? "%s" : "%s object", found->object)),
-                          found->count == 1 ? "was" : "were");
+        return cli_format(
+            "%s %s never given back",
+            plural(found->count, cli_format(strchr(found->object, ' ') ? "%s" : "%s object", found->object)),
+            found->count == 1 ? "was" : "were");
     if (!f->in_kernel)
         return cli_printable(found->message);
     if (cli_has_access(f))
@@ -128,8 +130,8 @@ static void print_finding(const cli_finding *found, FILE *file) {
     fprintf(file, "\n  %s\n", cli_explain(found));
     print_callers(line, file);
     if (f->kind == SL_FOUND_RACE) {
-        fprintf(file, "  %s %s it%s%s, with no barrier for local memory in between\n", doer(&f->other), deeds[f->other.deed].verb,
-                other ? " at " : "", other ? place_of(other) : "");
+        fprintf(file, "  %s %s it%s%s, with no barrier for local memory in between\n", doer(&f->other),
+                deeds[f->other.deed].verb, other ? " at " : "", other ? place_of(other) : "");
         print_callers(other, file);
     }
     if (f->in_kernel && !f->own.by_copy)

@@ -14,10 +14,10 @@ static LLVMValueRef fits(sl_checker *c, const sl_reach *reach) {
     bool writes = reach->deed != SL_DOES_READ && reach->deed != SL_DOES_ATOMIC_READ;
     LLVMValueRef bytes = sl_reach_bytes(c, reach), room = writes ? reach->origin->writable : reach->origin->readable;
     LLVMValueRef more = SL_BUILD(c, Sub, bytes, sl_i64(c->job, 1));
-    LLVMValueRef limit = LLVMIsConstant(room) && LLVMIsConstant(more)
-                             ? SL_BUILD(c, Select, SL_COMPARE(c, UGT, room, more), SL_BUILD(c, Sub, room, more),
-                                        sl_i64(c->job, 0))
-                             : SL_CALL(c->job, "llvm.usub.sat", room, more);
+    LLVMValueRef limit =
+        LLVMIsConstant(room) && LLVMIsConstant(more)
+            ? SL_BUILD(c, Select, SL_COMPARE(c, UGT, room, more), SL_BUILD(c, Sub, room, more), sl_i64(c->job, 0))
+            : SL_CALL(c->job, "llvm.usub.sat", room, more);
     return SL_BUILD(c, Or, SL_COMPARE(c, ULT, reach->origin->offset, limit), SL_BUILD(c, IsNull, bytes));
 }
 

@@ -18,8 +18,8 @@ bool sl_has_fences(sl_values insts) {
 static bool releases(LLVMValueRef inst, bool has_fences) {
     if (!sl_accessed_pointer(inst) || !LLVMIsAtomic(inst))
         return false;
-    return has_fences || (LLVMIsAAtomicCmpXchgInst(inst) ? LLVMGetCmpXchgSuccessOrdering(inst) : LLVMGetOrdering(inst)) !=
-                             LLVMAtomicOrderingMonotonic;
+    return has_fences || (LLVMIsAAtomicCmpXchgInst(inst) ? LLVMGetCmpXchgSuccessOrdering(inst)
+                                                         : LLVMGetOrdering(inst)) != LLVMAtomicOrderingMonotonic;
 }
 
 bool sl_acquires(LLVMValueRef inst, bool has_fences) {
@@ -34,7 +34,8 @@ static void tell_order(sl_checker *c, sl_order_kind order) {
 static void check_count(sl_checker *c, LLVMValueRef barrier, sl_deed deed, LLVMValueRef arrived, LLVMValueRef expected,
                         LLVMValueRef wrong) {
     LLVMBasicBlockRef after = sl_begin_if(c, wrong, true);
-    SL_CALL_RUNTIME(c, sl_checked_event, sl_launch_of(c), sl_site_of(c, barrier, deed, 0, 0), c->item, arrived, expected);
+    SL_CALL_RUNTIME(c, sl_checked_event, sl_launch_of(c), sl_site_of(c, barrier, deed, 0, 0), c->item, arrived,
+                    expected);
     sl_end_if(c, after);
 }
 

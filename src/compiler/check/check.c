@@ -4,10 +4,10 @@
 #include "compiler/builtins/lower.h"
 #include "compiler/check/checker.h"
 #include "compiler/debug/lines.h"
-#include "compiler/program/operations.h"
-#include "compiler/program/program.h"
 #include "compiler/ir/cfg.h"
 #include "compiler/ir/pointer.h"
+#include "compiler/program/operations.h"
+#include "compiler/program/program.h"
 
 static const char divisor_mark[] = "sl_zero_divisor";
 
@@ -48,8 +48,8 @@ static void check_divisions(sl_checker *c) {
         LLVMValueRef call = LLVMGetUser(use);
         sl_split_before(c->job, call);
         LLVMBasicBlockRef after = sl_begin_if(c, LLVMGetOperand(call, 0), true);
-        SL_CALL_RUNTIME(c, sl_checked_event, sl_launch_of(c), sl_site_of(c, call, SL_DOES_DIVISION, 0, 0), c->item, none,
-                        none);
+        SL_CALL_RUNTIME(c, sl_checked_event, sl_launch_of(c), sl_site_of(c, call, SL_DOES_DIVISION, 0, 0), c->item,
+                        none, none);
         sl_end_if(c, after);
         LLVMBuildBr(c->builder, LLVMGetInstructionParent(call));
         sl_replace(call, NULL);

@@ -46,7 +46,8 @@ static bool needs_pin(sl_checker *c, LLVMValueRef pointer, LLVMValueRef bytes) {
 
 /* The index of the struct argument that `object` is, or is a copy of; or -1. */
 static int value_argument(const sl_checker *c, LLVMValueRef object) {
-    LLVMValueRef note = LLVMIsAAllocaInst(object) ? LLVMGetMetadata(object, sl_metadata_kind(c->job, argument_note)) : NULL;
+    LLVMValueRef note =
+        LLVMIsAAllocaInst(object) ? LLVMGetMetadata(object, sl_metadata_kind(c->job, argument_note)) : NULL;
     for (unsigned i = 1; i < LLVMCountParams(c->job->kernel); i++)
         if (LLVMGetParam(c->job->kernel, i) == object)
             return (int)i - 1;

@@ -32,8 +32,8 @@ static sl_origin read_bounds(sl_checker *c, LLVMValueRef bounds, LLVMValueRef ob
     LLVMTypeRef word = sl_int(c->job, 64);
     return (sl_origin){{SL_BUILD(c, Neg, load_field(c, word, bounds, offsetof(sl_bounds, base))),
                         load_field(c, word, bounds, offsetof(sl_bounds, readable)),
-                        load_field(c, word, bounds, offsetof(sl_bounds, writable)), sl_i64(c->job, SL_NOT_LOCAL), object,
-                        bounds}};
+                        load_field(c, word, bounds, offsetof(sl_bounds, writable)), sl_i64(c->job, SL_NOT_LOCAL),
+                        object, bounds}};
 }
 
 /* Whether `value` is loaded from a word of an argument, for which the runtime has looked up the bounds. */
@@ -67,9 +67,9 @@ static bool trace_argument(sl_checker *c, LLVMValueRef value, LLVMValueRef point
         return false;
     sl_before(job, c->start);
     LLVMValueRef checks = load_field(c, type, sl_launch_of(c), offsetof(sl_launch_header, checks));
-    *out = read_bounds(c, load_field(c, type, checks, offsetof(sl_launch_checks, regions) + word * sizeof(uint64_t)),
-                       sl_describe_object(c, arg->kind == SL_ARG_LOCAL ? SL_REGION_LOCAL : SL_REGION_UNKNOWN, arg->name,
-                                          index));
+    *out = read_bounds(
+        c, load_field(c, type, checks, offsetof(sl_launch_checks, regions) + word * sizeof(uint64_t)),
+        sl_describe_object(c, arg->kind == SL_ARG_LOCAL ? SL_REGION_LOCAL : SL_REGION_UNKNOWN, arg->name, index));
     if (arg->kind == SL_ARG_LOCAL) {
         out->place = SL_BUILD(c, Sub, sl_i64(job, c->plan.variable_bytes), out->offset);
         out->offset = sl_i64(job, 0);
@@ -183,7 +183,8 @@ static sl_origin trace(sl_checker *c, LLVMValueRef pointer) {
 
 const sl_origin *sl_origin_of(sl_checker *c, LLVMValueRef pointer) {
     const sl_origin *known = sl_map_get(&c->origins, pointer);
-    if (known || (known = sl_origin_of_object(c, pointer)))
+    known = known ? known : sl_origin_of_object(c, pointer);
+    if (known)
         return known;
     if (LLVMIsAPHINode(pointer))
         return trace_phi(c, pointer);

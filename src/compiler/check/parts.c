@@ -41,7 +41,8 @@ LLVMValueRef sl_site_of(sl_checker *c, LLVMValueRef inst, sl_deed deed, uint32_t
     uint64_t key = deed;
     for (uint32_t i = lines.count; i-- > 0;) {
         const sl_line *at = &lines.items[i];
-        line = RECORD(c, text(c, at->file), text(c, at->function), line, sl_i32(job, at->line), sl_i32(job, at->column));
+        line =
+            RECORD(c, text(c, at->file), text(c, at->function), line, sl_i32(job, at->line), sl_i32(job, at->column));
         key = mix(mix(key, at->file, strlen(at->file)), (uint32_t[]){at->line, at->column}, 2 * sizeof(uint32_t));
     }
     return RECORD(c, sl_i64(job, key), line, sl_i32(job, deed), sl_i32(job, flags), sl_i32(job, number));

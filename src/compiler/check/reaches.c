@@ -109,7 +109,8 @@ static sl_fate fate_of(const sl_checker *c, LLVMValueRef load) {
 /* An optimiser that takes a struct's copy apart leaves the padding as a piece like any other. */
 static bool may_be_padding(sl_checker *c, const sl_reach *reach) {
     enum { MOST_BYTES = 7 };
-    LLVMValueRef inst = reach->inst, bytes = LLVMIsAMemIntrinsic(inst) ? LLVMGetOperand(inst, 2) : sl_reach_bytes(c, reach);
+    LLVMValueRef inst = reach->inst,
+                 bytes = LLVMIsAMemIntrinsic(inst) ? LLVMGetOperand(inst, 2) : sl_reach_bytes(c, reach);
     if (!c->has_padded_locals || !LLVMIsAConstantInt(bytes) || LLVMConstIntGetZExtValue(bytes) > MOST_BYTES)
         return false;
     return !LLVMIsALoadInst(inst) || (!sl_real_bits(LLVMTypeOf(inst)) && !fate_of(c, inst).computes);

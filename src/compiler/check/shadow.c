@@ -19,8 +19,9 @@ static uint64_t known_bytes(sl_checker *c, const sl_reach *reach) {
 static uint64_t granule_of(sl_checker *c, const sl_reach *reach) {
     if (!LLVMIsAMemIntrinsic(reach->inst))
         return sl_alignment_at(LLVMGetAlignment(reach->inst), known_bytes(c, reach));
-    return known_bytes(c, reach) ? sl_alignment_at(sl_stated_alignment(reach->inst, reach->operand), known_bytes(c, reach))
-                                 : 1;
+    return known_bytes(c, reach)
+               ? sl_alignment_at(sl_stated_alignment(reach->inst, reach->operand), known_bytes(c, reach))
+               : 1;
 }
 
 void sl_plan_shadow(sl_checker *c, sl_reaches reaches, sl_values insts) {
@@ -41,8 +42,8 @@ void sl_plan_shadow(sl_checker *c, sl_reaches reaches, sl_values insts) {
     bool has_fences = sl_has_fences(insts);
     for (uint32_t i = 0; i < insts.count; i++)
         plan->ordered |= sl_op_of(insts.items[i]) == SL_OP_SUB_GROUP_BARRIER || sl_acquires(insts.items[i], has_fences);
-    c->shadow = sl_add_local(c, "sl_shadow",
-                             sizeof(sl_shadow) + plan->capacity * (SL_PLANES * sizeof(uint32_t) + sizeof(sl_cell_history)));
+    c->shadow = sl_add_local(
+        c, "sl_shadow", sizeof(sl_shadow) + plan->capacity * (SL_PLANES * sizeof(uint32_t) + sizeof(sl_cell_history)));
 }
 
 /* One cell, as one work-item comes to it. */
@@ -67,7 +68,8 @@ static sl_cell find_cell(sl_checker *c, const sl_reach *reach, unsigned number) 
     LLVMValueRef place = SL_BUILD(c, Mul, reach->origin->place, sl_i64(job, scale));
     LLVMValueRef first = sl_i64(job, offsetof(sl_shadow, planes) + number * sizeof(uint32_t));
     LLVMValueRef offset = SL_BUILD(c, Mul, reach->origin->offset, sl_i64(job, scale));
-    sl_cell cell = {c, sl_build_offset(job, sl_build_offset(job, sl_build_offset(job, c->shadow, first), place), offset),
+    sl_cell cell = {c,
+                    sl_build_offset(job, sl_build_offset(job, sl_build_offset(job, c->shadow, first), place), offset),
                     SL_BUILD(c, Not, sl_build_op(job, SL_OP_APART, (LLVMValueRef[]){SL_BUILD(c, Add, place, offset)})),
                     SL_BUILD(c, Load2, sl_int(job, 32), c->epoch),
                     .item = reach->flags & SL_SITE_COPIER ? sl_i32(job, SL_COPIER) : c->local_id};
@@ -202,8 +204,9 @@ static LLVMValueRef build_difference(sl_checker *c, LLVMValueRef a, LLVMValueRef
     LLVMValueRef any = LLVMConstNull(bits), parts[2];
     for (unsigned i = 0; i < SL_MIN(sl_member_count(type), LONGEST_COMPARED_COPY); i++) {
         for (unsigned side = 0; side < 2; side++)
-            parts[side] = sl_is_kind(a, LLVMVectorTypeKind) ? SL_BUILD(c, ExtractElement, side ? b : a, sl_i32(c->job, i))
-                                                            : SL_BUILD(c, ExtractValue, side ? b : a, i);
+            parts[side] = sl_is_kind(a, LLVMVectorTypeKind)
+                              ? SL_BUILD(c, ExtractElement, side ? b : a, sl_i32(c->job, i))
+                              : SL_BUILD(c, ExtractValue, side ? b : a, i);
         any = is_left_open(a, i) ? any : SL_BUILD(c, Or, any, build_difference(c, parts[0], parts[1]));
     }
     return any;
@@ -244,8 +247,8 @@ void sl_shadow_after(sl_checker *c, const sl_reach *reach, LLVMValueRef changes)
     LLVMBasicBlockRef settled = sl_begin_if(c, note_cells(c, reach), true);
     if (reach->deed == SL_DOES_WRITE) /* Another lane may have written at the same moment. */
         changes = SL_BUILD(c, Or, changes, holds_other_value(c, reach));
-    SL_CALL_RUNTIME(c, sl_checked_local, sl_launch_of(c), reach->site, c->item, origin->object, c->shadow, origin->offset,
-                    origin->readable, sl_reach_bytes(c, reach), origin->place,
+    SL_CALL_RUNTIME(c, sl_checked_local, sl_launch_of(c), reach->site, c->item, origin->object, c->shadow,
+                    origin->offset, origin->readable, sl_reach_bytes(c, reach), origin->place,
                     SL_BUILD(c, Load2, sl_int(c->job, 32), c->epoch), SL_BUILD(c, ZExt, changes, sl_int(c->job, 32)));
     sl_end_if(c, settled);
     sl_end_if(c, after);

@@ -59,6 +59,6 @@ unsigned sl_lanes_together(sl_job *job);
 
 /* Replaces job->kernel with gang functions.
  * Needs: flatten's result, with no local variables, and no sl.* operation but the position, the local and group ids,
- * sl.barrier, those of sub-groups, sl.launch, sl.local_args, sl.rsqrt_estimate and those of checked code. No sub-group may reach from one row
- * of the group into the next. */
+ * sl.barrier, those of sub-groups, sl.launch, sl.local_args, sl.rsqrt_estimate and those of checked code. No sub-group
+ * may reach from one row of the group into the next. */
 sl_status sl_make_gangs(sl_job *job, sl_gangs *out);

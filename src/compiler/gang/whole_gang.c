@@ -73,12 +73,14 @@ static LLVMValueRef test_ends(sl_emitter *e, const sl_value *test, unsigned row)
         !find_span(e, plain_shape(sl_extent_of(e->graph), offset, DEEPEST_SUM), &low, &high))
         return NULL;
     LLVMValueRef holds = LLVMConstAllOnes(sl_int(e->job, 1)), first = first_lane(e, offset, row, &holds);
-    LLVMValueRef room = SL_CALL(e->job, "llvm.usub.sat", sl_scalar(e, limit, row), sl_i64(e->job, (uint64_t)(high - low)));
+    LLVMValueRef room =
+        SL_CALL(e->job, "llvm.usub.sat", sl_scalar(e, limit, row), sl_i64(e->job, (uint64_t)(high - low)));
     return LLVMBuildAnd(e->builder, holds, is_below(e, first, low, room), "");
 }
 
 static LLVMValueRef test_lanes(sl_emitter *e, const sl_value *test, unsigned row, unsigned count) {
-    LLVMValueRef failing = LLVMBuildNot(e->builder, sl_vector(e, test, row), ""), on = sl_mask_for(e, e->mask, row, count);
+    LLVMValueRef failing = LLVMBuildNot(e->builder, sl_vector(e, test, row), ""),
+                 on = sl_mask_for(e, e->mask, row, count);
     return LLVMBuildNot(e->builder, sl_any(e, on ? LLVMBuildAnd(e->builder, failing, on, "") : failing), "");
 }
 

@@ -19,7 +19,8 @@ LLVMTypeRef sl_accessed_type(LLVMValueRef inst) {
 }
 
 unsigned sl_stated_alignment(LLVMValueRef call, unsigned operand) {
-    LLVMAttributeRef align = LLVMGetCallSiteEnumAttribute(call, operand + 1, LLVMGetEnumAttributeKindForName("align", 5));
+    LLVMAttributeRef align =
+        LLVMGetCallSiteEnumAttribute(call, operand + 1, LLVMGetEnumAttributeKindForName("align", 5));
     return align ? (unsigned)LLVMGetEnumAttributeValue(align) : 1;
 }
 

@@ -1,4 +1,5 @@
 /* The part of the pipeline that both targets share. */
+#include "compiler/check/check.h"
 #include "compiler/debug/lines.h"
 #include "compiler/groups/groups.h"
 #include "compiler/ir/build.h"
@@ -7,7 +8,6 @@
 #include "compiler/passes/count.h"
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
-#include "compiler/check/check.h"
 
 /* Not LLVM's default<O2>: jump threading, unswitching and the widening of loop counters all make code worse once it
  * runs in lanes. */

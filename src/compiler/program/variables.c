@@ -154,7 +154,8 @@ static void note_variable(sl_job *job, LLVMValueRef call, LLVMValueRef variable,
 }
 
 static LLVMValueRef build_address(sl_job *job, LLVMValueRef variable, uint64_t offset) {
-    LLVMValueRef block = sl_build_op(job, SL_OP_VARIABLES, NULL), place = sl_build_offset(job, block, sl_i64(job, offset));
+    LLVMValueRef block = sl_build_op(job, SL_OP_VARIABLES, NULL),
+                 place = sl_build_offset(job, block, sl_i64(job, offset));
     if (!LLVMIsDeclaration(variable)) {
         note_variable(job, block, variable, offset);
         return place;

@@ -79,7 +79,8 @@ static sl_status control_barrier(sl_reader *reader, sl_step *step) {
     /* LLVM's back end gives a work-group barrier its memory scope as the execution scope too. */
     if (LLVMConstIntGetZExtValue(step->args[0]) <= SpvScopeDevice && reader->generator != SL_SPIRV_LLVM_BACK_END)
         return sl_build_range_barrier(reader->job);
-    sl_build_barrier(reader->job, barrier, memory_order(step->args[1], step->args[2]), bits_of(step->args[2]) & SpvMemorySemanticsWorkgroupMemoryMask);
+    sl_build_barrier(reader->job, barrier, memory_order(step->args[1], step->args[2]),
+                     bits_of(step->args[2]) & SpvMemorySemanticsWorkgroupMemoryMask);
     return SL_OK;
 }
 

@@ -112,7 +112,8 @@ sl_status sl_sleep_unless_stuck(sl_bell *bell, uint32_t ticket, const char *awai
     pthread_mutex_unlock(&sleepers.lock);
     if (!own.stuck)
         return SL_OK;
-    sl_set_message("the host waits for %s, but no work is running and no thread is left that could set an event", awaited);
+    sl_set_message("the host waits for %s, but no work is running and no thread is left that could set an event",
+                   awaited);
     sl_report_misuse(SL_FOUND_DEADLOCK, NULL, -1, "%s", sl_message());
     return SL_DEVICE_LOST;
 }

@@ -126,8 +126,9 @@ static sl_finding_kind kind_of_fault(const sl_bounds *bounds, sl_region_kind reg
     return within ? SL_FOUND_READ_ONLY : SL_FOUND_OUT_OF_BOUNDS;
 }
 
-void sl_checked_fault(const sl_launch_header *launch, const sl_site *site, uint64_t item, const sl_source_object *object,
-                      const sl_bounds *bounds, int64_t offset, uint64_t size, uint64_t bytes) {
+void sl_checked_fault(const sl_launch_header *launch, const sl_site *site, uint64_t item,
+                      const sl_source_object *object, const sl_bounds *bounds, int64_t offset, uint64_t size,
+                      uint64_t bytes) {
     sl_finding finding;
     sl_finding_texts texts;
     uint64_t key = sl_begin_finding(launch, site, item, object, &finding, &texts);

@@ -98,13 +98,14 @@ static bool report_use(const sl_command *command, const sl_bounds *bounds) {
     bool fills = command->kind == SL_COMMAND_FILL && holds(bounds, command->fill.address);
     if (index >= 0)
         sl_report_misuse(SL_FOUND_FREE_IN_USE, command->launch.binary->kernel->name, index,
-                         "an allocation of %" PRIu64 " bytes is freed while a launch that has it as argument %d has not "
+                         "an allocation of %" PRIu64
+                         " bytes is freed while a launch that has it as argument %d has not "
                          "ended",
                          bounds->size, index);
     else if (copies || fills)
         sl_report_misuse(SL_FOUND_FREE_IN_USE, NULL, -1,
-                         "an allocation of %" PRIu64 " bytes is freed while a %s that uses it has not ended", bounds->size,
-                         copies ? "copy" : "fill");
+                         "an allocation of %" PRIu64 " bytes is freed while a %s that uses it has not ended",
+                         bounds->size, copies ? "copy" : "fill");
     return index >= 0 || copies || fills;
 }
 
@@ -137,7 +138,8 @@ static void check_last_use(const sl_allocation *allocation) {
             return;
     if (allocation->last_use == waits)
         sl_report_misuse(SL_FOUND_FREE_IN_USE, NULL, -1,
-                         "an allocation of %" PRIu64 " bytes is freed, and the host has not waited since it submitted a "
+                         "an allocation of %" PRIu64
+                         " bytes is freed, and the host has not waited since it submitted a "
                          "command that uses it",
                          allocation->memory.size);
 }
@@ -146,7 +148,8 @@ void sl_check_unused(sl_context *context, const void *address) {
     const sl_allocation *allocation = sl_context_find(context, address);
     const sl_bounds *bounds = sl_find_bounds(address);
     if (bounds && !bounds->readable)
-        sl_report_misuse(SL_FOUND_INVALID_FREE, NULL, -1, "an allocation of %" PRIu64 " bytes is freed twice", bounds->size);
+        sl_report_misuse(SL_FOUND_INVALID_FREE, NULL, -1, "an allocation of %" PRIu64 " bytes is freed twice",
+                         bounds->size);
     else if (!allocation || allocation->memory.address != address)
         sl_report_misuse(SL_FOUND_INVALID_FREE, NULL, -1,
                          "%p is freed, which is not the start of an allocation of the context", address);

@@ -150,17 +150,19 @@ static void visit_cell(const sl_visitor *v, sl_deed deed, sl_verdict *verdict) {
 }
 
 static bool reads_unwritten(const sl_site *site, sl_verdict verdict) {
-    return site->deed != SL_DOES_WRITE && site->deed != SL_DOES_ATOMIC_WRITE && verdict.unwritten && !(site->flags & SL_SITE_BLIND) &&
-           (verdict.unwritten == verdict.cells || !(site->flags & SL_SITE_PADDED));
+    return site->deed != SL_DOES_WRITE && site->deed != SL_DOES_ATOMIC_WRITE && verdict.unwritten &&
+           !(site->flags & SL_SITE_BLIND) && (verdict.unwritten == verdict.cells || !(site->flags & SL_SITE_PADDED));
 }
 
-void sl_checked_local(const sl_launch_header *launch, const sl_site *site, uint64_t item, const sl_source_object *object,
-                      sl_shadow *shadow, uint64_t offset, uint64_t size, uint64_t bytes, uint64_t place, uint32_t epoch,
-                      uint32_t differs) {
+void sl_checked_local(const sl_launch_header *launch, const sl_site *site, uint64_t item,
+                      const sl_source_object *object, sl_shadow *shadow, uint64_t offset, uint64_t size, uint64_t bytes,
+                      uint64_t place, uint32_t epoch, uint32_t differs) {
     uint32_t own = site->flags & SL_SITE_COPIER ? SL_COPIER : item % SL_MAX_GROUP_ITEMS;
     unsigned shift = (unsigned)__builtin_ctz(shadow->plan.granule);
-    sl_visitor v = {shadow, sl_checks_of(launch)->sub_group_size, own,    site->number << SL_SITE_SHIFT | own,
-                    epoch,  (place + offset) >> shift,            differs};
+    sl_visitor v = {shadow, sl_checks_of(launch)->sub_group_size,
+                    own,    site->number << SL_SITE_SHIFT | own,
+                    epoch,  (place + offset) >> shift,
+                    differs};
     sl_verdict verdict = {0};
     for (; verdict.cells < bytes >> shift; v.cell++)
         visit_cell(&v, site->deed, &verdict);

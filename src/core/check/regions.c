@@ -82,7 +82,8 @@ sl_bounds *sl_check_allocation(const sl_allocation *allocation) {
     sl_tracked *tracked = sl_calloc(1, sizeof *tracked);
     if (!tracked)
         return NULL;
-    *tracked = (sl_tracked){{base, size, size, size, SL_REGION_ALLOCATION}, {(void *)(base - margin), size + 2 * margin}};
+    *tracked =
+        (sl_tracked){{base, size, size, size, SL_REGION_ALLOCATION}, {(void *)(base - margin), size + 2 * margin}};
     lock_regions();
     sl_tracked **node = (sl_tracked **)tsearch(tracked, &regions.tree, by_reach);
     bool entered = node && *node == tracked;

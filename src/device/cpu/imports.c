@@ -30,8 +30,8 @@ IMPORTS(DECLARE)
 static const struct {
     const char *name;
     void (*address)(void);
-} imports[] = {IMPORTS(ROW) CHECK(fault) CHECK(event) CHECK(group) CHECK(local) CHECK(order)
-               {"sl.region", (void (*)(void))sl_checked_region}};
+} imports[] = {IMPORTS(ROW) CHECK(fault) CHECK(event) CHECK(group) CHECK(local)
+                   CHECK(order){"sl.region", (void (*)(void))sl_checked_region}};
 
 const void *sl_cpu_import(const char *name) {
     for (size_t i = 0; i < SL_COUNT(imports); i++)

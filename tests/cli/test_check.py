@@ -10,22 +10,22 @@ from typing import Any
 
 from user import BUILD, ROOT, SEALEVEL, UserTest
 
-HERE = Path(__file__).resolve().parent
+KERNELS = ROOT / "tests/check"
 OPENCL, LEVEL_ZERO = BUILD / "bin/check-opencl", BUILD / "bin/check-level-zero"
-SOURCE_OPTIONS = f"-cl-std=CL3.0 -w -I{HERE}"
+SOURCE_OPTIONS = f"-cl-std=CL3.0 -w -I{KERNELS}"
 EVERYTHING = "--all" in sys.argv
 
 Report = dict[str, Any]
 
 
 def kernels_of(name: str) -> list[str]:
-    return re.findall(r"^KERNEL\((\w+)\)", (HERE / name).read_text(), re.MULTILINE)
+    return re.findall(r"^KERNEL\((\w+)\)", (KERNELS / name).read_text(), re.MULTILINE)
 
 
 def planted(*, optimised: bool) -> dict[tuple[str, int], list[str]]:
     """The words behind each mark, by kernel and line."""
     marks, kernel = {}, ""
-    for number, line in enumerate((HERE / "bugs.cl").read_text().splitlines(), 1):
+    for number, line in enumerate((KERNELS / "bugs.cl").read_text().splitlines(), 1):
         kernel = "".join(re.findall(r"^KERNEL\((\w+)\)", line)) or kernel
         if mark := re.search(r"// BUG (.*)" if optimised else r"// BUG0? (.*)", line):
             words = mark[1].split()
@@ -37,7 +37,7 @@ class CheckTest(UserTest):
     def spirv(self, name: str, level: str) -> Path:
         bitcode, module = self.folder / "kernels.bc", self.folder / "kernels.spv"
         flags = "-cl-std=CL2.0", "-w", "--target=spir64", "-emit-llvm", "-c", "-gline-tables-only", level
-        self.call("clang-15", *flags, HERE / name, "-o", bitcode)
+        self.call("clang-15", *flags, KERNELS / name, "-o", bitcode)
         self.call("llvm-spirv-15", bitcode, "-o", module)
         return module
 
@@ -68,14 +68,15 @@ class Kernels(CheckTest):
                 self.assertIn(size, (str(report.get("size", "-")), "?"))
 
     def passes_correct(self, host: Path, code: Path, options: str) -> None:
-        words = [host, code, options, *(word for kernel in kernels_of("correct.cl") for word in (kernel, ":print"))]
+        words: list[str | Path] = [host, code, options]
+        words += [word for kernel in kernels_of("correct.cl") for word in (kernel, ":print")]
         self.assertEqual(self.check("--", *words, status=0), [])
         self.assertEqual(self.verdict["kernels_checked"], len(kernels_of("correct.cl")))
         self.assertEqual(self.done.stdout, self.sealevel("exec", "--", *words).stdout)
 
     def from_source(self, options: str) -> None:
-        self.finds_bugs(OPENCL, HERE / "bugs.cl", f"{SOURCE_OPTIONS} {options}")
-        self.passes_correct(OPENCL, HERE / "correct.cl", f"{SOURCE_OPTIONS} {options}")
+        self.finds_bugs(OPENCL, KERNELS / "bugs.cl", f"{SOURCE_OPTIONS} {options}")
+        self.passes_correct(OPENCL, KERNELS / "correct.cl", f"{SOURCE_OPTIONS} {options}")
 
     def from_spirv(self, host: Path, level: str) -> None:
         self.finds_bugs(host, self.spirv("bugs.cl", level), "", optimised=level != "-O0")
@@ -129,7 +130,7 @@ class Misuse(CheckTest):
 
     def test_opencl(self) -> None:
         leaks = {"2 SVM or USM allocation", "1 cl_event", "1 cl_mem"}
-        stale = self.plays(OPENCL, HERE / "correct.cl", SOURCE_OPTIONS, leaks)
+        stale = self.plays(OPENCL, KERNELS / "correct.cl", SOURCE_OPTIONS, leaks)
         self.assertEqual([(r["kind"], r["argument"]) for r in stale], [("use-after-free", 0), ("use-after-free", None)])
 
     def test_level_zero(self) -> None:
@@ -139,7 +140,7 @@ class Misuse(CheckTest):
 
 
 class Reports(CheckTest):
-    bugs = OPENCL, HERE / "bugs.cl", SOURCE_OPTIONS
+    bugs = OPENCL, KERNELS / "bugs.cl", SOURCE_OPTIONS
 
     def test_folds_repeats_over_launches_and_processes(self) -> None:
         twice = "sh", "-c", '"$@" && "$@"', "sh"
@@ -165,19 +166,23 @@ class Reports(CheckTest):
         self.assertEqual(unwritten["name"], "part")
 
     def test_uneven_groups_and_offsets(self) -> None:
-        [report] = self.check("--", OPENCL, HERE / "correct.cl", SOURCE_OPTIONS, ":uneven", status=1)
+        [report] = self.check("--", OPENCL, KERNELS / "correct.cl", SOURCE_OPTIONS, ":uneven", status=1)
         self.assertEqual((report["count"], report["work_item"]["global"]), (15, [10, 20, 0]))
 
     def test_the_manual_shows_what_happens(self) -> None:
         manual = (ROOT / "docs/checking.md").read_text()
         self.write("blur.cl", re.findall(r"```c\n(.*?)```", manual, re.DOTALL)[0])
-        [(command, shown)] = re.findall(r"\$ sealevel (check -- sealevel .*?)\n.*?\n\.\.\.\n(.*?)```", manual, re.DOTALL)
+        [(command, shown)] = re.findall(
+            r"\$ sealevel (check -- sealevel .*?)\n.*?\n\.\.\.\n(.*?)```", manual, re.DOTALL
+        )
         self.env["SEALEVEL_GANG"] = "16x1"
         done = self.sealevel(*(SEALEVEL if word == "sealevel" else word for word in command.split()), status=1)
         self.assertIn(shown, done.stderr)
 
     def test_statuses(self) -> None:
-        self.assertEqual(self.check("--ignore", "leak,race", "--", *self.bugs, "different_values", ":leak", status=0), [])
+        self.assertEqual(
+            self.check("--ignore", "leak,race", "--", *self.bugs, "different_values", ":leak", status=0), []
+        )
         self.assertEqual(self.check("--", *self.bugs, ":fail", status=7), [])
         [report] = self.check("--", *self.bugs, "write_past_end", ":crash", status=-signal.SIGABRT)
         self.assertEqual(report["kind"], "out-of-bounds")
