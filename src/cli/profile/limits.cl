@@ -5,11 +5,12 @@ kernel void memory(global float4 *data, uint rounds) {
     data[get_global_id(0)] += (float)rounds;
 }
 
-/* Reads the same 16 KiB over and over. */
+/* Reads within 16 KiB over and over. The step is one that no compiler knows, or rounds would share their loads. */
 kernel void cache(global float *data, uint rounds) {
+    uint step = as_uint(data[0]);
     float a = 0, b = 0;
     for (uint round = 0; round < rounds; round++) {
-        global const float *row = data + round % 2 * 2048 + get_local_id(0);
+        global const float *row = data + round * step / 64 % 32 * 64 + get_local_id(0);
         a += (row[0] + row[256]) + (row[512] + row[768]);
         b += (row[1024] + row[1280]) + (row[1536] + row[1792]);
     }
