@@ -56,6 +56,16 @@ static void denormals_are_flushed_on_request(void **state) {
     expect(expect(ptx_of(request), ".ftz.f32"), "div.full.ftz.f32");
 }
 
+static void small_halves_are_never_flushed(void **state) {
+    (void)state;
+    sl_request request =
+        request_from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                     "kernel void k(global half *p) { p[0] = p[1] < p[2] ? p[3] + p[4] : -p[5] * p[6]; }");
+    request.options.flush_denormals = true;
+    expect(ptx_of(request), "add.rn.f16 ");
+    forbid(ptx_of(request), ".ftz");
+}
+
 static void entry_has_a_plain_name_and_no_bounds(void **state) {
     (void)state;
     sl_request request = request_from("kernel void k(global int *p) { *p = 1; }");
@@ -137,6 +147,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(target_follows_card_and_driver),
         cmocka_unit_test(denormals_are_flushed_on_request),
+        cmocka_unit_test(small_halves_are_never_flushed),
         cmocka_unit_test(entry_has_a_plain_name_and_no_bounds),
         cmocka_unit_test(division_is_exact_only_on_request),
         cmocka_unit_test(unfused_arithmetic_stays_so),

@@ -94,6 +94,16 @@ static sl_status make_entry(sl_job *job, const uint32_t threads[3]) {
     return sl_job_passes(job, "function(mem2reg)");
 }
 
+/* LLVM flushes halves along with floats, which OpenCL does not allow, and has no way to be told otherwise. */
+static void keep_small_halves(char *ptx) {
+    static const char flush[] = ".ftz";
+    for (char *at = ptx; (at = strstr(at, ".ftz.f16"));) {
+        size_t rest = strcspn(at, " \t") - strlen(flush);
+        memmove(at, at + strlen(flush), rest);
+        memset(at + rest, ' ', strlen(flush));
+    }
+}
+
 sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     SL_TRY(choose_target(job));
     if (!job->request->options.exact_divide_sqrt)
@@ -123,5 +133,7 @@ sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     out->symbol = name_entry(job, arena);
     sl_job_show(job, "nvptx");
     SL_TRY(sl_job_verify(job));
-    return sl_job_emit(job, LLVMAssemblyFile, arena, &out->image);
+    SL_TRY(sl_job_emit(job, LLVMAssemblyFile, arena, &out->image));
+    keep_small_halves((char *)out->image.data);
+    return SL_OK;
 }
