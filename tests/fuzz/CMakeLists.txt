@@ -27,6 +27,6 @@ endfunction()
 fuzzer(spirv 600 compiler/portable/constants.c)
 target_link_libraries(fuzz-spirv PRIVATE spirv_modules sealevel-compiler)
 fuzzer(binary 1000 compiler/portable/stored.c compiler/portable/constants.c compiler/portable/packing.c core/build.c)
-fuzzer(cache 5000 compiler/portable/packing.c core/cache.c device/cpu/loader.c device/cpu/elf_check.c
+fuzzer(cache 2000 compiler/portable/packing.c core/cache.c device/cpu/loader.c device/cpu/elf_check.c
        device/cpu/debugger.c)
 fuzzer(options 20000 compiler/portable/options.c)

@@ -20,7 +20,7 @@ static ze_device_handle_t device;
 static pid_t starter;
 
 /* A child has the memory of its parent's other threads, and nothing that points to it. */
-SL_EXPORT int __lsan_is_turned_off(void) { // NOLINT(misc-use-internal-linkage)
+SL_EXPORT __attribute__((weak)) int __lsan_is_turned_off(void) { // NOLINT(misc-use-internal-linkage)
     return starter && getpid() != starter;
 }
 
