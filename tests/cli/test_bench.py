@@ -63,7 +63,8 @@ class Bench(UserTest):
         self.assertEqual(set(tables["source to first result, cold"][0]["values"]), {"cl", "peer"})
         for row in tables["SPIR-V to first result, cold"] + tables["overheads"]:
             self.assertEqual(set(row["values"]), {"ze", "cl", "peer"}, row["label"])
-        self.assertEqual([row["unit"] for row in tables["overheads"]], ["ms", "us", "us", "us", "us", "ms", "ms", "MiB"])
+        units = [row["unit"] for row in tables["overheads"]]
+        self.assertEqual(units, ["ms", "us", "us", "us", "us", "ms", "ms", "MiB"])
 
     def test_finds_the_api_with_a_wrong_result(self) -> None:
         self.write(self.small_kernel(), KERNEL.replace("+=", "-="))  # Level Zero still gets the old SPIR-V.
