@@ -123,3 +123,12 @@ int cli_end_like(const cli_child *child) {
     }
     return cli_child_status(child);
 }
+
+/* A process that outlives the program may be adding a record, which can then reach past what was read. */
+const sl_record *cli_next_record(sl_span file, const sl_record *record) {
+    const uint64_t all = file.size / SL_RECORD_UNIT;
+    const uint64_t next =
+        record ? ((const char *)record - (const char *)file.data) / SL_RECORD_UNIT + record->units : 0;
+    record = cli_record_at(file, next);
+    return next < all && record->units && next + record->units <= all ? record : NULL;
+}

@@ -1,6 +1,5 @@
 /* Reads the findings of all of a program's processes, and folds those that are the same. */
 #include "cli/check/check.h"
-#include "cli/profile/profile.h"
 
 #include <string.h>
 

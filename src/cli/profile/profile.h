@@ -46,8 +46,6 @@ typedef struct {
 
 /* records.c */
 cli_program_profile cli_read_profile(const cli_child *child, bool has_counts);
-/* Gives the first record if `record` is null, and null after the last. */
-const sl_record *cli_next_record(sl_span file, const sl_record *record);
 /* The row or device that the record with this id went into. */
 void *cli_subject(const cli_process *process, uint32_t id);
 

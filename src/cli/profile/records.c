@@ -14,21 +14,8 @@ static const char *const transfer_names[SL_TRANSFER_KINDS] = {
     [SL_TRANSFER_PREFETCH] = "prefetch",
 };
 
-static const sl_record *record_at(sl_span file, uint64_t units) {
-    return (const sl_record *)((const char *)file.data + units * SL_RECORD_UNIT);
-}
-
-/* A process that outlives the program may be adding a record, which can then reach past what was read. */
-const sl_record *cli_next_record(sl_span file, const sl_record *record) {
-    const uint64_t all = file.size / SL_RECORD_UNIT;
-    const uint64_t next =
-        record ? ((const char *)record - (const char *)file.data) / SL_RECORD_UNIT + record->units : 0;
-    record = record_at(file, next);
-    return next < all && record->units && next + record->units <= all ? record : NULL;
-}
-
 void *cli_subject(const cli_process *process, uint32_t id) {
-    return sl_map_get(&process->subjects, record_at(process->file, id));
+    return sl_map_get(&process->subjects, cli_record_at(process->file, id));
 }
 
 static cli_profiled_device *find_device(cli_program_profile *profile, const sl_device_record *record) {

@@ -1,6 +1,5 @@
 /* A work-item's place in its sub-group, masks of lanes, and values from other lanes. */
 #include "compiler/groups/parts.h"
-#include "compiler/program/operations.h"
 
 static LLVMValueRef narrow(sl_job *job, LLVMValueRef value) {
     return LLVMBuildTrunc(job->builder, value, sl_int(job, 32), "");

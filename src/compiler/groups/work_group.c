@@ -3,7 +3,6 @@
  * Each has two barriers. Inputs are written ahead of the first; between the two, the first sub-group turns them into
  * outputs; and those are read after the second. So all calls can share the two arrays, and need no third barrier. */
 #include "compiler/groups/parts.h"
-#include "compiler/program/operations.h"
 
 typedef enum { SL_INPUTS, SL_OUTPUTS } sl_array;
 

@@ -72,5 +72,8 @@ unsigned sl_op_dimension(LLVMValueRef call);
 LLVMValueRef sl_build_op(sl_job *job, sl_op op, LLVMValueRef *args);
 LLVMValueRef sl_build_query(sl_job *job, sl_op op, unsigned dimension);
 
+LLVMValueRef sl_build_local_linear_id(sl_job *job);
+LLVMValueRef sl_build_global_linear_id(sl_job *job);
+
 /* Some call of `op` in the job's module, or NULL. Replace it and ask again to visit them all. */
 LLVMValueRef sl_any_call(sl_job *job, sl_op op);

@@ -11,9 +11,6 @@ enum { SL_CLASS_NAN = 0x003, SL_CLASS_INFINITE = 0x204, SL_CLASS_NORMAL = 0x108,
  * count is 1 and all else is 0. */
 LLVMValueRef sl_build_any_query(sl_job *job, sl_op op, LLVMValueRef dimension);
 
-LLVMValueRef sl_build_local_linear_id(sl_job *job);
-LLVMValueRef sl_build_global_linear_id(sl_job *job);
-
 /* A vector, an array or a struct to insert every part into. */
 LLVMValueRef sl_build_blank(sl_job *job, LLVMTypeRef type);
 

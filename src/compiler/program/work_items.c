@@ -15,26 +15,6 @@ LLVMValueRef sl_build_any_query(sl_job *job, sl_op op, LLVMValueRef dimension) {
     return value;
 }
 
-static LLVMValueRef linear_id(sl_job *job, sl_op id_op, sl_op size_op) {
-    LLVMValueRef linear = sl_i64(job, 0);
-    for (unsigned i = 3; i-- > 0;) {
-        LLVMValueRef id = sl_build_query(job, id_op, i);
-        if (id_op == SL_OP_GLOBAL_ID)
-            id = LLVMBuildSub(job->builder, id, sl_build_query(job, SL_OP_GLOBAL_OFFSET, i), "");
-        LLVMValueRef rows = LLVMBuildNUWMul(job->builder, linear, sl_build_query(job, size_op, i), "");
-        linear = LLVMBuildNUWAdd(job->builder, rows, id, "");
-    }
-    return linear;
-}
-
-LLVMValueRef sl_build_local_linear_id(sl_job *job) {
-    return linear_id(job, SL_OP_LOCAL_ID, SL_OP_GROUP_SIZE);
-}
-
-LLVMValueRef sl_build_global_linear_id(sl_job *job) {
-    return linear_id(job, SL_OP_GLOBAL_ID, SL_OP_GLOBAL_SIZE);
-}
-
 /* The builder would fold each insertion into a constant by copying all of it, which a vector alone can afford. */
 LLVMValueRef sl_build_blank(sl_job *job, LLVMTypeRef type) {
     LLVMValueRef blank = LLVMGetPoison(type);

@@ -1,10 +1,10 @@
 /* The x86-64 pipeline, from a loaded kernel to an object file. */
 #include "compiler/x86/x86.h"
 
-#include "compiler/debug/steps.h"
 #include "compiler/passes/count.h"
 #include "compiler/passes/passes.h"
 #include "compiler/stages.h"
+#include "compiler/x86/steps/steps.h"
 
 #include <llvm-c/BitReader.h>
 #include <string.h>

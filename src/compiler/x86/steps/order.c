@@ -1,9 +1,9 @@
 /* Work-items of a sub-group that have gone different ways must come together again. The device always lets those go on
  * whose place is first in the code. That is right if no branch leads to an earlier block, except to the top of a loop,
  * and if no work-item starts a loop's next round before the others have ended theirs. */
-#include "compiler/debug/steps.h"
 #include "compiler/ir/cfg.h"
 #include "compiler/ir/ops.h"
+#include "compiler/x86/steps/steps.h"
 
 /* Marks the calls of a function, and all calls that lead to those. */
 static void mark_calls(sl_map *marked, LLVMValueRef function) {

@@ -1,8 +1,8 @@
 /* The sl.* operations as functions, which ask the device who is running. They have no lines, so a debugger steps over
  * them. */
-#include "compiler/debug/steps.h"
 #include "compiler/ir/ops.h"
 #include "compiler/passes/passes.h"
+#include "compiler/x86/steps/steps.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "compiler/debug/steps.h"
+#include "compiler/x86/steps/steps.h"
 
 #include "compiler/groups/groups.h"
 #include "compiler/passes/passes.h"

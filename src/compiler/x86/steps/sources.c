@@ -1,5 +1,5 @@
 /* Finds the texts that a debugger could not open by their names: the program's own, and its embedded headers. */
-#include "compiler/debug/steps.h"
+#include "compiler/x86/steps/steps.h"
 
 typedef SL_LIST(char) sl_letters;
 
