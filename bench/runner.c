@@ -112,8 +112,19 @@ static double peak_mib(void) {
     return mib;
 }
 
+/* Making and checking data takes longer than a GPU's work, so several runners may do that while one has the card. */
+static int wait_for_turn(void) {
+    char *program = realpath("/proc/self/exe", NULL);
+    const int folder = program ? open(dirname(program), O_RDONLY | O_CLOEXEC) : -1;
+    if (folder < 0 || flock(folder, LOCK_EX))
+        err(1, "locking the runners' folder");
+    free(program);
+    return folder;
+}
+
 static void time_first_result(const char *kind) {
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* So that a driver's detached processes stay in sight. */
+    const int turn = wait_for_turn();
     const double start = now_ms();
     open_with_buffers(kind);
     const double opened = now_ms();
@@ -124,6 +135,7 @@ static void time_first_result(const char *kind) {
     const double end = now_ms();
     printf("cold_ms %f\nwhole_ms %f\npeak_MiB %f\n", launched - opened, end - start, peak_mib());
     printf("launch_ms %f\n", launch_ms);
+    close(turn);
     close_with_buffers();
 }
 
@@ -159,16 +171,6 @@ static void save_outputs(const char *prefix) {
         if (!file || fwrite(arg->data, 1, arg->bytes, file) != arg->bytes || fclose(file))
             err(1, "%s", path);
     }
-}
-
-/* Making and checking data takes longer than a GPU's work, so several runners may do that while one has the card. */
-static int wait_for_turn(void) {
-    char *program = realpath("/proc/self/exe", NULL);
-    const int folder = program ? open(dirname(program), O_RDONLY | O_CLOEXEC) : -1;
-    if (folder < 0 || flock(folder, LOCK_EX))
-        err(1, "locking the runners' folder");
-    free(program);
-    return folder;
 }
 
 static void time_kernel(const char *kind, const char *prefix) {

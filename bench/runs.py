@@ -36,7 +36,8 @@ class Runner:
 
     def code(self, driver: Driver, job: Job) -> Path:
         """The source, or the build's SPIR-V, or for a kernel from elsewhere the SPIR-V beside it."""
-        if driver.api == "cl" and not job.is_spirv:
+        takes_spirv = driver.is_ours or self.device == "cpu"  # NVIDIA's OpenCL takes none.
+        if driver.api == "cl" and not (job.is_spirv and takes_spirv):
             return job.kernel
         is_built = job.kernel.is_relative_to(HERE)
         return self.build / f"bench/{job.kernel.stem}.spv" if is_built else job.kernel.with_suffix(".spv")
