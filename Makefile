@@ -101,4 +101,4 @@ lint:
 	scripts/lint $(ARGS)
 
 clean:
-	rm -rf build
+	rm -rf build build-asan build-tsan

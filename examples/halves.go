@@ -5,7 +5,9 @@
 package main
 
 /*
-#cgo LDFLAGS: -l:libze_loader.so.1
+// The system's headers and loader may be too old, so those of a built checkout come first.
+#cgo CFLAGS: -I${SRCDIR}/../.deps/usr/include
+#cgo LDFLAGS: -L${SRCDIR}/../build/lib/loader -l:libze_loader.so.1
 #include <level_zero/ze_api.h>
 #include <stdlib.h>
 */

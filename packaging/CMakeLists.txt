@@ -22,7 +22,8 @@ endforeach()
 
 install(TARGETS sealevel sealevel-compiler sl_compiler_process DESTINATION ${home}/lib)
 install(TARGETS sl_cli example-matmul DESTINATION ${home}/bin)
-install(FILES ${PROJECT_BINARY_DIR}/examples/matmul.spv DESTINATION ${home}/examples)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/examples DESTINATION ${home}
+        FILES_MATCHING PATTERN *.spv PATTERN CMakeFiles EXCLUDE)
 install(DIRECTORY ${SL_BUNDLED_LOADER_DIR} DESTINATION ${home}/lib OPTIONAL)
 install(DIRECTORY ../include DESTINATION .)
 install(DIRECTORY ${described}/ DESTINATION share)
@@ -30,6 +31,7 @@ install(DIRECTORY ${described}/ DESTINATION share)
 set(doc share/doc/sealevel)
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${doc})
 install(DIRECTORY ../docs ../examples DESTINATION ${doc} PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(FILES ../bench/README.md DESTINATION ${doc}/bench) # The manual links to it.
 # The terms of what comes along: LLVM and Jansson, which are linked in, and the Level Zero loader.
 foreach(package llvm-22-dev libjansson-dev libze1)
   file(REAL_PATH /usr/share/doc/${package}/copyright terms)

@@ -13,17 +13,17 @@ typedef struct {
 
 static const command commands[] = {
     {"demo", "Run a checked kernel on each device", cli_demo},
+    {"devices", "List the devices", cli_devices},
+    {"exec", "Run a program with Sealevel among its drivers", cli_exec},
+    {"env", "Print the variables that exec sets, for a shell", cli_env},
+    {"profile", "Run a program, and show where its kernels spend their time", cli_profile},
+    {"check", "Run a program on the CPU, and report the bugs in its kernels", cli_check},
+    {"run", "Run one kernel, and print its results and time", cli_run},
+    {"compile", "Show what the compiler makes of a kernel", cli_compile},
     {"doctor", "Find what keeps Sealevel from working, and the fix", cli_doctor},
     {"cache", "Show or clear the kernel cache", cli_cache},
     {"register", "Let programs find Sealevel with no variable set", cli_register},
     {"unregister", "Undo 'sealevel register'", cli_unregister},
-    {"devices", "List the devices", cli_devices},
-    {"exec", "Run a program with Sealevel among its drivers", cli_exec},
-    {"env", "Print the variables that exec sets, for a shell", cli_env},
-    {"run", "Run one kernel, and print its results and time", cli_run},
-    {"compile", "Show what the compiler makes of a kernel", cli_compile},
-    {"profile", "Run a program, and show where its kernels spend their time", cli_profile},
-    {"check", "Run a program on the CPU, and report the bugs in its kernels", cli_check},
 };
 
 /* Stops at the first word that is no option, and leaves it and the rest to the command. */
@@ -33,19 +33,16 @@ static error_t parse_option(int key, [[maybe_unused]] char *text, struct argp_st
     return ARGP_ERR_UNKNOWN;
 }
 
-static int find_command_word(int argc, char **argv) {
-    struct argp_option options[SL_COUNT(commands) + 3] = {{.doc = "Commands:"}};
+/* As rows of argp's own, the commands would be sorted by name, and glibc would misplace a column. */
+static const char *overview(void) {
+    const char *text = "Run Level Zero, OpenCL and SYCL programs on x86-64 CPUs and NVIDIA GPUs.\n\nCommands:";
     for (size_t i = 0; i < SL_COUNT(commands); i++)
-        options[i + 1] = (struct argp_option){
-            .name = commands[i].name, .flags = OPTION_DOC | OPTION_NO_USAGE, .doc = commands[i].summary};
-    options[SL_COUNT(commands) + 1] = (struct argp_option){.doc = "Options:", .group = -1};
-    const struct argp parser = {
-        .options = options,
-        .parser = parse_option,
-        .args_doc = "COMMAND [ARGUMENT...]",
-        .doc = "Run Level Zero, OpenCL and SYCL programs on x86-64 CPUs and NVIDIA GPUs.\v"
-               "Each command has its own --help.",
-    };
+        text = cli_format("%s\n  %-12s%s", text, commands[i].name, commands[i].summary);
+    return cli_format("%s\vEach command has its own --help.", text);
+}
+
+static int find_command_word(int argc, char **argv) {
+    const struct argp parser = {.parser = parse_option, .args_doc = "COMMAND [ARGUMENT...]", .doc = overview()};
     int first;
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, &first, NULL);
     return first;

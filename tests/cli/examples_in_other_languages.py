@@ -22,7 +22,6 @@ class Examples(UserTest):
         self.is_right(2, BUILD / "sycl/examples/dot")
 
     def test_go(self) -> None:
-        self.env |= {"CGO_CFLAGS": f"-I{ROOT}/.deps/usr/include", "CGO_LDFLAGS": f"-L{BUILD}/lib/loader"}
         self.is_right(1, "go", "run", EXAMPLES / "halves.go", SAXPY)
 
     @unittest.skipUnless("lwjgl" in os.environ.get("CLASSPATH", ""), "put LWJGL 3's jars on the CLASSPATH")

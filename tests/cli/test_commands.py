@@ -6,15 +6,20 @@ import sys
 import unittest
 from pathlib import Path
 
-from user import BUILD, DRIVER, EXAMPLE, HAS_CURRENT_LOADER, MATMUL, RIGHT, SAXPY, SEALEVEL, UserTest
+from user import BUILD, DRIVER, EXAMPLE, HAS_CURRENT_LOADER, MATMUL, RIGHT, ROOT, SAXPY, SEALEVEL, UserTest
 
 
 class Help(UserTest):
     def test_every_command_is_listed_and_has_help(self) -> None:
         overview = self.sealevel("--help").stdout
-        for command in ("devices", "exec", "env", "run", "compile"):
-            self.assertRegex(overview, rf"(?m)^  {command} ")
-            self.assertIn(f"Usage: sealevel {command} ", self.sealevel(command, "--help").stdout)
+        commands = re.findall(r"(?m)^  ([a-z]+) ", overview)
+        manual = re.findall(r"(?m)^\| `.*?\|", (ROOT / "docs/cli.md").read_text().split("\n## ")[0])
+        self.assertEqual(commands, re.findall(r"`([a-z]+)", "".join(manual)))
+        self.assertNotRegex(overview, r".{80}")
+        for command in commands:
+            text = self.sealevel(command, "--help").stdout
+            self.assertIn(f"Usage: sealevel {command} ", text)
+            self.assertNotRegex(text, r".{80}")
 
     def test_version(self) -> None:
         self.assertRegex(self.sealevel("--version").stdout, r"^sealevel \d+\.\d+\.\d+\n$")

@@ -109,6 +109,10 @@ class Install(RootTest):
         self.assertEqual((self.root / ICD).read_text(), "/usr/local/lib/sealevel/lib/libsealevel.so\n")
         self.assertIn(RIGHT, self.call(self.root / "usr/local/bin/sealevel", "demo").stdout)
         self.assertTrue((self.root / "usr/local/include/sealevel/zet_intel_gpu_metric.h").exists())
+        self.assertEqual(len(list(self.root.glob("usr/local/lib/sealevel/examples/*"))), 3)
+        for page in self.root.glob("usr/local/share/doc/**/*.md"):
+            links = re.findall(r"\]\((?!http)([^#)]+)", page.read_text())
+            self.assertEqual([link for link in links if not (page.parent / link).exists()], [])
         self.assertIn("__jit_debug_descriptor", self.call("nm", self.root / "usr/local/lib/libsealevel.so").stdout)
         self.call("make", "-C", ROOT, "uninstall")
         self.assertEqual(self.contents(), before)
