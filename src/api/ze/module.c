@@ -1,49 +1,8 @@
+#include "api/ze/flags.h"
 #include "api/ze/log.h"
 #include "base/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* Gives null after the last word. A quote that is left open runs to the end. */
-static const char *next_word(const char **flags, char **room) {
-    *flags += strspn(*flags, " \t\n\v\f\r");
-    const char *word = *room;
-    if (!**flags)
-        return NULL;
-    (void)sl_take_word(flags, room);
-    ++*room;
-    return word;
-}
-
-/* Gives OpenCL's form of the flags. Other flags are ignored, as are the values that follow some of them. */
-static const char *translate_flags(const char *flags, char *room) {
-    static const char *const forms[3][2] = {
-        {"", "-cl-fp32-correctly-rounded-divide-sqrt"},
-        {"-cl-opt-disable", "-cl-opt-disable -cl-fp32-correctly-rounded-divide-sqrt"},
-        {"-g -cl-opt-disable", "-g -cl-opt-disable -cl-fp32-correctly-rounded-divide-sqrt"}};
-    bool disabled = false, exact = false, debug = false;
-    const char *level = NULL;
-    for (const char *word; (word = next_word(&flags, &room));) {
-        const char *name = strncmp(word, "-ze-", 4) == 0 || strncmp(word, "-cl-", 4) == 0 ? word + 4 : "";
-        disabled |= strcmp(name, "opt-disable") == 0;
-        debug |= strcmp(word, "-g") == 0;
-        exact |= strcmp(name, "fp32-correctly-rounded-divide-sqrt") == 0;
-        if (strcmp(name, "opt-level") == 0)
-            level = next_word(&flags, &room);
-        else if (strncmp(name, "opt-level=", strlen("opt-level=")) == 0)
-            level = name + strlen("opt-level=");
-    }
-    disabled |= level && strcmp(level + (*level == 'O'), "0") == 0;
-    return forms[disabled ? 1 + debug : 0][exact];
-}
-
-static zet_profile_flags_t profile_flags_in(const char *flags) {
-    static const char name[] = "-zet-profile-flags ";
-    const char *option = flags ? strstr(flags, name) : NULL;
-    return option ? strtoul(option + strlen(name), NULL, 16) &
-                        (ZET_PROFILE_FLAG_REGISTER_REALLOCATION | ZET_PROFILE_FLAG_FREE_REGISTER_INFO)
-                  : 0;
-}
 
 static sl_status read_constants(const ze_module_constants_t *given, sl_arena *arena, sl_source *source) {
     if (!given || !given->numConstants)
@@ -69,7 +28,7 @@ static sl_status build_spirv(const ze_module_desc_t *desc, sl_build_kind kind, s
     sl_status status = room ? read_constants(desc->pConstants, &arena, &source)
                             : sl_fail(SL_NO_HOST_MEMORY, "out of memory for build flags");
     if (status == SL_OK)
-        status = sl_build_spirv(&source, translate_flags(flags, room), kind, out);
+        status = sl_build_spirv(&source, sl_ze_translate_flags(flags, room), kind, out);
     sl_arena_release(&arena);
     return status;
 }
@@ -144,7 +103,7 @@ ze_result_t sl_zeModuleCreate(ze_context_handle_t context, ze_device_handle_t de
     if (result == ZE_RESULT_SUCCESS) {
         (*out)->context = context;
         (*out)->profile_flags =
-            profile_flags_in(program || desc->format != ZE_MODULE_FORMAT_IL_SPIRV ? NULL : desc->pBuildFlags);
+            sl_ze_profile_flags(program || desc->format != ZE_MODULE_FORMAT_IL_SPIRV ? NULL : desc->pBuildFlags);
     }
     if (result != ZE_RESULT_SUCCESS)
         (void)fputs(sl_message(), text);

@@ -91,13 +91,6 @@ static sl_status with_overflow(sl_import_call *call) {
     return SL_OK;
 }
 
-LLVMValueRef sl_build_flagged_value(sl_job *job, LLVMValueRef value, LLVMValueRef flag) {
-    LLVMTypeRef type =
-        LLVMStructTypeInContext(job->context, (LLVMTypeRef[]){LLVMTypeOf(value), LLVMTypeOf(flag)}, 2, false);
-    LLVMValueRef half = LLVMBuildInsertValue(job->builder, LLVMGetPoison(type), value, 0, "");
-    return LLVMBuildInsertValue(job->builder, half, flag, 1, "");
-}
-
 const sl_import sl_integer_imports[] = {
     {"bitfield_extract_signed", extract_field, LLVMAShr},
     {"bitfield_extract_unsigned", extract_field, LLVMLShr},

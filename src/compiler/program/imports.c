@@ -14,6 +14,18 @@ static sl_status move_memory(sl_import_call *call) {
     return SL_OK;
 }
 
+LLVMValueRef sl_build_any_query(sl_job *job, sl_op op, LLVMValueRef dimension) {
+    if (LLVMIsAConstantInt(dimension) && LLVMConstIntGetZExtValue(dimension) < 3)
+        return sl_build_query(job, op, (unsigned)LLVMConstIntGetZExtValue(dimension));
+    LLVMValueRef value = sl_i64(job, op >= SL_OP_GROUP_SIZE && op <= SL_OP_GLOBAL_SIZE);
+    for (unsigned i = 0; i < 3 && !LLVMIsAConstantInt(dimension); i++) {
+        LLVMValueRef asked =
+            LLVMBuildICmp(job->builder, LLVMIntEQ, dimension, sl_constant(LLVMTypeOf(dimension), i), "");
+        value = LLVMBuildSelect(job->builder, asked, sl_build_query(job, op, i), value, "");
+    }
+    return value;
+}
+
 static sl_status query(sl_import_call *call) {
     if (call->count != 1 || LLVMTypeOf(call->args[0]) != sl_int(call->job, 32))
         return sl_wrong_import_type();
