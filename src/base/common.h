@@ -11,6 +11,8 @@
 #define SL_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define SL_EXPORT __attribute__((visibility("default")))
 
+enum { SL_CACHE_LINE_BYTES = 64 };
+
 /* Bytes that someone else owns. */
 typedef struct {
     const void *data;

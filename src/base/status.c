@@ -1,10 +1,12 @@
 #include "base/status.h"
 
+#include "base/per_thread.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char message[SL_MESSAGE_BYTES];
+static sl_per_thread messages = {.size = SL_MESSAGE_BYTES};
 
 void sl_set_message(const char *format, ...) {
     char next[SL_MESSAGE_BYTES]; /* The arguments may quote the current message. */
@@ -12,9 +14,12 @@ void sl_set_message(const char *format, ...) {
     va_start(args, format);
     (void)vsnprintf(next, sizeof next, format, args);
     va_end(args);
-    memcpy(message, next, strlen(next) + 1);
+    char *message = sl_per_thread_get(&messages);
+    if (message)
+        memcpy(message, next, strlen(next) + 1);
 }
 
 const char *sl_message(void) {
-    return message;
+    const char *message = sl_per_thread_get(&messages);
+    return message ? message : "out of memory";
 }

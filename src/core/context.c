@@ -1,6 +1,7 @@
 #include "core/context.h"
 
 #include "base/memory.h"
+#include "base/per_thread.h"
 #include "core/check/check.h"
 #include "core/keyed.h"
 
@@ -16,9 +17,9 @@ struct sl_context {
     sl_address_space space;
 };
 
-/* This thread's latest finds, which hold while their context keeps its version. */
+/* A thread's latest finds, which hold while their context keeps its version. */
 enum { RECENT_FINDS = 16 };
-static _Thread_local struct {
+typedef struct {
     uint64_t version;
     uint32_t count;
     struct {
@@ -26,7 +27,7 @@ static _Thread_local struct {
         uint64_t size;
         sl_allocation *allocation;
     } items[RECENT_FINDS];
-} recent;
+} sl_recent_finds;
 
 uint64_t sl_fresh_number(void) {
     static _Atomic uint64_t last;
@@ -52,20 +53,22 @@ static sl_allocation *search(const sl_context *context, const void *address) {
 }
 
 sl_allocation *sl_context_find(sl_context *context, const void *address) {
+    static sl_per_thread finds = {.size = sizeof(sl_recent_finds)};
+    sl_recent_finds *recent = sl_per_thread_get(&finds);
     uint64_t version = context->version;
-    if (recent.version != version) {
-        recent.version = version;
-        recent.count = 0;
+    if (recent && recent->version != version) {
+        recent->version = version;
+        recent->count = 0;
     }
-    for (uint32_t i = 0; i < SL_MIN(recent.count, RECENT_FINDS); i++)
-        if ((uintptr_t)address - recent.items[i].start < recent.items[i].size)
-            return recent.items[i].allocation;
+    for (uint32_t i = 0; recent && i < SL_MIN(recent->count, RECENT_FINDS); i++)
+        if ((uintptr_t)address - recent->items[i].start < recent->items[i].size)
+            return recent->items[i].allocation;
 
     pthread_rwlock_rdlock(&context->lock);
     sl_allocation *found = search(context, address);
-    if (found)
-        recent.items[recent.count++ % RECENT_FINDS] =
-            (typeof(*recent.items)){(uintptr_t)found->memory.address, found->memory.size, found};
+    if (found && recent)
+        recent->items[recent->count++ % RECENT_FINDS] =
+            (typeof(*recent->items)){(uintptr_t)found->memory.address, found->memory.size, found};
     pthread_rwlock_unlock(&context->lock);
     return found;
 }

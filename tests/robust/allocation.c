@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
+#include <malloc.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
@@ -59,6 +60,11 @@ STAND_IN void *calloc(size_t count, size_t size) {
 
 STAND_IN void *reallocarray(void *block, size_t count, size_t size) {
     return must_fail(CALLER) ? NULL : replace(CALLER, block, REAL(realloc)(block, count * size));
+}
+
+/* What a thread has for itself is no leak. */
+STAND_IN void *aligned_alloc(size_t alignment, size_t size) {
+    return must_fail(CALLER) ? NULL : memalign(alignment, size);
 }
 
 STAND_IN void free(void *block) {

@@ -32,6 +32,13 @@ class MachineTest(unittest.TestCase):
             for symbol in table.splitlines():
                 self.assertRegex(symbol, "^" + pattern)
 
+    def test_no_thread_allocates_at_its_first_use_of_a_variable(self) -> None:
+        """glibc would end the process if that failed. The reserve that takes its place is for all libraries."""
+        listing = self.output("/usr/bin/readelf", "-W", "--segments", "--dyn-syms", BUILD / "lib/libsealevel.so")
+        self.assertNotIn("__tls_get_addr", listing)
+        segment = next(line.split() for line in listing.splitlines() if line.startswith("  TLS "))
+        self.assertLessEqual(int(segment[5], 16), 64)
+
     def test_spirv_needs_no_tool_and_the_compiler_runs_apart(self) -> None:
         done = subprocess.run(PROBE, env=self.env | {"SEALEVEL_LOG": "info"}, capture_output=True, text=True)
         self.assertEqual(done.stdout, "5 cold ")

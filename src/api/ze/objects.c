@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "base/per_thread.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,14 +11,17 @@
 #include <unistd.h>
 
 /* The core also leaves messages behind when it recovers from a failure, and those are not the application's concern. */
-static _Thread_local char last_error[SL_MESSAGE_BYTES];
+static sl_per_thread last_errors = {.size = SL_MESSAGE_BYTES};
 
 const char *sl_ze_last_error(void) {
-    return last_error;
+    const char *last_error = sl_per_thread_get(&last_errors);
+    return last_error ? last_error : sl_message();
 }
 
 ze_result_t sl_ze_report(ze_result_t result) {
-    (void)snprintf(last_error, sizeof last_error, "%s", sl_message());
+    char *last_error = sl_per_thread_get(&last_errors);
+    if (last_error)
+        (void)snprintf(last_error, SL_MESSAGE_BYTES, "%s", sl_message());
     sl_log(SL_LOG_ERROR, "%s (Level Zero result %#x)", sl_message(), result);
     return result;
 }

@@ -1,5 +1,6 @@
 /* Bounds are never freed, since a command list may point to them for ever. They only leave the tree. */
 #include "base/memory.h"
+#include "base/per_thread.h"
 #include "base/settings.h"
 #include "core/check/check.h"
 
@@ -160,26 +161,29 @@ static bool is_mapped(uint64_t address) {
            mincore((void *)((address - 1) / PAGE_BYTES * PAGE_BYTES), 1, &resident) == 0;
 }
 
+enum { RECENT = 8 };
+typedef struct {
+    uint64_t version, count;
+    const sl_tracked *found[RECENT];
+    uint64_t mapped_page;
+} sl_recent_regions;
+
 const sl_bounds *sl_checked_region(uint64_t address) {
     static const sl_bounds null = {.kind = SL_REGION_NULL}, unmapped = {.kind = SL_REGION_UNMAPPED};
-    enum { RECENT = 8 };
-    static _Thread_local struct {
-        uint64_t version, count;
-        const sl_tracked *found[RECENT];
-        uint64_t mapped_page;
-    } recent;
+    static sl_per_thread finds = {.size = sizeof(sl_recent_regions)};
     if (address < NULL_BYTES)
         return &null;
-    if (recent.version != regions.version)
-        recent = (typeof(recent)){.version = regions.version};
-    for (uint64_t i = 0; i < SL_MIN(recent.count, RECENT); i++)
-        if (address - (uintptr_t)recent.found[i]->reach.data < recent.found[i]->reach.size)
-            return &recent.found[i]->bounds;
+    sl_recent_regions *kept = sl_per_thread_get(&finds), *recent = kept ? kept : &(sl_recent_regions){0};
+    if (recent->version != regions.version)
+        *recent = (sl_recent_regions){.version = regions.version};
+    for (uint64_t i = 0; i < SL_MIN(recent->count, RECENT); i++)
+        if (address - (uintptr_t)recent->found[i]->reach.data < recent->found[i]->reach.size)
+            return &recent->found[i]->bounds;
     const sl_tracked *tracked = search(address);
     if (tracked)
-        return &(recent.found[recent.count++ % RECENT] = tracked)->bounds;
-    if (recent.mapped_page != address / PAGE_BYTES && !is_mapped(address))
+        return &(recent->found[recent->count++ % RECENT] = tracked)->bounds;
+    if (recent->mapped_page != address / PAGE_BYTES && !is_mapped(address))
         return &unmapped;
-    recent.mapped_page = address / PAGE_BYTES;
+    recent->mapped_page = address / PAGE_BYTES;
     return &anywhere;
 }

@@ -18,4 +18,4 @@ sl_status sl_cpu_open(sl_device *device, sl_stream **out);
 sl_status sl_cpu_submit(sl_stream *base, sl_batch *batch);
 bool sl_cpu_help(sl_stream *base, uint64_t number);
 
-enum { SL_PAGE_BYTES = 4096, SL_CACHE_LINE_BYTES = 64 };
+enum { SL_PAGE_BYTES = 4096 };

@@ -4,6 +4,7 @@
 #include "device/cpu/perf.h"
 
 #include "base/log.h"
+#include "base/per_thread.h"
 #include "base/thread.h"
 
 #include <errno.h>
@@ -56,13 +57,10 @@ typedef struct sl_perf_thread {
 
 _Atomic sl_group_set sl_perf_groups;
 static _Atomic uint64_t totals[SL_COUNTERS];
-static _Thread_local sl_perf_thread self = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct {
     pthread_mutex_t lock;
     sl_perf_thread *first;
-    pthread_key_t exit_key;
-    bool has_exit_key;
 } threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void close_events(sl_perf_thread *thread) {
@@ -115,63 +113,69 @@ static void leave_list(void *data) {
     if (*link)
         *link = thread->next;
     close_events(thread);
-    thread->listed = false;
     pthread_mutex_unlock(&threads.lock);
 }
+
+static sl_per_thread selves = {.size = sizeof(sl_perf_thread), .end = leave_list};
 
 /* The child has its parent's descriptors, but none of the threads that they count. */
 static void forget_parent(void) {
     sl_perf_groups = 0;
+    for (sl_perf_thread *thread = threads.first; thread; thread = thread->next)
+        thread->listed = false;
     threads.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     threads.first = NULL;
-    self = (sl_perf_thread){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
-static void prepare_list(void) {
-    threads.has_exit_key = pthread_key_create(&threads.exit_key, leave_list) == 0;
+static void watch_forks(void) {
     pthread_atfork(NULL, NULL, forget_parent);
 }
 
-static void join_list(void) {
-    if (pthread_setspecific(threads.exit_key, &self) != 0)
-        return;
+static void join_list(sl_perf_thread *self) {
     pthread_mutex_lock(&threads.lock);
-    self.next = threads.first;
-    self.listed = true;
-    threads.first = &self;
+    *self = (sl_perf_thread){threads.first, .listed = true, .lock = PTHREAD_MUTEX_INITIALIZER};
+    threads.first = self;
     pthread_mutex_unlock(&threads.lock);
 }
 
 void sl_perf_enter(void) {
-    if (!self.listed)
-        join_list();
-    pthread_mutex_lock(&self.lock);
-    sl_group_set groups = self.listed ? sl_perf_groups : 0;
-    if (self.groups != groups) {
-        close_events(&self);
-        if (groups && open_events(&self, groups) != SL_OK) {
-            sl_log(SL_LOG_ERROR, "the metrics lack the work of one thread: %s", sl_message());
-            close_events(&self);
-        }
-        self.groups = groups;
+    sl_perf_thread *self = sl_per_thread_get(&selves);
+    if (!self) {
+        sl_log(SL_LOG_ERROR, "the metrics lack the work of one thread: out of memory");
+        return;
     }
-    read_events(&self, &self.before);
-    pthread_mutex_unlock(&self.lock);
+    if (!self->listed)
+        join_list(self);
+    pthread_mutex_lock(&self->lock);
+    sl_group_set groups = sl_perf_groups;
+    if (self->groups != groups) {
+        close_events(self);
+        if (groups && open_events(self, groups) != SL_OK) {
+            sl_log(SL_LOG_ERROR, "the metrics lack the work of one thread: %s", sl_message());
+            close_events(self);
+        }
+        self->groups = groups;
+    }
+    read_events(self, &self->before);
+    pthread_mutex_unlock(&self->lock);
 }
 
 void sl_perf_leave(void) {
+    sl_perf_thread *self = sl_per_thread_get(&selves);
+    if (!self || !self->listed)
+        return;
     sl_reading after = {0};
-    pthread_mutex_lock(&self.lock);
-    if (self.before.count && read_events(&self, &after))
-        for (uint32_t i = 0; i < self.count; i++)
-            totals[self.counters[i]] += after.values[i] - self.before.values[i];
-    self.before.count = 0;
-    pthread_mutex_unlock(&self.lock);
+    pthread_mutex_lock(&self->lock);
+    if (self->before.count && read_events(self, &after))
+        for (uint32_t i = 0; i < self->count; i++)
+            totals[self->counters[i]] += after.values[i] - self->before.values[i];
+    self->before.count = 0;
+    pthread_mutex_unlock(&self->lock);
 }
 
 static sl_status count([[maybe_unused]] sl_device *device, sl_group_set groups) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_list);
+    pthread_once(&once, watch_forks);
     sl_perf_groups = 0;
     pthread_mutex_lock(&threads.lock);
     for (sl_perf_thread *thread = threads.first; thread; thread = thread->next) {
@@ -180,8 +184,6 @@ static sl_status count([[maybe_unused]] sl_device *device, sl_group_set groups) 
         pthread_mutex_unlock(&thread->lock);
     }
     pthread_mutex_unlock(&threads.lock);
-    if (!threads.has_exit_key)
-        return sl_fail(SL_NO_HOST_MEMORY, "there is no key left for thread-specific data");
     sl_perf_thread trial = {0};
     sl_status status = groups ? open_events(&trial, groups) : SL_OK;
     close_events(&trial);

@@ -1,5 +1,6 @@
 #include "device/cpu/runner.h"
 
+#include "base/per_thread.h"
 #include "device/cpu/loader.h"
 #include "device/cpu/perf.h"
 
@@ -7,7 +8,6 @@
 #include <fpu_control.h>
 #include <immintrin.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <sys/mman.h>
 
 enum {
@@ -27,8 +27,6 @@ typedef struct {
 typedef struct {
     sl_region stack, scratch;
 } sl_runner;
-
-static _Thread_local sl_runner runner;
 
 static void unmap_region(sl_region *region) {
     if (region->start)
@@ -53,24 +51,17 @@ static void release_runner(void *data) {
     unmap_region(&ending->scratch);
 }
 
-static pthread_key_t exit_key;
-static bool has_exit_key;
-
-static void make_exit_key(void) {
-    has_exit_key = pthread_key_create(&exit_key, release_runner) == 0;
-}
-
-static sl_status equip(uint64_t scratch_bytes) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_exit_key);
-    if (!runner.stack.start) {
-        if (!has_exit_key || pthread_setspecific(exit_key, &runner) != 0 ||
-            !map_region(&runner.stack, SL_CPU_STACK_BYTES))
+static sl_status equip(const sl_launch *launch, sl_runner **out) {
+    static sl_per_thread runners = {.size = sizeof(sl_runner), .end = release_runner};
+    sl_runner *runner = *out = sl_per_thread_get(&runners);
+    if (!runner || !runner->stack.start) {
+        if (!runner || !map_region(&runner->stack, SL_CPU_STACK_BYTES))
             return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel's stack");
-        madvise(runner.stack.start, runner.stack.size, MADV_NOHUGEPAGE); /* Only its top is ever used. */
+        madvise(runner->stack.start, runner->stack.size, MADV_NOHUGEPAGE); /* Only its top is ever used. */
     }
-    if (runner.scratch.size < scratch_bytes &&
-        !map_region(&runner.scratch, sl_round_up(scratch_bytes, LEAST_SCRATCH_BYTES)))
+    uint64_t scratch_bytes = SL_MAX(launch->binary->code.scratch_bytes + launch->local_arg_bytes, 1);
+    if (runner->scratch.size < scratch_bytes &&
+        !map_region(&runner->scratch, sl_round_up(scratch_bytes, LEAST_SCRATCH_BYTES)))
         return sl_fail(SL_NO_RESOURCES, "cannot get %" PRIu64 " bytes of private and local memory", scratch_bytes);
     return SL_OK;
 }
@@ -96,7 +87,7 @@ __asm__(".pushsection .text\n"
         ".size sl_call_on_stack, . - sl_call_on_stack\n"
         ".popsection\n");
 
-static void call_kernel(const sl_launch *launch, uint64_t first, uint64_t count) {
+static void call_kernel(const sl_runner *runner, const sl_launch *launch, uint64_t first, uint64_t count) {
     const sl_object *object = launch->binary->loaded;
     unsigned mode = _mm_getcsr(), wanted = DEFAULT_MXCSR | (launch->binary->code.flush_denormals ? MXCSR_FLUSH : 0);
     if ((mode & ~MXCSR_FLAGS) != wanted)
@@ -104,8 +95,8 @@ static void call_kernel(const sl_launch *launch, uint64_t first, uint64_t count)
     bool counted = sl_perf_groups;
     if (counted)
         sl_perf_enter();
-    sl_call_on_stack(launch->block, runner.scratch.start, first, count, object->entry,
-                     runner.stack.start + runner.stack.size);
+    sl_call_on_stack(launch->block, runner->scratch.start, first, count, object->entry,
+                     runner->stack.start + runner->stack.size);
     if (counted)
         sl_perf_leave();
     if (_mm_getcsr() != mode)
@@ -113,23 +104,23 @@ static void call_kernel(const sl_launch *launch, uint64_t first, uint64_t count)
 }
 
 sl_status sl_equip_runner(const sl_launch *launch) {
-    uint64_t scratch_bytes = SL_MAX(launch->binary->code.scratch_bytes + launch->local_arg_bytes, 1);
-    return runner.scratch.size < scratch_bytes ? equip(scratch_bytes) : SL_OK;
+    return equip(launch, &(sl_runner *){0});
 }
 
 sl_status sl_run_tiles(const sl_launch *launch, uint64_t first, uint64_t count) {
-    SL_TRY(sl_equip_runner(launch));
+    sl_runner *runner;
+    SL_TRY(equip(launch, &runner));
     /* Kernels have no x87 code, but the library functions that they call take their mode from its control word. */
     fpu_control_t control;
     _FPU_GETCW(control);
     if (control == _FPU_DEFAULT) {
-        call_kernel(launch, first, count);
+        call_kernel(runner, launch, first, count);
         return SL_OK;
     }
     fenv_t environment;
     fegetenv(&environment);
     fesetenv(FE_DFL_ENV);
-    call_kernel(launch, first, count);
+    call_kernel(runner, launch, first, count);
     fesetenv(&environment);
     return SL_OK;
 }
