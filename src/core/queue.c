@@ -138,6 +138,7 @@ static bool comes_alone(const sl_entry *entry) {
     return step->kind != SL_STEP_RUN || sl_is_late(step->commands);
 }
 
+const sl_context *_Atomic sl_paused_context;
 static _Thread_local const sl_queue *calling;
 
 const sl_queue *sl_queue_calling(void) {
@@ -146,7 +147,8 @@ const sl_queue *sl_queue_calling(void) {
 
 static bool send_next(sl_queue *queue, sl_chores *chores) {
     sl_entry *entry = queue->unsent;
-    if (!entry || (entry != queue->oldest && comes_alone(entry)))
+    const sl_context *paused = sl_paused_context;
+    if (!entry || (entry != queue->oldest && comes_alone(entry)) || (paused && paused == queue->context))
         return false;
     switch (entry->step->kind) {
     case SL_STEP_WAIT:
@@ -307,6 +309,11 @@ void sl_event_signal(sl_event *event) {
 }
 
 /* Queues that are held */
+
+void sl_queue_move(sl_queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    advance_all(queue);
+}
 
 bool sl_queue_is_stalled(sl_queue *queue) {
     pthread_mutex_lock(&queue->lock);

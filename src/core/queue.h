@@ -25,6 +25,7 @@ typedef struct sl_queue {
     sl_waiter waiter;
     _Atomic bool watched; /* It may be held by a stored event. */
     sl_errand errand;
+    sl_batch sounding; /* A marker that passes the steps that are held up. */
     struct sl_stage *stage;
     struct sl_queue_meter *meter;
     uint32_t profile_number; /* Of its track in a timeline. */
@@ -49,6 +50,11 @@ sl_status sl_queue_mark(sl_queue *queue, sl_point *out);
 
 /* Within the function of an SL_STEP_CALL: the queue that runs it. */
 const sl_queue *sl_queue_calling(void);
+
+/* The queues of this context start no step. sl_queues_pause sets it. */
+extern const sl_context *_Atomic sl_paused_context;
+/* Starts the steps that a pause has held up. */
+void sl_queue_move(sl_queue *queue);
 
 /* Whether it is held by an event, and has nothing on its device whose end will be reported. */
 bool sl_queue_is_stalled(sl_queue *queue);

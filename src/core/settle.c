@@ -1,43 +1,70 @@
 /* Taking memory from under the work that a context has in flight. A kernel may reach memory through a stored pointer,
  * so any of that work may be using it. */
+#include "core/submission.h"
 #include "core/wait.h"
+
+enum { FIRST_PATIENCE_NS = 50000000 };
 
 static bool is_in(const sl_queue *queue, const sl_context *context) {
     return queue->context == context && queue->fork_depth == sl_fork_depth();
 }
 
-/* Steps that wait for an event do not count: the caller itself may be the one to set it. */
-static bool is_running(sl_queue *queue, uint64_t *submitted) {
-    pthread_mutex_lock(&queue->lock);
-    bool released = queue->state == SL_HELD && !queue->waiter.parked;
-    bool running = (queue->oldest != queue->unsent || released) && !queue->jammed;
-    *submitted = queue->submitted;
-    pthread_mutex_unlock(&queue->lock);
-    return running;
+/* A device that is polled reports only the steps that are observed, and a marker that was submitted now would be held
+ * up like any other step. Needs the lock, and gives what the device does. */
+static sl_status ask_for_report(sl_queue *queue, const sl_batch *last) {
+    const sl_device_ops *ops = queue->stream->device->ops;
+    if (!ops->poll || last->observed || queue->sounding.number > queue->ended)
+        return SL_NOT_READY;
+    queue->sounding = (sl_batch){.number = last->number, .observed = true};
+    sl_status status = ops->submit(queue->stream, &queue->sounding);
+    if (status != SL_NOT_READY)
+        queue->sounding.number = 0;
+    return status;
 }
 
-/* Gives how far the queue has come. Work that is submitted meanwhile is not waited for. */
-static uint64_t settle(sl_queue *queue) {
-    uint64_t goal;
-    (void)is_running(queue, &goal);
+/* Gives SL_NOT_READY while a queue that is paused has work on its device. */
+static sl_status check_idle(sl_queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    const sl_batch *last = NULL;
+    for (const sl_entry *entry = queue->oldest; entry != queue->unsent; entry = entry->next)
+        if (entry->on_device && entry->batch.number > queue->ended)
+            last = &entry->batch;
+    sl_status status = last ? ask_for_report(queue, last) : SL_OK;
+    pthread_mutex_unlock(&queue->lock);
+    return status;
+}
+
+static sl_status await_idle(sl_queue *queue, uint64_t deadline) {
     for (;;) {
         uint32_t ticket = sl_bell_listen(&queue->bell);
-        if (queue->reached >= goal || !is_running(queue, &(uint64_t){0}))
-            return queue->reached;
-        sl_bell_sleep(&queue->bell, ticket, SL_FOREVER);
+        sl_status status = check_idle(queue);
+        if (status != SL_NOT_READY || sl_now() >= deadline)
+            return status;
+        sl_bell_sleep(&queue->bell, ticket, deadline);
     }
 }
 
-void sl_queues_settle(const sl_context *context, const sl_allocation *allocation) {
-    /* The end of one queue's work can start another's, so it takes a round in which none has moved. */
-    uint64_t before, progress = 0;
-    do {
-        before = progress;
-        progress = 0;
-        for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
-            if (is_in(queue, context) && queue->stream->device == allocation->memory.device)
-                progress += settle(queue);
-    } while (progress != before && allocation->uses > 1);
+/* A kernel that runs may be waiting for one that the pause holds up, so a pause that does not take effect is lifted,
+ * and tried again for longer. */
+sl_status sl_queues_pause(const sl_context *context) {
+    sl_status status = SL_NOT_READY;
+    for (uint64_t patience = FIRST_PATIENCE_NS; status == SL_NOT_READY; patience *= 2) {
+        uint64_t deadline = sl_deadline(patience);
+        sl_paused_context = context;
+        status = SL_OK;
+        for (sl_queue *queue = sl_queues(); queue && status == SL_OK; queue = queue->older)
+            status = is_in(queue, context) ? await_idle(queue, deadline) : SL_OK;
+        if (status != SL_OK)
+            sl_queues_resume(context);
+    }
+    return status;
+}
+
+void sl_queues_resume(const sl_context *context) {
+    sl_paused_context = NULL;
+    for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
+        if (is_in(queue, context))
+            sl_queue_move(queue);
 }
 
 static sl_status hold_behind(sl_queue *queue, sl_allocation *allocation) {

@@ -123,28 +123,31 @@ static sl_status replace_pages(sl_memory *memory, const sl_physical *physical) {
     return SL_OK;
 }
 
-/* What is written during the copy would be lost. If writers cannot be held up, we can only wait for our own. */
-static sl_status move_to_file(sl_context *context, sl_allocation *allocation, const sl_physical *physical) {
+/* What is written during the copy would be lost. A freeze holds up every thread, and so the CPU's kernels. Where the
+ * system refuses that, a pause holds up the kernels at least. */
+static sl_status move_unpinned(sl_context *to_pause, sl_memory *memory, const sl_physical *physical) {
     sl_freeze freeze;
-    bool frozen = sl_freeze_begin(pages_of(&allocation->memory), &freeze);
-    if (!frozen) {
-        sl_log(SL_LOG_INFO, "the system refuses userfaultfd, so no thread may write to %p while it is first shared",
-               allocation->memory.address);
-        sl_queues_settle(context, allocation);
-    }
-    sl_status status = replace_pages(&allocation->memory, physical);
+    bool frozen = sl_freeze_begin(pages_of(memory), &freeze), pauses = !frozen && to_pause;
+    if (!frozen)
+        sl_log(SL_LOG_INFO, "the system refuses userfaultfd, so only commands may write to %p while it is first shared",
+               memory->address);
+    if (pauses)
+        SL_TRY(sl_queues_pause(to_pause));
+    sl_status status = replace_pages(memory, physical);
+    if (pauses)
+        sl_queues_resume(to_pause);
     if (frozen)
         sl_freeze_end(&freeze);
     return status;
 }
 
-/* A device has pinned the pages and not their address, and its writes cannot be held up. */
-static sl_status move_pinned_to_file(sl_context *context, sl_allocation *allocation, const sl_physical *physical) {
-    sl_queues_settle(context, allocation);
-    unpin(&allocation->memory);
-    sl_status status = replace_pages(&allocation->memory, physical);
-    SL_TRY(pin(&allocation->memory, false));
-    return status;
+/* A device has pinned the pages and not their address, and no freeze holds up its writes. */
+static sl_status move_pinned(sl_context *context, sl_memory *memory, const sl_physical *physical) {
+    SL_TRY(sl_queues_pause(context));
+    unpin(memory);
+    sl_status moved = move_unpinned(NULL, memory, physical), pinned = pin(memory, false);
+    sl_queues_resume(context);
+    return pinned == SL_OK ? moved : pinned;
 }
 
 static sl_status share_host_pages(sl_context *context, sl_allocation *allocation) {
@@ -157,12 +160,24 @@ static sl_status share_host_pages(sl_context *context, sl_allocation *allocation
     sl_status status = sl_physical_create(memory->device, SL_MEMORY_HOST, memory->size, file, &physical);
     close(file);
     if (status == SL_OK)
-        status = (needs_pinning(memory) ? move_pinned_to_file : move_to_file)(context, allocation, physical);
+        status = (needs_pinning(memory) ? move_pinned : move_unpinned)(context, &allocation->memory, physical);
     if (status == SL_OK)
         allocation->physical = physical;
     else
         sl_physical_release(physical);
     return status;
+}
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A child process does not have the thread that was sharing. */
+static void forget_parent(void) {
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    sl_paused_context = NULL;
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, forget_parent);
 }
 
 static sl_status share(sl_context *context, sl_allocation *allocation) {
@@ -177,7 +192,6 @@ static sl_status share(sl_context *context, sl_allocation *allocation) {
     if (needs_pinning(memory) && !memory->own_pages)
         return sl_fail(SL_UNSUPPORTED, "%s can share this host memory only if it is allocated for export",
                        memory->device->caps.name);
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     bool done = allocation->physical || allocation->key_file;
     sl_status status = done ? SL_OK : moves ? share_host_pages(context, allocation) : sl_share_by_key(allocation);

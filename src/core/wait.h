@@ -17,9 +17,10 @@ void sl_queues_abandon(const sl_context *context);
 /* Has the devices report when the work so far in a context's queues ends, so that what it holds is let go even if
  * nobody waits. Does not wait. */
 void sl_queues_observe(const sl_context *context);
-/* Waits until the allocation's device has ended the work of a context that it has now, and has none that names the
- * allocation. Work that waits for an event is left waiting. */
-void sl_queues_settle(const sl_context *context, const sl_allocation *allocation);
+/* Waits until a context's queues have no work on any device, and keeps them from starting more until sl_queues_resume.
+ * Only one thread at a time may do this. After a failure there is no pause. */
+sl_status sl_queues_pause(const sl_context *context);
+void sl_queues_resume(const sl_context *context);
 /* Keeps an allocation's memory until the work so far in a context's queues has ended. Does not wait. */
 sl_status sl_queues_hold(const sl_context *context, sl_allocation *allocation);
 /* Fails if one of a context's or a device's queues has lost its device. Does not wait. */

@@ -264,6 +264,42 @@ static void share_while_kernels_count(sl_test *test) {
     expect_words(test, data, (size_t)4 * ITEMS, ROUNDS + 1);
 }
 
+typedef struct {
+    ze_command_list_handle_t list;
+    ze_kernel_handle_t kernel;
+    _Atomic uint32_t rounds;
+    _Atomic bool done;
+} submitting;
+
+enum { SUBMITTED_ITEMS = 1 << 12 };
+
+static void *submit_until_done(void *data) {
+    submitting *job = data;
+    for (; !job->done; job->rounds++) {
+        append_increment(job->list, job->kernel, SUBMITTED_ITEMS, NULL, NULL);
+        if (job->rounds % 4 == 3)
+            ZE_OK(zeCommandListHostSynchronize(job->list, FOREVER));
+    }
+    ZE_OK(zeCommandListHostSynchronize(job->list, FOREVER));
+    return NULL;
+}
+
+/* The kernels count at the start of an allocation that takes long to copy. */
+static void share_while_a_thread_submits(sl_test *test, ze_memory_type_t type) {
+    enum { BYTES = 64 << 20 };
+    uint32_t *data = new_memory(test, type, BYTES);
+    fill_words(test, data, BYTES, 1);
+    submitting job = {new_immediate_list(test), .kernel = new_increment(test, data)};
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, submit_until_done, &job), 0);
+    while (job.rounds < 4)
+        usleep(100);
+    handle_of(test, data);
+    job.done = true;
+    pthread_join(thread, NULL);
+    expect_words(test, data, (size_t)4 * SUBMITTED_ITEMS, 1 + job.rounds);
+}
+
 /* As in a container. */
 static void share_without_userfaultfd(sl_test *test, [[maybe_unused]] const any_handle *handle) {
     struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
@@ -273,11 +309,13 @@ static void share_without_userfaultfd(sl_test *test, [[maybe_unused]] const any_
     assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
     assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){SL_COUNT(rules), rules}), 0);
     share_while_kernels_count(test);
+    share_while_a_thread_submits(test, ZE_MEMORY_TYPE_DEVICE);
 }
 
 static void sharing_loses_nothing_that_kernels_write_meanwhile(void **state) {
     sl_test *test = *state;
     share_while_kernels_count(test);
+    share_while_a_thread_submits(test, ZE_MEMORY_TYPE_HOST);
     if (test->is_cpu)
         finish(start("share_without_userfaultfd", &(any_handle){0}));
 }

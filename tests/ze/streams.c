@@ -3,6 +3,7 @@
 #include "ze/objects.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <unistd.h>
 
 enum { FIRST, SECOND, CARDS, ROW = 10 };
@@ -223,6 +224,32 @@ static void a_fault_is_named_to_all_whom_it_stops(void **state) {
     expect_loss(test, zeEventHostSynchronize(done, FOREVER));
 }
 
+static void *unstall_later(void *unused) {
+    usleep(200000);
+    mock->stalled[FIRST] = false;
+    return unused;
+}
+
+/* Nothing asks for the end of the first launch, and the second waits for the caller. */
+static void host_memory_is_shared_once_the_card_s_work_has_ended(void **state) {
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel = new_kernel(test, source, "harmless");
+    ze_command_list_handle_t list = new_immediate_list(test);
+    ze_event_handle_t gate = new_event(test, 0);
+    void *memory = new_memory(test, ZE_MEMORY_TYPE_HOST, 1 << 20);
+    mock->stalled[FIRST] = true;
+    append_launches(list, kernel, 1, NULL, NULL);
+    append_launches(list, kernel, 1, NULL, gate);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, unstall_later, NULL), 0);
+    ZE_OK(zeMemGetIpcHandle(test->context, memory, &(ze_ipc_mem_handle_t){0}));
+    assert_true(!mock->stalled[FIRST] && mock->launches == 1);
+    pthread_join(thread, NULL);
+    ZE_OK(zeEventHostSignal(gate));
+    ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
+    assert_int_equal(mock->launches, 2);
+}
+
 static void modules_leave_the_card_when_they_are_released(void **state) {
     enum { ROUNDS = 10 };
     for (int round = 0; round < ROUNDS; round++) {
@@ -245,6 +272,7 @@ int main(void) {
         TEST(tuned_code_is_loaded_while_the_card_is_idle_and_reaches_graphs),
         TEST(one_card_waits_for_another_without_the_host),
         TEST(brief_launches_are_seldom_timed),
+        TEST(host_memory_is_shared_once_the_card_s_work_has_ended),
         TEST(modules_leave_the_card_when_they_are_released),
         TEST(a_fault_is_named_to_all_whom_it_stops),
     };
