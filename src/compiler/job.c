@@ -158,7 +158,6 @@ sl_status sl_job_passes(sl_job *job, const char *pipeline) {
     if (job->request && job->request->options.flush_denormals)
         flush_denormals(job); /* Here, since several stages make new functions. */
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMPassBuilderOptionsSetSLPVectorization(options, false); /* Of default<O3>, which only a GPU runs. */
     LLVMErrorRef error = LLVMRunPasses(job->module, pipeline, job->machine, options);
     LLVMDisposePassBuilderOptions(options);
     if (!error)

@@ -143,7 +143,7 @@ static bool shares_loads(const sl_planner *p, unsigned dimension) {
 }
 
 static const sl_gang_shape *choices_for(const sl_planner *p) {
-    enum { LONG_CODE = 1000, FEW_BYTES = 16, SOME_BYTES = 32, MANY_BYTES = 64 };
+    enum { LONG_CODE = 1000, FEW_BYTES = 16, SOME_BYTES = 32, MANY_BYTES = 64, MUCH_WORK_PER_LOAD = 12 };
     const sl_survey *survey = &p->survey;
     uint64_t moved = survey->moved_bytes;
     bool diverges = survey->axes[0].divergent_work * 4 > survey->work;
@@ -151,8 +151,9 @@ static const sl_gang_shape *choices_for(const sl_planner *p) {
         return heavy;
     if (diverges)
         return middling;
+    bool is_product = shares_loads(p, 1) && survey->work < survey->loads * MUCH_WORK_PER_LOAD;
     if (survey->has_loops && (shares_loads(p, 0) || shares_loads(p, 1)))
-        return !shares_loads(p, 0) ? columns : shares_loads(p, 1) ? products : light;
+        return !shares_loads(p, 0) ? columns : is_product ? products : light;
     if (!survey->independent)
         return moved <= SOME_BYTES ? light : middling;
     if (survey->has_loops)

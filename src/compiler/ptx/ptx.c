@@ -65,11 +65,22 @@ static sl_status deal_out(sl_job *job, sl_code *code, uint64_t *args_bytes) {
     return job->request->facts ? sl_ptx_unroll(job, &dealing) : SL_OK;
 }
 
+/* The pipeline's vectorizers can take most of its time, for vectors that are split again. Only this attribute stops
+ * them, but it would also stop the joining of loads that comes later. */
+static sl_status run_usual_passes(sl_job *job) {
+    static const char no_vectors[] = "noimplicitfloat";
+    sl_add_attribute(job->kernel, LLVMAttributeFunctionIndex, no_vectors, 0);
+    SL_TRY(sl_job_passes(job, "default<O3>,function(scalarizer,infer-address-spaces,simplifycfg)"));
+    LLVMRemoveEnumAttributeAtIndex(job->kernel, LLVMAttributeFunctionIndex,
+                                   LLVMGetEnumAttributeKindForName(no_vectors, strlen(no_vectors)));
+    return SL_OK;
+}
+
 static sl_status optimize(sl_job *job) {
     SL_TRY(sl_job_passes(job, "function(infer-address-spaces,simplifycfg),globaldce"));
     if (job->request->options.unoptimized)
         return SL_OK;
-    SL_TRY(sl_job_passes(job, "default<O3>,function(scalarizer,infer-address-spaces,simplifycfg)"));
+    SL_TRY(run_usual_passes(job));
     each_function(job, sl_ptx_take_shortcuts);
     return sl_job_passes(job, "function(early-cse,dce)");
 }

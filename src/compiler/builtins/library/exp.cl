@@ -30,12 +30,13 @@ static real wide_exp(wide x, real factor) {
 }
 
 #if APPROXIMATES
-/* The hardware's error of 2 ULP leaves room only for a small and nearly exact argument. */
+/* The hardware's error of 2 ULP leaves room only for a small and nearly exact argument. The power of two stays among
+ * the normal numbers, by a clamp to [0, 1] that costs nothing, and the approximation takes what lies beyond them. */
 real exp(real x) {
-    x = within(x, EXP_LIMIT);
-    real rounded = mad(x, LOG2_E.high, EXP_ROUNDER);
-    real r = mad(x, LOG2_E.low, mad(x, LOG2_E.high, EXP_ROUNDER - rounded));
-    return scale(approximate_normal_exp2(r), bits_of(rounded));
+    const real steps = 2 * BIAS - 1;
+    real biased = mad(saturate(mad(x, LOG2_E.high / steps, (BIAS - 1) / steps)), steps, ROUNDER + 1);
+    real r = mad(x, LOG2_E.low, mad(x, LOG2_E.high, ROUNDER + BIAS - biased));
+    return approximate_normal_exp2(r) * from_bits(bits_of(biased) << FRACTION_BITS);
 }
 
 real exp2(real x) {

@@ -59,6 +59,7 @@ float approximate_sin(float x) NVVM("sin.approx.ftz.f");
 float approximate_cos(float x) NVVM("cos.approx.ftz.f");
 float approximate_sqrt(float x) NVVM("sqrt.approx.f");
 float approximate_reciprocal(float x) NVVM("rcp.approx.ftz.f");
+float saturate(float x) NVVM("saturate.f");
 float approximate_quotient(float x, float y) NVVM("div.full");
 #endif
 

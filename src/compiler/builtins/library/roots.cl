@@ -67,9 +67,9 @@ static real2 safe_scale(real4 p) {
 /* A length is given in the first component. */
 real4 length(real4 p) {
     if (!NEEDS_SCALING(p))
-        return exact_sqrt(squared(p));
+        return sqrt(squared(p));
     real2 factor = safe_scale(p);
-    return exact_sqrt(squared(p * factor.x)) * factor.y;
+    return sqrt(squared(p * factor.x)) * factor.y;
 }
 
 real hypot(real x, real y) {
