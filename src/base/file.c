@@ -46,13 +46,24 @@ bool sl_may_write(uint64_t size) {
     return getrlimit(RLIMIT_FSIZE, &files) != 0 || size <= files.rlim_cur;
 }
 
+/* Under sudo, HOME may still be the caller's, who could neither use nor delete a folder of root's in there. */
+static bool is_trespassing(const char *parent) {
+    const char *caller = secure_getenv("SUDO_UID");
+    struct stat info;
+    return caller && stat(parent, &info) == 0 && info.st_uid != geteuid() && info.st_uid == strtoul(caller, NULL, 10);
+}
+
 void sl_make_folders(char *path) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
+    bool allowed = true;
+    for (char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        char separator = *end;
+        *end = '\0';
+        if (allowed)
+            mkdir(path, S_IRWXU);
+        allowed = !is_trespassing(path);
+        *end = separator;
     }
-    mkdir(path, S_IRWXU);
 }
 
 uint64_t sl_number_in_file(const char *path, const char *label) {

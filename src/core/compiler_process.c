@@ -1,6 +1,7 @@
 /* A process serves one job at a time and is kept for the next, so there are as many as threads have built at once. */
 #include "core/compiler_process.h"
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "compiler/portable/child.h"
@@ -16,10 +17,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define PROGRAM "sealevel-compiler"
 
 enum { MOST_KEPT = 64 };
 
@@ -79,7 +83,7 @@ static sl_status start_process(int socket, sl_arena *scratch) {
     char real[PATH_MAX];
     if (!realpath(library, real))
         return sl_fail(SL_UNSUPPORTED, "cannot find %.700s", library);
-    const char *program = sl_arena_printf(scratch, "%.*s/sealevel-compiler", (int)(strrchr(real, '/') - real), real);
+    const char *program = sl_arena_printf(scratch, "%.*s/" PROGRAM, (int)(strrchr(real, '/') - real), real);
     const char *variable = sl_arena_printf(scratch, "LD_LIBRARY_PATH=%s", folders ? folders : "");
     if (!program || !variable)
         return sl_fail(SL_NO_HOST_MEMORY, "out of memory to start the compiler");
@@ -91,8 +95,32 @@ static sl_status start_process(int socket, sl_arena *scratch) {
     return status ? sl_fail(SL_UNSUPPORTED, "%.700s does not start", program) : SL_OK;
 }
 
+static void reap_if_ours(pid_t child) {
+    char path[32], ended[48];
+    (void)snprintf(path, sizeof path, "/proc/%d/stat", child);
+    (void)snprintf(ended, sizeof ended, "%d (%.15s) Z", child, PROGRAM);
+    if (sl_number_in_file(path, ended))
+        waitpid(child, NULL, WNOHANG);
+}
+
+/* The first process of a container inherits every orphan, and few programs that find themselves there reap any. */
+static void reap_orphans(void) {
+    int adopts = 0;
+    if (getpid() != 1 && (prctl(PR_GET_CHILD_SUBREAPER, &adopts) != 0 || !adopts))
+        return;
+    char path[48], word[16];
+    (void)snprintf(path, sizeof path, "/proc/self/task/%d/children", getpid());
+    FILE *children = fopen(path, "re");
+    if (!children)
+        return;
+    while (fscanf(children, "%15s", word) == 1)
+        reap_if_ours((pid_t)strtol(word, NULL, 10));
+    (void)fclose(children);
+}
+
 static sl_status open_line(sl_line *line, sl_arena *scratch) {
     close_socket(&line->ours);
+    reap_orphans();
     sl_status status = open_sockets(line);
     if (status == SL_OK)
         status = start_process(line->theirs.number, scratch);

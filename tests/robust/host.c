@@ -16,6 +16,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -120,6 +121,46 @@ static void a_child_builds_for_itself_and_has_no_child_of_the_drivers(void **sta
     expect_to_work(*state);
 }
 
+static void adopt_orphans(void *session) {
+    assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    expect_to_work(session);
+    closefrom(STDERR_FILENO + 1); /* This ends the compiler. */
+    siginfo_t ended;
+    assert_int_equal(waitid(P_ALL, 0, &ended, WEXITED | WNOWAIT), 0);
+    expect_to_work(session);
+    assert_true(waitpid(ended.si_pid, NULL, WNOHANG) < 0);
+}
+
+static void the_first_process_of_a_container_gathers_no_zombies(void **state) {
+    (void)state;
+    if (!count_paths("/proc/thread-self/children"))
+        skip();
+    in_child(adopt_orphans);
+}
+
+static void reap_all([[maybe_unused]] int number) {
+    int before = errno;
+    while (waitpid(-1, NULL, WNOHANG) > 0) {
+    }
+    errno = before;
+}
+
+static void be_restless(void *session) {
+    sl_span input = input_for(increment);
+    char folder[] = "/tmp/sealevel-gone-XXXXXX";
+    assert_true(mkdtemp(folder) && chdir(folder) == 0 && rmdir(folder) == 0);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = reap_all}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = reap_all}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{.tv_usec = 1000}, {.tv_usec = 1000}}, NULL);
+    expect_increments(session, must_build(session, input), (door_job){.count = 64});
+    assert_int_equal(api->build(session, SPAN("no program"), &(void *){0}), api->build_failure);
+}
+
+static void a_host_may_reap_every_child_interrupt_every_call_and_have_no_folder(void **state) {
+    (void)state;
+    in_child(be_restless);
+}
+
 static void reuse_descriptors(void *session) {
     enum { LAST = 40 };
     expect_to_work(session);
@@ -212,6 +253,8 @@ int main(void) {
         DOOR_TEST(a_decimal_comma_changes_no_literal),
         DOOR_TEST(the_host_may_have_its_own_llvm),
         DOOR_TEST(a_child_builds_for_itself_and_has_no_child_of_the_drivers),
+        DOOR_TEST(the_first_process_of_a_container_gathers_no_zombies),
+        DOOR_TEST(a_host_may_reap_every_child_interrupt_every_call_and_have_no_folder),
         DOOR_TEST(a_daemon_may_take_over_every_descriptor),
         DOOR_TEST(a_sandbox_that_forbids_new_programs_still_builds_spirv),
         DOOR_TEST(an_exit_handler_may_build_launch_and_release),

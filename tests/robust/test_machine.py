@@ -70,6 +70,12 @@ class MachineTest(unittest.TestCase):
         self.assertEqual([self.output(*PROBE), self.output(*PROBE)], ["5 cold", "5 cold"])
 
     @as_root
+    def test_sudo_leaves_nothing_in_the_home_of_its_caller(self) -> None:
+        os.chown(self.home, NOBODY, NOBODY)
+        self.assertEqual((self.output(*PROBE, SUDO_UID=str(NOBODY)), list(self.home.iterdir())), ("5 cold", []))
+        self.assertEqual([self.output(*PROBE), self.output(*PROBE)], ["5 cold", "5 warm"])
+
+    @as_root
     def test_only_a_link_of_ones_own_is_followed(self) -> None:
         elsewhere = self.home / "elsewhere"
         elsewhere.mkdir(0o700)
