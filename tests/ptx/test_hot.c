@@ -66,6 +66,31 @@ static void groups_share_the_tiles_that_they_would_fill_alike(void **state) {
     assert_int_equal(code.scratch_bytes, (4 + 4) * sizeof(float[16][16]));
 }
 
+static void a_shared_table_is_not_copied_beyond_what_a_card_has(void **state) {
+    (void)state;
+    const char *source = CL(kernel void k(global uint * p, global const uint *given) {
+        local uint table[10240];
+        for (int i = get_local_id(0); i < 10240; i += 256)
+            table[i] = given[i];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        p[get_global_id(0)] = table[p[get_global_id(0)]];
+    });
+    for (uint64_t groups = 4096; groups <= 4097; groups++)
+        assert_int_equal(hot(source, 256, 1, groups, 1).scratch_bytes, sizeof(uint32_t[10240]));
+}
+
+static void a_large_private_array_is_not_copied(void **state) {
+    (void)state;
+    sl_code code = hot(CL(kernel void k(global int *p) {
+                           volatile int own[4096];
+                           own[p[0]] = 1;
+                           p[get_global_id(0)] = own[p[1]];
+                       }),
+                       256, 1, 4096, 1);
+    expect_shape(code, 1, 1);
+    assert_int_equal(code.other_gangs[0].lanes, 0);
+}
+
 static void groups_that_may_wait_for_each_other_stay_apart(void **state) {
     (void)state;
     expect_shape(hot(CL(kernel void k(global volatile int *done) {
@@ -131,6 +156,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_product_is_tiled_in_registers),
         cmocka_unit_test(groups_share_the_tiles_that_they_would_fill_alike),
+        cmocka_unit_test(a_shared_table_is_not_copied_beyond_what_a_card_has),
+        cmocka_unit_test(a_large_private_array_is_not_copied),
         cmocka_unit_test(groups_that_may_wait_for_each_other_stay_apart),
         cmocka_unit_test(tiny_groups_fill_a_block_only_in_a_large_range),
         cmocka_unit_test(what_is_written_is_read_through_the_coherent_path),

@@ -21,10 +21,11 @@ typedef struct {
 
 typedef struct {
     bool independent; /* A group's work-items need nothing of each other. */
-    bool has_barriers, exchanges, has_loops, has_private_arrays;
+    bool has_barriers, exchanges, has_loops;
     uint32_t instructions; /* A phi counts for each edge. */
     double loads, work;
-    uint64_t moved_bytes; /* By a work-item's accesses to global memory, each counted once. */
+    uint64_t moved_bytes;   /* By a work-item's accesses to global memory, each counted once. */
+    uint64_t private_bytes; /* Of its arrays. */
     uint64_t variable_bytes[SL_MOST_COPIED_VARIABLES];
     sl_axis axes[2];
 } sl_survey;

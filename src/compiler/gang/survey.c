@@ -44,7 +44,8 @@ static bool survey_value(sl_job *job, const sl_value *value, sl_survey *survey) 
     survey->work += weight_of(value->node);
     survey->loads += loads_memory(value) ? weight_of(value->node) : 0;
     survey->exchanges |= sl_is_exchange(value->op);
-    survey->has_private_arrays |= value->opcode == LLVMAlloca;
+    if (value->opcode == LLVMAlloca)
+        survey->private_bytes += sl_size_of(job, LLVMGetAllocatedType(value->ref));
     if (pointer && sl_space_of(pointer) == SL_SPACE_GLOBAL)
         survey->moved_bytes += sl_size_of(job, sl_accessed_type(value->ref));
     /* Old programs count on a warp to run in step, and mark such memory as volatile. */

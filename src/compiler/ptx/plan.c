@@ -15,6 +15,8 @@ enum {
     MOST_COPIES = 16,            /* Along one dimension. */
     MOST_INSTRUCTIONS = 8000,    /* Of all copies together. */
     MOST_LOCAL_BYTES = 48 << 10, /* Which every card has. */
+    /* The driver takes this from the program's memory for every thread that the card can hold, and keeps it. */
+    MOST_PRIVATE_BYTES = 2 << 10,
 };
 
 /* Values of a shape's `dimension`. A thread's work-items are then apart in x, or also in y and in blocks of one warp.
@@ -66,12 +68,14 @@ static bool has_poor_groups(const sl_planner *p) {
     return is_narrow || count < BLOCK_THREADS / 2 || count > BLOCK_THREADS * 2;
 }
 
-static uint64_t local_bytes(const sl_planner *p, const uint32_t copies[2]) {
+/* Groups share no variable if one of them may lie beyond the range, since all their stores are then masked. */
+static uint64_t local_bytes(const sl_planner *p, const sl_dealing *dealing) {
     uint64_t total = 0;
     for (unsigned i = 0; i < SL_MOST_COPIED_VARIABLES; i++) {
         uint64_t bytes = sl_round_up(p->survey.variable_bytes[i], SL_MAX_ALIGNMENT);
         for (unsigned d = 0; d < 2; d++)
-            bytes *= p->survey.axes[d].copied_variables >> i & 1 ? copies[d] : 1;
+            if (p->survey.axes[d].copied_variables >> i & 1 || sl_ptx_sticks_out(p->job, dealing, d))
+                bytes *= dealing->copies[d];
         total += bytes;
     }
     return total;
@@ -89,8 +93,9 @@ static bool is_allowed(const sl_planner *p, const sl_dealing *dealing) {
     }
     /* The survey tells of one dimension at a time. */
     bool is_untold = survey->has_barriers && (masks || masks_barriers) && copies[0] > 1 && copies[1] > 1;
-    return !is_untold && !(survey->exchanges && masks) && local_bytes(p, copies) < MOST_LOCAL_BYTES &&
-           (uint64_t)survey->instructions * copies[0] * copies[1] <= MOST_INSTRUCTIONS;
+    uint64_t count = (uint64_t)copies[0] * copies[1];
+    return !is_untold && !(survey->exchanges && masks) && local_bytes(p, dealing) < MOST_LOCAL_BYTES &&
+           survey->private_bytes * count <= MOST_PRIVATE_BYTES && survey->instructions * count <= MOST_INSTRUCTIONS;
 }
 
 /* As much of the shape as the kernel allows. */
@@ -147,7 +152,7 @@ static const sl_gang_shape *choices_for(const sl_planner *p) {
     const sl_survey *survey = &p->survey;
     uint64_t moved = survey->moved_bytes;
     bool diverges = survey->axes[0].divergent_work * 4 > survey->work;
-    if (survey->has_private_arrays || survey->instructions > LONG_CODE || (diverges && !survey->has_barriers))
+    if (survey->private_bytes || survey->instructions > LONG_CODE || (diverges && !survey->has_barriers))
         return heavy;
     if (diverges)
         return middling;
