@@ -87,6 +87,15 @@ sl_status sl_allocation_share(sl_allocation *allocation, sl_device *device) {
     return SL_OK;
 }
 
+bool sl_can_reach(sl_device *device, const sl_memory *memory) {
+    if (memory->device == device)
+        return true;
+    return memory->device->caps.host_memory
+               ? device->caps.host_memory
+               : memory->kind != SL_MEMORY_DEVICE ||
+                     (device->ops->join && device->ops->join(device, memory->device) == SL_OK);
+}
+
 bool sl_allocation_begin_use(sl_allocation *allocation) {
     uint32_t uses = allocation->uses;
     while (uses && !atomic_compare_exchange_weak(&allocation->uses, &uses, uses + 1)) {
@@ -153,12 +162,16 @@ sl_status sl_context_adopt(sl_context *context, sl_allocation *plan, void **out)
                  : sl_fail(SL_NO_HOST_MEMORY, "out of memory while recording an allocation");
 }
 
+sl_status sl_context_alloc_planned(sl_context *context, sl_allocation *plan, void **out) {
+    plan->free = plan->memory.device->ops->free;
+    SL_TRY((sl_checking ? sl_alloc_with_margins : plan->memory.device->ops->alloc)(&plan->memory));
+    return sl_context_adopt(context, plan, out);
+}
+
 sl_status sl_context_alloc(sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
                            uint64_t alignment, void **out) {
     sl_allocation plan = sl_context_plan(context, device, kind, size, alignment);
-    plan.free = plan.memory.device->ops->free;
-    SL_TRY((sl_checking ? sl_alloc_with_margins : plan.memory.device->ops->alloc)(&plan.memory));
-    return sl_context_adopt(context, &plan, out);
+    return sl_context_alloc_planned(context, &plan, out);
 }
 
 bool sl_context_reopen(sl_context *context, const void *address) {

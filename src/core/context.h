@@ -52,6 +52,8 @@ sl_status sl_context_free(sl_context *context, void *address);
 sl_allocation sl_context_plan(const sl_context *context, sl_device *device, sl_memory_kind kind, uint64_t size,
                               uint64_t alignment);
 sl_status sl_context_adopt(sl_context *context, sl_allocation *plan, void **out);
+/* As sl_context_alloc, for a plan with wishes. */
+sl_status sl_context_alloc_planned(sl_context *context, sl_allocation *plan, void **out);
 
 /* Has an allocation that starts at the address take one more free. Gives false if there is none. */
 bool sl_context_reopen(sl_context *context, const void *address);
@@ -71,6 +73,9 @@ uint64_t sl_fresh_number(void);
 
 /* Tells that a device will use a new allocation of shared memory. Fails if it has no room for it. */
 sl_status sl_allocation_share(sl_allocation *allocation, sl_device *device);
+
+/* Whether the device's kernels can use the memory. */
+bool sl_can_reach(sl_device *device, const sl_memory *memory);
 
 /* Gives false if the memory is gone. */
 bool sl_allocation_begin_use(sl_allocation *allocation);

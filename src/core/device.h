@@ -79,6 +79,7 @@ typedef struct {
      * clear this. */
     bool own_pages;
     bool roomy;     /* Asks for spare bytes behind it, as large pages would give. `alloc` may clear this. */
+    bool packed;    /* No pointer to its end can exist, so another allocation may start there. */
     bool remapped;  /* The core has put a file's pages in their place. */
     bool untouched; /* `alloc` may set this for pages of zeros that take no memory until they are written. */
 } sl_memory;

@@ -202,15 +202,6 @@ static sl_status check_args(const sl_kernel *kernel) {
     return SL_OK;
 }
 
-static bool can_reach(sl_device *device, const sl_memory *memory) {
-    if (memory->device == device)
-        return true;
-    return memory->device->caps.host_memory
-               ? device->caps.host_memory
-               : memory->kind != SL_MEMORY_DEVICE ||
-                     (device->ops->join && device->ops->join(device, memory->device) == SL_OK);
-}
-
 const void *sl_kernel_pointer(const sl_kernel *kernel, uint32_t index) {
     const sl_arg_info *arg = &kernel->info->args[index];
     bool is_pointer = arg->kind == SL_ARG_GLOBAL || arg->kind == SL_ARG_CONSTANT || arg->kind == SL_ARG_IMAGE;
@@ -219,7 +210,7 @@ const void *sl_kernel_pointer(const sl_kernel *kernel, uint32_t index) {
 
 static sl_status check_reach(const sl_kernel *kernel, uint32_t index, const sl_allocation *allocation) {
     sl_device *device = kernel->module->device;
-    if (!allocation || can_reach(device, &allocation->memory))
+    if (!allocation || sl_can_reach(device, &allocation->memory))
         return SL_OK;
     return sl_fail(SL_INVALID, "argument %u of %s points to memory of %s, which %s cannot reach", index,
                    kernel->info->name, allocation->memory.device->caps.name, device->caps.name);
@@ -312,6 +303,31 @@ static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_
     return sl_list_command(list, &command, action);
 }
 
+/* Whether a range has more groups than the device takes at once, but not absurdly many. */
+static bool needs_cutting(const sl_caps *caps, const sl_range *range) {
+    enum { MOST_PIECES = 1 << 16 };
+    uint64_t pieces = 1;
+    for (int d = 0; d < 3; d++)
+        if (range->group_count[d] > caps->max_group_count[d])
+            pieces *= SL_MIN((range->group_count[d] - 1) / caps->max_group_count[d], MOST_PIECES) + 1;
+    return pieces > 1 && pieces <= MOST_PIECES && !range->cooperative;
+}
+
+static sl_status record_pieces(sl_list *list, const sl_kernel *kernel, sl_range rest, sl_whole_range whole,
+                               sl_action *action) {
+    const uint32_t *most = list->device->caps.max_group_count;
+    for (int d = 2; d >= 0; d--)
+        while (rest.group_count[d] > most[d] && needs_cutting(&list->device->caps, &rest)) {
+            sl_range piece = rest;
+            piece.group_count[d] = most[d];
+            SL_TRY(record_pieces(list, kernel, piece, whole, action));
+            rest.group_count[d] -= most[d];
+            rest.offset[d] += (uint64_t)most[d] * rest.group_size[d];
+            whole.first_group[d] += most[d];
+        }
+    return record_groups(list, kernel, &rest, &whole, NULL, action);
+}
+
 /* Bit d of `corner` chooses the smaller group of dimension d. */
 static sl_status record_part(sl_list *list, const sl_kernel *kernel, const sl_range *range, unsigned corner,
                              sl_action *action) {
@@ -333,7 +349,7 @@ static sl_status record_part(sl_list *list, const sl_kernel *kernel, const sl_ra
             part.group_count[d] = has_remainder;
         }
     }
-    return record_groups(list, kernel, &part, &whole, NULL, action);
+    return record_pieces(list, kernel, part, whole, action);
 }
 
 static sl_status check_device(const sl_list *list, const sl_kernel *kernel) {
@@ -351,7 +367,8 @@ sl_status sl_record_late_launch(sl_list *list, const sl_kernel *kernel, const sl
 
 sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_range *range, sl_action *action) {
     SL_TRY(check_device(list, kernel));
-    if (!(range->remainder[0] | range->remainder[1] | range->remainder[2]))
+    if (!(range->remainder[0] | range->remainder[1] | range->remainder[2]) &&
+        !needs_cutting(&list->device->caps, range))
         return record_groups(list, kernel, range, NULL, NULL, action);
     for (unsigned corner = 0; corner < 8; corner++)
         SL_TRY(record_part(list, kernel, range, corner, action));

@@ -22,7 +22,7 @@ typedef struct {
     bool cooperative;      /* The groups must all run at the same time. */
 } sl_range;
 
-/* Whether the device takes that many groups. */
+/* Whether the device takes that many groups in one launch. */
 sl_status sl_range_check(const sl_caps *caps, const sl_range *range);
 
 /* Fills in a kernel, which takes a reference to the module. */

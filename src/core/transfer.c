@@ -90,10 +90,20 @@ static sl_status record_doubling(sl_list *list, const sl_fill *fill, sl_action *
     return SL_OK;
 }
 
+/* Unlike a copy, a fill is the work of a kernel. */
+static sl_status check_fill_reach(const sl_list *list, const sl_fill *fill) {
+    const sl_allocation *allocation = sl_context_find(list->context, fill->address);
+    if (fill->kind != SL_MEMORY_DEVICE || !allocation || sl_can_reach(list->device, &allocation->memory))
+        return SL_OK;
+    return sl_fail(SL_INVALID, "%p is in the memory of %s, which %s cannot fill", fill->address,
+                   allocation->memory.device->caps.name, list->device->caps.name);
+}
+
 sl_status sl_record_fill(sl_list *list, sl_fill fill, sl_action *action) {
     if (!fill.size)
         return SL_OK;
     SL_TRY(use_range(list, list->context, fill.address, fill.size, SL_ACCESS_WRITE, &fill.kind));
+    SL_TRY(check_fill_reach(list, &fill));
     void *pattern;
     SL_TRY(sl_list_alloc(list, fill.pattern_bytes, &pattern));
     fill.pattern = memcpy(pattern, fill.pattern, fill.pattern_bytes);

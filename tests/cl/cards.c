@@ -16,7 +16,7 @@ static void expect_room(cl_context context, size_t room) {
         REFUSED(CL_MEM_OBJECT_ALLOCATION_FAILURE, clCreateBuffer(context, 0, room + 1, NULL, &cl.error));
         assert_null(clSVMAlloc(context, 0, room + 1, 0));
         cl_mem buffer = clCreateBuffer(context, 0, room - MIB, NULL, NULL);
-        void *rest = clSVMAlloc(context, 0, MIB, 0);
+        void *rest = clSVMAlloc(context, 0, MIB - 1, 0); /* A spare byte follows it. */
         assert_true(buffer && rest);
         REFUSED(CL_MEM_OBJECT_ALLOCATION_FAILURE, clCreateBuffer(context, 0, 1, NULL, &cl.error));
         clSVMFree(context, rest);
@@ -48,6 +48,16 @@ TEST(a_pointer_out_of_reach_is_not_blamed_on_the_range) {
         OK(INTEL(clSetKernelArgMemPointerINTEL)(kernel, 0, NULL));
         EXPECT(CL_INVALID_GLOBAL_WORK_SIZE, clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &too_many, &one, NO_EVENTS));
     }
+}
+
+TEST(a_range_is_cut_to_what_the_card_takes) {
+    cl_kernel kernel = build_kernel(make_program("kernel void k(void) {}"), NULL);
+    cl_command_queue queue = make_queue(cl.devices[ROOMY], 0);
+    const size_t groups[] = {32, 65, 33}, ones[] = {1, 1, 1}; /* The mock takes 32 in each dimension. */
+    mock->launches = mock->blocks = 0;
+    OK(clEnqueueNDRangeKernel(queue, kernel, 3, NULL, groups, ones, NO_EVENTS));
+    OK(clFinish(queue));
+    assert_true(mock->launches == 3 * 2 && mock->blocks == 32 * 65 * 33);
 }
 
 TEST(an_out_of_order_queue_leaves_its_waits_to_the_card) {
@@ -133,6 +143,7 @@ int main(void) {
         CL_TEST(buffers_fit_in_what_the_card_has_free),
         CL_TEST(buffers_fit_in_every_card),
         CL_TEST(a_pointer_out_of_reach_is_not_blamed_on_the_range),
+        CL_TEST(a_range_is_cut_to_what_the_card_takes),
         CL_TEST(an_out_of_order_queue_leaves_its_waits_to_the_card),
         CL_TEST(a_caller_that_sees_work_end_does_not_wait_to_free_its_memory),
         CL_TEST(an_event_is_set_unasked_whatever_comes_behind_it),

@@ -128,6 +128,13 @@ TEST(items_know_their_place_with_a_global_offset) {
     expect_facts(kernel, (size_t[]){3, 1UL << 40, 7}, (size_t[]){10, 6, 4}, (size_t[]){5, 2, 2});
 }
 
+/* A GPU takes 65,535 at once. */
+TEST(any_dimension_may_have_many_groups) {
+    cl_kernel kernel = build_kernel(make_program(facts_source), "-cl-std=CL3.0");
+    expect_facts(kernel, (size_t[]){0, 0, 0}, (size_t[]){1, 65536, 1}, (size_t[]){1, 1, 1});
+    expect_facts(kernel, (size_t[]){0, 5, 9}, (size_t[]){1, 1, 131081}, (size_t[]){1, 1, 2});
+}
+
 TEST(the_last_groups_may_be_smaller_where_the_program_allows) {
     sl_span spirv = sl_produce_spirv(
         facts_source, &(sl_producer_options){SL_LLVM_SPIRV_15, "-cl-std=CL2.0 -Xclang -disable-llvm-passes"});
@@ -162,6 +169,7 @@ int main(void) {
         CL_TEST(describes_arguments),
         CL_TEST(refuses_bad_ranges_and_skips_empty_ones),
         CL_TEST(items_know_their_place_with_a_global_offset),
+        CL_TEST(any_dimension_may_have_many_groups),
         CL_TEST(the_last_groups_may_be_smaller_where_the_program_allows),
         CL_TEST(a_large_range_with_smaller_groups_runs_each_item_once),
     };

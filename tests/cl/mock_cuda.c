@@ -89,6 +89,12 @@ int mock_card(void) {
     return (int)(mock_context() - cards);
 }
 
+cu_result cuCtxEnablePeerAccess(cu_context peer, unsigned flags) {
+    REQUIRE(machine.peers && peer && peer != mock_context() && !flags);
+    machine.joined[mock_card()] = true;
+    return CU_SUCCESS;
+}
+
 cu_result cuMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     *free_bytes = mock_context()->free_bytes;
     return cuDeviceTotalMem(total_bytes, 0);

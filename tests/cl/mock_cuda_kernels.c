@@ -9,7 +9,7 @@ struct cu_link {
 
 /* A module has one function, and is that. */
 struct cu_function {
-    int card;
+    int card, number;
     size_t parameter_bytes;
     _Atomic int nodes; /* That call it. */
 };
@@ -53,11 +53,11 @@ cu_result cuLinkDestroy(cu_link link) {
 
 cu_result cuModuleLoadData(cu_module *module, const void *image) {
     machine.blocked_loads += machine.stalled[mock_card()] && machine.stalled_work;
-    machine.loads++;
     const char *entry = strstr(image, ".entry");
     REQUIRE(entry && strchr(entry, '['));
     cu_function function = calloc(1, sizeof *function);
     function->card = mock_card();
+    function->number = ++machine.loads;
     function->parameter_bytes = strtoul(strchr(entry, '[') + 1, NULL, 10);
     *module = (cu_module)function;
     return CU_SUCCESS;
@@ -102,7 +102,12 @@ static void run(uint64_t hash) {
 cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
                          unsigned block_y, unsigned block_z, unsigned shared_bytes, cu_stream stream,
                          const void **parameters, void **extra) {
+    if (machine.most_loads && function->number > machine.most_loads) {
+        machine.refusals++;
+        return CU_OUT_OF_MEMORY;
+    }
     machine.launches++;
+    machine.blocks += (int)(grid_x * grid_y * grid_z);
     run(hash_of(&(cu_kernel_call){
         function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, parameters, extra}));
     return mock_occupy(stream);

@@ -15,12 +15,15 @@ typedef struct {
     _Atomic int stalled_work; /* Counts that. */
     _Atomic bool faulted[2];
     bool refuses_graphs;
+    _Atomic int most_loads; /* If not zero, there is no memory to launch what was loaded later. */
+    bool joined[2];         /* The card has been given access to the other. */
     _Atomic uint64_t trace; /* A hash of the kernels that have run, in order, with their sizes and parameters. */
     _Atomic int launches, graph_launches, copies, timings, waits, frees, loads, unloads; /* Calls so far. */
-    _Atomic int blocked_loads; /* For which the real driver would have waited, and held up all other calls. */
-    _Atomic int graphs;        /* That exist. */
-    float milliseconds;        /* Between any two events. */
-    uint64_t sampled;          /* When the first card's use was last sampled. */
+    _Atomic int blocks, refusals; /* Of launches outside graphs. */
+    _Atomic int blocked_loads;    /* For which the real driver would have waited, and held up all other calls. */
+    _Atomic int graphs;           /* That exist. */
+    float milliseconds;           /* Between any two events. */
+    uint64_t sampled;             /* When the first card's use was last sampled. */
 } mock_machine;
 
 struct nvml_device {

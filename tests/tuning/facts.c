@@ -64,6 +64,26 @@ static void pointers_come_to_alias(void **state) {
         check_accumulate(*state, kernel, jobs[i % SL_COUNT(jobs)], 3, ITEMS);
 }
 
+/* Allocations of this size would lie side by side on a GPU. */
+static void a_pointer_to_the_end_belongs_to_no_neighbour(void **state) {
+    const char *source = CL(kernel void k(global uint * begin, global const uint *end, global uint *out, int count) {
+        int i = get_global_id(0);
+        begin[count - 1 - i] = i;
+        out[i] = end[-1 - i];
+    });
+    ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_build(*state, source, &from_source), "k");
+    uint32_t *out = new_words(*state), *blocks[] = {new_words(*state), new_words(*state), new_words(*state)};
+    int32_t count = WORDS;
+    for (size_t n = 0; n < SL_COUNT(blocks); n++) {
+        uint32_t *end = blocks[n] + WORDS;
+        assert_true(end != out && end != blocks[0] && end != blocks[1] && end != blocks[2]);
+        SL_TEST_ARGS(kernel, SL_ARG(blocks[n]), SL_ARG(end), SL_ARG(out), SL_ARG(count));
+        sl_test_launch(*state, kernel, (sl_dim){.x = WORDS}, (sl_dim){.x = 64});
+        for (uint32_t i = 0; i < WORDS; i++)
+            assert_int_equal(out[i], i);
+    }
+}
+
 /* There are more sets of values than a kernel keeps code for. */
 static void numbers_change(void **state) {
     ze_kernel_handle_t kernel = sl_test_kernel(*state, sl_test_build(*state, accumulate, &from_source), "k");
@@ -191,6 +211,7 @@ static void huge_outputs(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(pointers_come_to_alias),
+        SL_TEST(a_pointer_to_the_end_belongs_to_no_neighbour),
         SL_TEST(numbers_change),
         SL_TEST(relaxed_maths_keeps_its_bits),
         SL_TEST(zeros_keep_their_signs),

@@ -98,7 +98,7 @@ static void a_link_that_tells_nothing_is_measured_once([[maybe_unused]] void **s
     expect_route(FIRST, SECOND, route_between(SECOND, FIRST).logicalBandwidth, NULL);
 }
 
-static void a_kernel_reaches_another_card_only_if_it_is_a_peer(void **state) {
+static void kernels_and_fills_reach_another_card_only_if_it_is_a_peer(void **state) {
     sl_test *test = *state;
     void *memory;
     ZE_OK(zeMemAllocDevice(test->context,
@@ -116,6 +116,8 @@ static void a_kernel_reaches_another_card_only_if_it_is_a_peer(void **state) {
         ze_result_t result =
             zeCommandListAppendLaunchKernel(new_list(test), kernel, &(ze_group_count_t){1, 1, 1}, NULL, 0, NULL);
         assert_int_equal(result == ZE_RESULT_ERROR_INVALID_ARGUMENT, !peers);
+        ZE_EXPECT(peers ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                  zeCommandListAppendMemoryFill(new_list(test), memory, "x", 1, 4, NULL, 0, NULL));
     }
 }
 
@@ -204,7 +206,7 @@ int main(void) {
         TEST(a_route_over_pcie_is_as_fast_as_its_slowest_link),
         TEST(nvlinks_add_up_where_cards_are_peers),
         TEST(a_link_that_tells_nothing_is_measured_once),
-        TEST(a_kernel_reaches_another_card_only_if_it_is_a_peer),
+        TEST(kernels_and_fills_reach_another_card_only_if_it_is_a_peer),
         TEST(a_card_gets_its_mappings_back_whole),
         TEST(a_card_s_memory_lasts_while_its_own_process_has_it_open),
         TEST(a_card_s_pages_are_sent_for_their_handle),

@@ -180,6 +180,27 @@ static void tuned_code_is_loaded_while_the_card_is_idle_and_reaches_graphs(void 
     assert_true(mock->graph_launches == 1 && mock->loads > plain_loads);
 }
 
+static void the_plain_code_runs_where_tuned_code_lacks_memory(void **state) {
+    ze_kernel_handle_t kernel = new_kernel(*state, source, "harmless");
+    ze_command_list_handle_t list = new_immediate_list(*state);
+    mock->milliseconds = 100;
+    launch_and_wait(list, kernel);
+    mock->most_loads = mock->loads;
+    int launches = 1;
+    for (; mock->refusals < 2 && launches < 70000; launches++, usleep(1000))
+        launch_and_wait(list, kernel);
+    assert_true(mock->refusals == 2 && mock->launches == launches);
+}
+
+/* No earlier test may use the second card. */
+static void peers_are_joined_once_both_are_in_use(void **state) {
+    sl_test *test = *state;
+    mock->peers = true;
+    test->device = cards[SECOND];
+    new_memory(test, ZE_MEMORY_TYPE_DEVICE, 1);
+    assert_true(mock->joined[FIRST] && mock->joined[SECOND]);
+}
+
 /* Gives a list on the second card, whose launch waits for one that the stalled first card has. */
 static ze_command_list_handle_t wait_across_cards(sl_test *test, const char *name, ze_event_handle_t done) {
     ze_event_handle_t between = new_event(test, 0);
@@ -270,10 +291,12 @@ int main(void) {
         TEST(work_ends_that_nobody_waits_for),
         TEST(a_timed_launch_lasts_as_long_as_the_card_says),
         TEST(tuned_code_is_loaded_while_the_card_is_idle_and_reaches_graphs),
+        TEST(peers_are_joined_once_both_are_in_use),
         TEST(one_card_waits_for_another_without_the_host),
         TEST(brief_launches_are_seldom_timed),
         TEST(host_memory_is_shared_once_the_card_s_work_has_ended),
         TEST(modules_leave_the_card_when_they_are_released),
+        TEST(the_plain_code_runs_where_tuned_code_lacks_memory),
         TEST(a_fault_is_named_to_all_whom_it_stops),
     };
     mock = dlsym(load_mock("lib/libcl_mock_cuda.so"), "machine");

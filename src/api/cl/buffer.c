@@ -48,9 +48,10 @@ cl_int sl_cl_check_flags(cl_mem_flags flags) {
 cl_int sl_cl_give_storage(cl_mem memory, size_t size) {
     cl_context context = memory->context;
     bool shared = context->devices.count > 1;
-    SL_CL_TRY(sl_to_cl(sl_cl_context_alloc(context, shared ? NULL : context->home,
-                                           shared ? SL_MEMORY_SHARED : SL_MEMORY_DEVICE, size, 0,
-                                           (void **)&memory->address)));
+    sl_allocation plan = sl_context_plan(context->core, shared ? NULL : context->home,
+                                         shared ? SL_MEMORY_SHARED : SL_MEMORY_DEVICE, size, 0);
+    plan.memory.packed = true;
+    SL_CL_TRY(sl_to_cl(sl_cl_context_alloc(context, &plan, (void **)&memory->address)));
     if (sl_checking)
         sl_check_describe(memory->address, SL_REGION_BUFFER, memory->flags & CL_MEM_READ_ONLY);
     if (context->home->caps.host_memory && !memory->view)

@@ -66,12 +66,12 @@ cl_int sl_cl_tell(cl_context context, cl_int code) {
     return code;
 }
 
-sl_status sl_cl_context_alloc(cl_context context, sl_device *device, sl_memory_kind kind, size_t size, size_t alignment,
-                              void **out) {
+sl_status sl_cl_context_alloc(cl_context context, sl_allocation *plan, void **out) {
     void *address;
-    SL_TRY(sl_context_alloc(context->core, device, kind, size, alignment, &address));
+    SL_TRY(sl_context_alloc_planned(context->core, plan, &address));
     sl_status status = SL_OK;
-    for (cl_uint i = 0; !device && kind == SL_MEMORY_SHARED && status == SL_OK && i < context->devices.count; i++)
+    bool is_for_all = !plan->home && plan->memory.kind == SL_MEMORY_SHARED;
+    for (cl_uint i = 0; is_for_all && status == SL_OK && i < context->devices.count; i++)
         status = sl_allocation_share(sl_context_find(context->core, address), context->devices.items[i]->core);
     if (status == SL_OK)
         *out = address;

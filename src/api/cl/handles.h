@@ -63,9 +63,8 @@ struct _cl_context {
  */
 cl_int sl_cl_tell(cl_context context, cl_int code);
 
-/* As sl_context_alloc. Shared memory that names no device is for all of the context's, and must fit in each. */
-sl_status sl_cl_context_alloc(cl_context context, sl_device *device, sl_memory_kind kind, size_t size, size_t alignment,
-                              void **out);
+/* Shared memory that names no device is for all of the context's, and must fit in each. */
+sl_status sl_cl_context_alloc(cl_context context, sl_allocation *plan, void **out);
 /* Checks the size and the alignment, and allocates memory that the client knows by its address. The device may be null.
  */
 cl_int sl_cl_allocate(cl_context context, sl_device *device, sl_memory_kind kind, size_t size, cl_uint alignment,

@@ -9,7 +9,8 @@ cl_int sl_cl_allocate(cl_context context, sl_device *device, sl_memory_kind kind
                   size);
     SL_CL_REQUIRE(!alignment || sl_is_power_of_two(alignment), CL_INVALID_VALUE, "alignment %u is not a power of two",
                   alignment);
-    sl_status status = sl_cl_context_alloc(context, device, kind, size, alignment, out);
+    sl_allocation plan = sl_context_plan(context->core, device, kind, size, alignment);
+    sl_status status = sl_cl_context_alloc(context, &plan, out);
     if (status == SL_OK && sl_checking)
         sl_check_made(*out, "SVM or USM allocation");
     return sl_cl_tell(context, sl_to_cl(status == SL_NO_DEVICE_MEMORY ? SL_NO_RESOURCES : status));

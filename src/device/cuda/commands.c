@@ -73,16 +73,24 @@ static sl_status call_kernel(cu_stream stream, const cu_kernel_call *call, bool 
                    call->shared_bytes, stream, call->parameters, NULL);
 }
 
+static sl_status launch_as(sl_gpu_stream *stream, const sl_batch *batch, const sl_launch *launch,
+                           const sl_binary *binary) {
+    ((sl_batch *)batch)->ran = binary;
+    sl_gpu_call call;
+    SL_TRY(sl_gpu_launch_call(stream->gpu, launch, binary, &call));
+    return call_kernel(stream->handle, &call.kernel, launch->cooperative);
+}
+
+/* A tuned form may want more local or private memory than is to be had. Nothing of it has then run. */
 static sl_status issue_launch(sl_gpu_stream *stream, const sl_batch *batch, const sl_launch *launch) {
     sl_turn turn = sl_tuner_pick(launch);
-    ((sl_batch *)batch)->ran = turn.binary;
-    sl_gpu_call call;
-    SL_TRY(sl_gpu_launch_call(stream->gpu, launch, turn.binary, &call));
     bool timed = turn.timed && sl_stopwatch_start(stream, batch, launch, turn);
-    SL_TRY(call_kernel(stream->handle, &call.kernel, launch->cooperative));
-    if (timed)
+    sl_status status = launch_as(stream, batch, launch, turn.binary);
+    if (turn.binary != launch->binary && (status == SL_NO_RESOURCES || status == SL_NO_DEVICE_MEMORY))
+        status = launch_as(stream, batch, launch, launch->binary);
+    if (timed && status == SL_OK)
         sl_stopwatch_stop(stream);
-    return SL_OK;
+    return status;
 }
 
 static sl_status issue_fill(sl_gpu_stream *stream, const sl_command *command) {

@@ -50,12 +50,25 @@ static sl_status start(sl_gpu *gpu) {
     return status;
 }
 
+/* A kernel may find a pointer to a peer's memory in a struct or a buffer, where no launch shows it. */
+static void join_peers(sl_gpu *gpu) {
+    for (uint32_t i = 0; i < sl_devices()->count; i++) {
+        sl_device *other = sl_devices()->items[i];
+        if (other == &gpu->device || other->ops != &gpu_ops || !sl_gpu_of(other)->started)
+            continue;
+        (void)sl_gpu_join(&gpu->device, other);
+        (void)sl_gpu_join(other, &gpu->device);
+    }
+}
+
 static sl_status start_once(sl_gpu *gpu) {
     fenv_t callers;
     (void)feholdexcept(&callers);
     pthread_mutex_lock(&gpu->lock);
     sl_status status = gpu->started ? SL_OK : start(gpu);
     pthread_mutex_unlock(&gpu->lock);
+    if (status == SL_OK)
+        join_peers(gpu);
     (void)fesetenv(&callers);
     return status;
 }

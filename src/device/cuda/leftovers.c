@@ -5,6 +5,7 @@
 #include "device/cuda/gpu.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 typedef struct sl_leftover {
     struct sl_leftover *older;
@@ -26,7 +27,7 @@ static void release_now(sl_gpu_object kind, sl_span object) {
     case SL_GPU_HOST_MEMORY: sl_cuda.cuMemFreeHost(object.data); break;
     case SL_GPU_HOST_PAGES:
         sl_cuda.cuMemHostUnregister(object.data);
-        munmap((void *)object.data, object.size);
+        munmap((void *)object.data, object.size + getpagesize()); /* With its spare page. */
         break;
     case SL_GPU_MODULE: sl_cuda.cuModuleUnload((cu_module)object.data); break;
     }

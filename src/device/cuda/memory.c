@@ -49,14 +49,14 @@ static sl_status allocate(sl_gpu *gpu, sl_memory_kind kind, size_t size, void **
 }
 
 /* The driver's own pinned pages could never be replaced by those of a file. A shared mapping is not copied on a write
- * after a fork, which would leave the card with the old page. */
+ * after a fork, which would leave the card with the old page. A spare page follows, which is not pinned. */
 static bool allocate_own_pages(sl_gpu *gpu, size_t size, sl_memory *memory) {
     size = sl_round_up(size, getpagesize());
-    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *start = mmap(NULL, size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
         return false;
     if (sl_gpu_pin(&gpu->device, (sl_span){start, size}, false) != SL_OK) {
-        munmap(start, size);
+        munmap(start, size + getpagesize());
         return false;
     }
     memory->backing = (sl_span){start, size};
@@ -67,11 +67,15 @@ static bool allocate_own_pages(sl_gpu *gpu, size_t size, sl_memory *memory) {
 sl_status sl_gpu_alloc(sl_memory *memory) {
     sl_gpu *gpu = sl_gpu_of(memory->device);
     size_t size;
-    if (__builtin_add_overflow(memory->size, memory->alignment > NATURAL_ALIGNMENT ? memory->alignment : 0, &size))
+    if (__builtin_add_overflow(memory->size, memory->alignment > NATURAL_ALIGNMENT ? memory->alignment : 0, &size) ||
+        size > PTRDIFF_MAX)
         return sl_fail(SL_NO_DEVICE_MEMORY, "%" PRIu64 " bytes cannot be allocated", memory->size);
     memory->own_pages = memory->own_pages && memory->kind == SL_MEMORY_HOST && allocate_own_pages(gpu, size, memory);
     if (memory->own_pages)
         return SL_OK;
+    /* The driver puts allocations side by side. A pointer to the end of one would then pass for the next, and a hot
+     * kernel would take it to be apart from a pointer to the start. */
+    size += !memory->packed;
     SL_TRY(sl_gpu_enter(gpu));
     void *start = NULL;
     sl_status status = allocate(gpu, backing_kind(memory), size, &start);
