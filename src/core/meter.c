@@ -6,6 +6,8 @@
 #include "core/metrics.h"
 #include "core/ticker.h"
 
+#include <string.h>
+
 /* How often the exported counters follow what changes between the ends of launches. */
 enum { LIVE_PERIOD_NS = 10000000 };
 
@@ -65,6 +67,14 @@ static sl_counts totals_now(const sl_meter *meter) {
     return counts;
 }
 
+static void read_device(sl_meter *meter, bool exactly, sl_counts *out) {
+    if (!(meter->groups & SL_DEVICE_GROUPS))
+        return;
+    pthread_mutex_lock(&meter->asking);
+    meter->device->ops->counters->read(meter->device, exactly, out);
+    pthread_mutex_unlock(&meter->asking);
+}
+
 void sl_meter_read(sl_device *device, bool exactly, sl_counts *out) {
     sl_meter *meter = device->meter;
     pthread_mutex_lock(&meter->lock);
@@ -72,20 +82,23 @@ void sl_meter_read(sl_device *device, bool exactly, sl_counts *out) {
     for (const sl_probe *probe = device->caps.host_memory ? meter->sent : NULL; probe; probe = probe->next)
         add_block(out, probe, 1);
     pthread_mutex_unlock(&meter->lock);
-    if (!(meter->groups & SL_DEVICE_GROUPS))
-        return;
-    pthread_mutex_lock(&meter->asking);
-    device->ops->counters->read(device, exactly, out);
-    pthread_mutex_unlock(&meter->asking);
+    read_device(meter, exactly, out);
 }
 
-static void publish(void *data) {
-    sl_meter *meter = data;
-    sl_counts counts;
-    sl_meter_read(meter->device, false, &counts);
+/* Running launches are left out, so that the counters in a sample all tell of the same work. */
+static void publish(sl_meter *meter, bool asks_device) {
+    sl_counts counts = {0};
+    if (asks_device)
+        read_device(meter, false, &counts);
     pthread_mutex_lock(&meter->lock);
+    const sl_counts totals = totals_now(meter);
+    memcpy(counts.of, totals.of, SL_FIRST_DEVICE_COUNTER * sizeof *counts.of);
     sl_live_publish(meter->page, &counts, meter->active);
     pthread_mutex_unlock(&meter->lock);
+}
+
+static void publish_all(void *meter) {
+    publish(meter, true);
 }
 
 /* Probes */
@@ -129,11 +142,9 @@ static void hand_in(sl_meter *meter, const sl_probe *probe) {
     *probe->link = probe->next;
     if (probe->next)
         probe->next->link = probe->link;
-    if (sl_has_group(meter->active, SL_GROUP_LIVE)) {
-        const sl_counts counts = totals_now(meter);
-        sl_live_publish(meter->page, &counts, meter->active);
-    }
     pthread_mutex_unlock(&meter->lock);
+    if (sl_has_group(meter->active, SL_GROUP_LIVE)) /* A GPU's own counters are slow to read, and lag anyway. */
+        publish(meter, meter->device->caps.is_cpu);
 }
 
 void sl_probe_ended(sl_probe *probe, sl_queue *queue, const sl_batch *batch) {
@@ -240,7 +251,7 @@ static sl_status open_page(sl_meter *meter) {
 static sl_status switch_sources(sl_meter *meter, sl_group_set from, sl_group_set to) {
     if (sl_has_group(to, SL_GROUP_LIVE) && !meter->ticker.running) {
         SL_TRY(open_page(meter));
-        SL_TRY(sl_ticker_start(&meter->ticker, LIVE_PERIOD_NS, publish, meter));
+        SL_TRY(sl_ticker_start(&meter->ticker, LIVE_PERIOD_NS, publish_all, meter));
     }
     return (from ^ to) & SL_DEVICE_GROUPS ? count_on_device(meter, to) : SL_OK;
 }
@@ -253,7 +264,7 @@ static sl_status activate(sl_meter *meter, sl_group_set groups) {
         (void)count_on_device(meter, meter->active);
     meter->device->metered = meter->active || meter->device->count_listener;
     if (meter->ticker.running)
-        publish(meter);
+        publish_all(meter);
     if (!sl_has_group(meter->active, SL_GROUP_LIVE))
         sl_ticker_stop(&meter->ticker);
     return status;

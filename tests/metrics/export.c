@@ -35,7 +35,7 @@ static int watch(void) {
     sealevel_counter_sample last = sample_of(page);
     for (int changes = 0; changes < CHANGES;) {
         sealevel_counter_sample now = sample_of(page);
-        if (now.values[items] != now.values[launches] * ITEMS || now.values[bytes] < 4 * now.values[items] ||
+        if (now.values[items] != now.values[launches] * ITEMS || now.values[bytes] != 4 * now.values[items] ||
             now.values[bytes] < last.values[bytes] || now.timestamp < last.timestamp || !(now.counting >> bytes & 1))
             return 3;
         changes += now.values[launches] != last.values[launches];
@@ -72,28 +72,57 @@ static void another_process_reads_while_kernels_run(void **state) {
     assert_int_equal(sample_of(page).values[sealevel_find_counter(page, "Launches")], launches);
 }
 
+static bool has_streamed_a_store(sl_test *test, zet_metric_group_handle_t group,
+                                 zet_metric_streamer_handle_t streamer) {
+    uint8_t raw[4096];
+    size_t size = sizeof raw;
+    ZE_OK(zetMetricStreamerReadData(streamer, UINT32_MAX, &size, raw));
+    return size && total_of(calculate(test, group, raw, size), "GlobalBytesStored");
+}
+
 /* The last group waits until the host has seen the work of the others. */
-static void the_counts_of_a_cpu_kernel_show_before_it_ends(void **state) {
+static void a_running_cpu_kernel_shows_in_a_stream_and_not_in_the_page(void **state) {
     sl_test *test = *state;
     ze_kernel_handle_t kernel = new_kernel(
         test, "kernel void hold(volatile global uint *p) { p[1] = 1; while (get_group_id(0) == 63 && !p[0]); }",
         "hold");
     if (!test->is_cpu)
         skip();
-    const sealevel_counter_page *page = map_page(export_of(activate(test, "LiveCounters", "KernelCounts")).fd);
-    int bytes = sealevel_find_counter(page, "GlobalBytesStored"), launches = sealevel_find_counter(page, "Launches");
+    zet_metric_group_handle_t group = activate(test, "KernelCounts", "LiveCounters");
+    const sealevel_counter_page *page = map_page(export_of(find_group(test, "LiveCounters")).fd);
+    int bytes = sealevel_find_counter(page, "GlobalBytesStored");
     volatile uint32_t *words = sl_test_alloc(test, 8);
     SL_TEST_ARGS(kernel, SL_ARG(words));
     ZE_OK(zeKernelSetGroupSize(kernel, 64, 1, 1));
+    zet_metric_streamer_handle_t streamer;
+    zet_metric_streamer_desc_t desc = {ZET_STRUCTURE_TYPE_METRIC_STREAMER_DESC, .samplingPeriod = 10 * MILLISECOND};
+    ZE_OK(zetMetricStreamerOpen(test->context, test->device, group, &desc, NULL, &streamer));
     ze_command_list_handle_t list = new_immediate_list(test);
-    sealevel_counter_sample before = sample_of(page), during = before;
+    sealevel_counter_sample before = sample_of(page);
     append_increment(list, kernel, ITEMS, NULL, NULL);
-    for (; during.values[bytes] == before.values[bytes]; during = sample_of(page))
+    while (!has_streamed_a_store(test, group, streamer))
+        usleep(1000);
+    sealevel_counter_sample during = sample_of(page);
+    for (uint64_t then = during.timestamp; during.timestamp < then + 20 * MILLISECOND; during = sample_of(page))
         usleep(1000);
     words[0] = 1;
     ZE_OK(zeCommandListHostSynchronize(list, FOREVER));
-    assert_int_equal(during.values[launches], before.values[launches]);
+    ZE_OK(zetMetricStreamerClose(streamer));
+    assert_int_equal(during.values[bytes], before.values[bytes]);
     assert_int_equal(sample_of(page).values[bytes], before.values[bytes] + 4ULL * ITEMS);
+}
+
+static void the_counters_of_linux_come_with_their_launch(void **state) {
+    sl_test *test = *state;
+    if (!find_group(test, "CpuThreads"))
+        skip();
+    const sealevel_counter_page *page = map_page(export_of(activate(test, "LiveCounters", "CpuThreads")).fd);
+    ze_kernel_handle_t kernel = new_increment(test, sl_test_alloc(test, ITEMS * sizeof(uint32_t)));
+    for (int i = 0, place = sealevel_find_counter(page, "CpuTime"); i < 10; i++) {
+        uint64_t before = sample_of(page).values[place];
+        append_increment(test->list, kernel, ITEMS, NULL, NULL);
+        assert_true(sample_of(page).values[place] > before);
+    }
 }
 
 static void a_kernel_reads_the_imported_page(void **state) {
@@ -142,8 +171,11 @@ static void one_metric_stands_for_the_page(void **state) {
 
 int main(int argc, [[maybe_unused]] char **argv) {
     const struct CMUnitTest tests[] = {
-        SL_TEST(another_process_reads_while_kernels_run), SL_TEST(the_counts_of_a_cpu_kernel_show_before_it_ends),
-        SL_TEST(a_kernel_reads_the_imported_page),        SL_TEST(the_descriptor_may_be_closed_or_left),
+        SL_TEST(another_process_reads_while_kernels_run),
+        SL_TEST(a_running_cpu_kernel_shows_in_a_stream_and_not_in_the_page),
+        SL_TEST(the_counters_of_linux_come_with_their_launch),
+        SL_TEST(a_kernel_reads_the_imported_page),
+        SL_TEST(the_descriptor_may_be_closed_or_left),
         SL_TEST(one_metric_stands_for_the_page),
     };
     return argc > 1 ? watch() : SL_TEST_MAIN(tests);
