@@ -2,6 +2,7 @@
 #include "metrics/reports.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { WORDS = 1 << 18, ITEMS = 4096, GROUP = 64 };
 
@@ -102,6 +103,19 @@ static void each_type_has_its_counter(void **state) {
 static void a_root_and_a_quotient_are_one_each(void **state) {
     reports counts = count(state, (counted_kernel){.body = "out[i] = fmin(sqrt(in[i]), fabs(in[i + 1])) / in[i + 2];"});
     assert_total(counts, "FloatOps", 2 * ITEMS);
+}
+
+static void functions_of_halves_count_as_halves(void **state) {
+    reports counts = count(state, (counted_kernel){.body = "((global half *)out)[i] = sqrt((half)in[i + 1]);"
+                                                           "out[i + 4096] = sqrt((float)(half)in[i]);"});
+    assert_total(counts, "HalfOps", ITEMS);
+    assert_total(counts, "FloatOps", ITEMS);
+    const char *isa = getenv("SEALEVEL_CPU_ISA");
+    if (isa && strcmp(isa, "sse2") == 0)
+        return; /* It has no fused multiply-add. */
+    counts = count(state, (counted_kernel){.body = "out[i] = fma((half)in[i], (half)in[i + 1], (half)3);"});
+    assert_total(counts, "HalfOps", 2 * ITEMS);
+    assert_total(counts, "DoubleOps", 0);
 }
 
 /* A round has the counter's step and three more. */
@@ -206,6 +220,15 @@ static void a_struct_is_copied_whole(void **state) {
     assert_total(counts, "GlobalBytesStored", 44 * ITEMS);
 }
 
+/* As a producer of SPIR-V writes a memset. */
+static void clearing_an_array_loads_nothing(void **state) {
+    reports counts = count(state, (counted_kernel){"typedef struct { float f[50]; } big; constant big zeros = {0};"
+                                                   "big own = zeros; own.f[l % 50] = in[i]; out[i] = own.f[n];",
+                                                   .n = 3, .flags = "-O0"});
+    assert_total(counts, "GlobalBytesLoaded", 4 * ITEMS);
+    assert_total(counts, "PrivateBytesStored", 204 * ITEMS);
+}
+
 static void counts_pass_32_bits(void **state) {
     enum { ROUNDS = 1 << 17 };
     if (has_one_lane())
@@ -222,6 +245,7 @@ int main(void) {
         SL_TEST(a_guard_counts_only_those_inside),
         SL_TEST(each_type_has_its_counter),
         SL_TEST(a_root_and_a_quotient_are_one_each),
+        SL_TEST(functions_of_halves_count_as_halves),
         SL_TEST(integer_arithmetic_follows_the_rounds),
         SL_TEST(a_matrix_product_in_any_group),
         SL_TEST(divergence_shows_in_the_lanes),
@@ -231,6 +255,7 @@ int main(void) {
         SL_TEST(gathers_and_scatters),
         SL_TEST(generic_pointers_count_where_they_point),
         SL_TEST(a_struct_is_copied_whole),
+        SL_TEST(clearing_an_array_loads_nothing),
         SL_TEST(counts_pass_32_bits),
         SL_TEST(those_that_leave_miss_the_barrier),
     };

@@ -14,6 +14,14 @@ enum {
     BUTTERFLY_ROUNDS = 6, /* At a guess. */
 };
 
+/* Without tallies, so that code that counts is unrolled as the usual code is. */
+static uint64_t size_of(const sl_node *node) {
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < node->values.count; i++)
+        size += node->values.items[i]->op != SL_OP_TALLY;
+    return size;
+}
+
 /* How many rounds it takes the access to cover a piece, or zero if it does not walk so. */
 static unsigned rounds_for(const sl_access *access) {
     if (access->way != SL_WAY_GATHER || access->root->private || access->bundle_count > 1 || access->leader != access)
@@ -30,7 +38,7 @@ static unsigned count_for(const sl_gang_loop *loop) {
     for (uint32_t i = 0; i < values.count; i++)
         if (values.items[i]->access && values.items[i]->live)
             count = SL_MAX(count, rounds_for(values.items[i]->access));
-    while (count * values.count > LONGEST_BODY)
+    while (count * size_of(loop->header) > LONGEST_BODY)
         count /= 2;
     return count;
 }
@@ -51,7 +59,7 @@ static bool is_butterfly(const sl_graph *graph, const sl_gang_loop *loop) {
     uint64_t size = 0;
     for (uint32_t n = loop->header->index; n < loop->tail->index; n++) {
         const sl_node *node = graph->nodes.items[n];
-        size += (uint64_t)node->values.count * BUTTERFLY_ROUNDS * (node->loop == loop ? 1 : BUTTERFLY_ROUNDS);
+        size += size_of(node) * BUTTERFLY_ROUNDS * (node->loop == loop ? 1 : BUTTERFLY_ROUNDS);
         for (uint32_t i = 0; i < node->values.count; i++) {
             const sl_access *access = node->values.items[i]->access;
             scales |= node == loop->header && doubles_or_halves(node->values.items[i]);

@@ -4,6 +4,7 @@
 #include "compiler/passes/count.h"
 
 #include "base/map.h"
+#include "compiler/builtins/lower.h"
 #include "compiler/ir/build.h"
 #include "compiler/ir/elementwise.h"
 #include "compiler/ir/ops.h"
@@ -99,6 +100,13 @@ static const unsigned loads[] = {SL_COUNTER_GLOBAL_LOADED, SL_COUNTER_LOCAL_LOAD
 static const unsigned stores[] = {SL_COUNTER_GLOBAL_STORED, SL_COUNTER_LOCAL_STORED, SL_COUNTER_PRIVATE_STORED};
 static const unsigned atomics[] = {SL_COUNTER_GLOBAL_ATOMICS, SL_COUNTER_LOCAL_ATOMICS, SL_COUNTER_LOCAL_ATOMICS};
 
+/* SPIR-V has no memset, so an array is cleared by a copy of constant zeros, which loads nothing. */
+static bool is_constant_zeros(LLVMValueRef pointer) {
+    LLVMValueRef root = sl_pointer_root(pointer);
+    return LLVMIsAGlobalVariable(root) && LLVMIsGlobalConstant(root) && LLVMGetInitializer(root) &&
+           LLVMIsNull(LLVMGetInitializer(root));
+}
+
 static void count_memory(sl_counting *c, LLVMValueRef inst) {
     sl_job *job = c->job;
     LLVMValueRef pointer = sl_accessed_pointer(inst);
@@ -110,7 +118,7 @@ static void count_memory(sl_counting *c, LLVMValueRef inst) {
     } else if (LLVMIsAMemIntrinsic(inst)) {
         LLVMValueRef bytes = LLVMBuildZExtOrBitCast(job->builder, LLVMGetOperand(inst, 2), sl_int(job, 64), "");
         count_access(c, LLVMGetOperand(inst, 0), bytes, stores);
-        if (!LLVMIsAMemSetInst(inst))
+        if (!LLVMIsAMemSetInst(inst) && !is_constant_zeros(LLVMGetOperand(inst, 1)))
             count_access(c, LLVMGetOperand(inst, 1), bytes, loads);
     }
 }
@@ -127,10 +135,31 @@ static unsigned real_operations(LLVMValueRef inst) {
            strncmp(sl_name(LLVMGetCalledValue(inst)), "llvm.nvvm.", strlen("llvm.nvvm.")) == 0;
 }
 
+static bool is_half(LLVMValueRef value) {
+    return sl_real_bits(LLVMTypeOf(value)) == 16;
+}
+
+/* Built-in functions take a root of halves as floats, and fuse halves as doubles. */
+static bool stands_for_halves(LLVMValueRef inst) {
+    if (!LLVMIsACallInst(inst) || !sl_real_bits(LLVMTypeOf(inst)))
+        return false;
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(inst); i++) {
+        LLVMValueRef operand = LLVMGetOperand(inst, i);
+        if (!LLVMIsConstant(operand) && !(LLVMIsAFPExtInst(operand) && is_half(LLVMGetOperand(operand, 0))))
+            return false;
+    }
+    if (sl_real_bits(LLVMTypeOf(inst)) == 64)
+        return sl_is_intrinsic(inst, "llvm.fma");
+    for (LLVMUseRef use = LLVMGetFirstUse(inst); use; use = LLVMGetNextUse(use))
+        if (!is_half(LLVMGetUser(use)))
+            return false;
+    return true;
+}
+
 static void count_arithmetic(sl_counting *c, LLVMValueRef inst) {
     LLVMTypeRef element = sl_element_type(LLVMTypeOf(inst));
     uint64_t length = sl_is_kind(inst, LLVMVectorTypeKind) ? LLVMGetVectorSize(LLVMTypeOf(inst)) : 1;
-    switch (LLVMGetTypeKind(element)) {
+    switch (stands_for_halves(inst) ? LLVMHalfTypeKind : LLVMGetTypeKind(element)) {
     case LLVMHalfTypeKind: c->fixed[SL_COUNTER_HALF_OPS] += length * real_operations(inst); break;
     case LLVMFloatTypeKind: c->fixed[SL_COUNTER_FLOAT_OPS] += length * real_operations(inst); break;
     case LLVMDoubleTypeKind: c->fixed[SL_COUNTER_DOUBLE_OPS] += length * real_operations(inst); break;
