@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
-from itertools import pairwise
+from itertools import combinations, pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -130,6 +130,17 @@ class Metrics(ProfileTest):
             intensity = counts["flops"] / (counts["bytes_loaded"] + counts["bytes_stored"])
             self.assertAlmostEqual(float(point.attrib["cx"]), 70 + 240 * math.log10(intensity / 0.1), delta=0.1)
 
+    def test_no_number_in_the_roofline_hides_another(self) -> None:
+        # These have the same intensity, and much the same speed.
+        source = "".join(f"kernel void k{i}(global float *p) {{ p[get_global_id(0)] += 1; }}" for i in range(12))
+        script = 'for i in $(seq 0 11); do "$0" run same.cl -k k$i -g 64 float >/dev/null || exit; done'
+        self.write("same.cl", source)
+        self.profile("-r", "roofline.svg", "--", "sh", "-c", script, SEALEVEL)
+        circles = ElementTree.parse(self.folder / "roofline.svg").iterfind(".//{*}circle")
+        centres = [(float(circle.attrib["cx"]), float(circle.attrib["cy"])) for circle in circles]
+        self.assertEqual(len(centres), 24)
+        self.assertGreater(min(math.dist(*pair) for pair in combinations(centres, 2)), 17.8)
+
 
 class Names(ProfileTest):
     def module(self, name: bytes) -> str:
@@ -159,17 +170,28 @@ class Names(ProfileTest):
         limits = re.findall(r"(memory|float|double) ([\d.]+) G", " ".join(picture.getroot().itertext()))
         self.assertEqual([name for name, speed in limits if float(speed) > 0], ["memory", "float", "double"])
 
+    def test_long_names_keep_what_tells_them_apart(self) -> None:
+        vector = "std::vector<unsigned long long, std::allocator<unsigned long long> >"
+        name = f"(anonymous namespace)::each<std::tuple<{vector}, {vector} >, mine>"
+        name += "(sycl::_V1::queue&, std::span<float>)::{lambda(unsigned long)#1}"
+        done = self.profile("--", SEALEVEL, "run", self.module(name.encode()), "-g", "64")
+        self.assertIn("  each<std::tuple<std::vector<>, std::vector<> >, mine>()::{lambda()#1}\n", done.stderr)
+        self.assertEqual(list(self.rows()), [name])
+
     @on_cpu
     def test_perf_gets_a_map_only_when_it_is_there(self) -> None:
-        module = self.module(b"two\nlines")
-        for settings in ({}, {"SEALEVEL_PROFILE": "perf"}, {"PERF_BUILDID_DIR": "x"}):
-            words = (SEALEVEL, "run", module, "-g", "64")
+        for settings, name, shown in (
+            ({}, b"none", ""),
+            ({"SEALEVEL_PROFILE": "perf"}, b"two\nlines", r"two\?lines"),
+            ({"PERF_BUILDID_DIR": "x"}, b"k", "k  "),  # perf skips shorter names.
+        ):
+            words = (SEALEVEL, "run", self.module(name), "-g", "64")
             with subprocess.Popen(words, cwd=self.folder, env=self.env | settings, stderr=subprocess.DEVNULL) as run:
                 path = Path(f"/tmp/perf-{run.pid}.map")
             self.addCleanup(path.unlink, missing_ok=True)
             self.assertEqual(path.exists(), bool(settings))
             if settings:
-                self.assertRegex(path.read_text(), r"\A[0-9a-f]+ [0-9a-f]+ two\?lines\n\Z")
+                self.assertRegex(path.read_text(), rf"\A[0-9a-f]+ [0-9a-f]+ {shown}\n\Z")
 
 
 class Programs(ProfileTest):

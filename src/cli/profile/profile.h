@@ -65,7 +65,8 @@ static inline double cli_lane_use(const cli_row *row) {
 
 /* table.c */
 void cli_print_profile(const cli_program_profile *profile, FILE *out);
-/* Printable, and with its middle left out if it has more characters than that. */
+/* Printable. If it has more characters than that, it loses parameters, inner template arguments, and last its middle.
+ */
 const char *cli_short_name(const char *name, size_t most);
 /* With three digits or more, and no exponent. */
 const char *cli_format_number(double value);

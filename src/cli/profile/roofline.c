@@ -15,7 +15,7 @@ enum {
     LINE_HEIGHT = 22,
     RADIUS = 9,
     MOST_KERNELS = 12,
-    NAME_CHARACTERS = 48,
+    NAME_CHARACTERS = 56,
 };
 
 /* Its ends are powers of ten. */
@@ -24,10 +24,16 @@ typedef struct {
 } axis;
 
 typedef struct {
+    double x, y;
+} point;
+
+typedef struct {
     FILE *out;
     const cli_profiled_device *device;
     cli_limits limits;
     axis x, y;
+    point numbers[MOST_KERNELS]; /* Those that have a place on the axes so far. */
+    uint32_t number_count;
 } chart;
 
 /* For printable text between tags. */
@@ -151,12 +157,42 @@ static void draw_columns(const chart *c, const char *style, double y, const char
         draw_text(c, cli_format("%s end", style), RIGHT - COLUMN * (4 - i), y, 0, cells[i]);
 }
 
+static bool is_free(const chart *c, point p) {
+    for (uint32_t i = 0; i < c->number_count; i++)
+        if (hypot(p.x - c->numbers[i].x, p.y - c->numbers[i].y) < 2 * RADIUS)
+            return false;
+    return true;
+}
+
+/* A number that would hide another moves towards the middle of the picture, and a line leads to its true place. */
+static void place_number(chart *c, point place) {
+    point moved = place;
+    while (!is_free(c, moved))
+        moved.x += place.x < (LEFT + RIGHT) / 2.0 ? 3 * RADIUS : -3 * RADIUS;
+    if (moved.x != place.x)
+        draw_line(c, "lead", place.x, place.y, moved.x, moved.y);
+    c->numbers[c->number_count++] = moved;
+}
+
 /* A kernel without floating-point arithmetic has no place on the axes, and is only listed. */
-static void draw_kernel(const chart *c, uint32_t index) {
+static void draw_points(chart *c) {
+    uint32_t indices[MOST_KERNELS];
+    for (uint32_t i = 0; i < listed_kernels(c->device); i++) {
+        const cli_row *row = c->device->kernels.items[i];
+        if (!row->counts.flops)
+            continue;
+        indices[c->number_count] = i;
+        place_number(c, (point){x_of(c, intensity(row)), y_of(c, cli_rate(row, row->counts.flops))});
+    }
+    for (uint32_t i = 0; i < c->number_count; i++)
+        draw_point(c, indices[i], c->numbers[i].x, c->numbers[i].y);
+    if (!c->number_count)
+        draw_text(c, "end", RIGHT - 6, BOTTOM - 10, 0, "No kernel below does floating-point arithmetic");
+}
+
+static void list_kernel(const chart *c, uint32_t index) {
     const cli_row *row = c->device->kernels.items[index];
     const double speed = cli_rate(row, row->counts.flops), y = LIST_TOP + LINE_HEIGHT * (index + 1);
-    if (speed > 0)
-        draw_point(c, index, x_of(c, intensity(row)), y_of(c, speed));
     draw_point(c, index, LEFT - 18, y - 4);
     draw_columns(c, "cell", y,
                  (const char *const[]){cli_short_name(row->name, NAME_CHARACTERS), cli_format_time(row->tally.time),
@@ -174,8 +210,9 @@ static void draw_device(FILE *out, const cli_profiled_device *device, int top) {
         draw_roofs(&c);
     const char *heading = device->kernels.count > MOST_KERNELS ? "the kernels that take longest" : "kernel";
     draw_columns(&c, "heading", LIST_TOP, (const char *const[]){heading, "time", "FLOP/B", "GFLOP/s", "GB/s"});
-    for (uint32_t i = listed_kernels(device); i > 0; i--) /* The longest lies on top. */
-        draw_kernel(&c, i - 1);
+    draw_points(&c);
+    for (uint32_t i = 0; i < listed_kernels(device); i++)
+        list_kernel(&c, i);
     fputs("</g>\n", out);
 }
 
@@ -186,8 +223,8 @@ static void open_picture(FILE *out, int height) {
             "font-family='sans-serif' fill='#1c1917'>\n"
             "<style>.grid{stroke:#e7e5e4} .roof{stroke:#1c1917;stroke-width:2} .other{stroke:#78716c;stroke-width:1.5;"
             "stroke-dasharray:6 4} .middle{text-anchor:middle} .end{text-anchor:end} .title{font-size:16px} "
-            ".title,.heading,.number{font-weight:bold} .number{fill:white;font-size:11px} .limit{font-size:12px}"
-            "</style>\n<rect width='100%%' height='100%%' fill='white'/>\n",
+            ".title,.heading,.number{font-weight:bold} .number{fill:white;font-size:11px} .limit{font-size:12px} "
+            ".lead{stroke:#1c1917}</style>\n<rect width='100%%' height='100%%' fill='white'/>\n",
             WIDTH, height, WIDTH, height);
 }
 

@@ -40,12 +40,36 @@ static size_t round_down(const char *text, size_t offset) {
     return offset;
 }
 
-/* C++ names differ most at their end. */
-const char *cli_short_name(const char *name, size_t most) {
-    char *text = cli_format("%s", cli_printable(name));
-    const char *noise = "sycl::_V1::";
+static void remove_all(char *text, const char *noise) {
     for (char *found = text; (found = strstr(found, noise));)
         memmove(found, found + strlen(noise), strlen(found + strlen(noise)) + 1);
+}
+
+/* Empties each pair of these two brackets that lies within `depth` others, unless some bracket has no partner. */
+static char *empty_brackets(char *text, const char brackets[2], int depth) {
+    char *result = SL_NEW(&cli_arena, char, strlen(text) + 1), *to = result;
+    int level = 0;
+    for (const char *from = text; *from && level >= 0; from++) {
+        level -= *from == brackets[1];
+        if (level <= depth)
+            *to++ = *from;
+        level += *from == brackets[0];
+    }
+    return level ? text : result;
+}
+
+/* What tells C++ kernels apart is the functions around their lambdas, and the numbers at their end. */
+const char *cli_short_name(const char *name, size_t most) {
+    enum { DEEPEST = 4 };
+    char *text = cli_format("%s", cli_printable(name));
+    remove_all(text, "sycl::_V1::");
+    remove_all(text, "(anonymous namespace)::");
+    if (strlen(text) > most) {
+        text = empty_brackets(text, "()", 0);
+        remove_all(text, "::operator()() const");
+    }
+    for (int depth = DEEPEST; depth > 0 && strlen(text) > most; depth--)
+        text = empty_brackets(text, "<>", depth);
     const size_t size = strlen(text);
     if (size <= most)
         return text;
@@ -82,9 +106,10 @@ static void print_time_headings(FILE *out) {
 }
 
 static void print_counts(const cli_row *row, FILE *out) {
-    fprintf(out, " %7s %7s %5.0f%% %7s %8s", cli_format_number(cli_rate(row, cli_bytes_moved(row))),
-            cli_format_number(cli_rate(row, row->counts.flops)), 100 * cli_lane_use(row),
-            format_count(row->counts.gathers), format_count(row->counts.scatters));
+    fprintf(out, " %7s %7s %6s %7s %8s", cli_format_number(cli_rate(row, cli_bytes_moved(row))),
+            cli_format_number(cli_rate(row, row->counts.flops)),
+            row->counts.lanes ? cli_format("%.0f%%", 100 * cli_lane_use(row)) : "-", format_count(row->counts.gathers),
+            format_count(row->counts.scatters));
 }
 
 static void print_kernels(const cli_profiled_device *device, bool has_counts, FILE *out) {
@@ -155,7 +180,8 @@ void cli_print_profile(const cli_program_profile *profile, FILE *out) {
     for (uint32_t i = 0; i < profile->devices.count; i++)
         print_device(profile->devices.items[i], profile->has_counts, out);
     if (!profile->devices.count)
-        fputs("Nothing ran on Sealevel's devices. Did the program choose another driver?\n", out);
+        fputs("Nothing ran on Sealevel's devices. Did the program choose another driver, or clear its environment?\n",
+              out);
     else if (profile->has_counts)
         fputs("\nThese times include the counting. Without --metrics, kernels may be faster.\n", out);
     for (uint32_t i = 0; i < profile->processes.count; i++) {

@@ -42,7 +42,8 @@ static bool append_line(const char *path, char *line) {
 void sl_perf_name(sl_span code, const char *name) {
     sl_arena arena = {0};
     const char *path = sl_arena_printf(&arena, "/tmp/perf-%d.map", getpid());
-    char *line = sl_arena_printf(&arena, "%" PRIxPTR " %zx %s\n", (uintptr_t)code.data, code.size, name);
+    /* perf skips a line whose name has fewer than three characters. */
+    char *line = sl_arena_printf(&arena, "%" PRIxPTR " %zx %-3s\n", (uintptr_t)code.data, code.size, name);
     if (!path || !line || !append_line(path, line))
         sl_log(SL_LOG_ERROR, "cannot name kernel %s in /tmp/perf-%d.map", name, getpid());
     sl_arena_release(&arena);
