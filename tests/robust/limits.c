@@ -44,12 +44,34 @@ static void pass_the_limits_on_modules(void *session) {
     expect_refusal(session, call_chain(&arena, 60, 2, ""), "*more than * instructions once its calls are inlined*");
     expect_refusal(session, input_for("kernel void k(global int *p) { int own[1 << 29]; own[*p] = 1; *p = own[1]; }"),
                    "*private variables take * bytes*, and the limit is*");
+    if (api->takes_text) { /* The producer of SPIR-V would spell out every element. */
+        expect_refusal(session, SPAN("constant int t[1 << 28] = {1}; kernel void k(global int *p) { *p = t[*p]; }"),
+                       "*constants and initializers take more than*");
+        const char *wrapping = repeat(&arena, 32, "local long a%1$d[1L << 56]; a%1$d[*p] = %2$d; *p = a%1$d[1];");
+        expect_refusal(session, SPAN(sl_arena_printf(&arena, "kernel void k(global int *p) { %s }", wrapping)),
+                       "*variables take more than*");
+    }
     expect_to_work(session);
 }
 
 static void modules_past_a_limit_are_refused(void **state) {
     (void)state;
     in_child(pass_the_limits_on_modules);
+}
+
+static void unroll_a_million_times(void *session) {
+    cap_all();
+    int data[] = {0, 3};
+    build_and_run(session,
+                  input_for("kernel void k(volatile global int *p) {\n#pragma unroll 1000000\n"
+                            "for (int i = 0; i < 1000000; i++) if (p[1]) p[0] += i & 1; }"),
+                  (door_job){data, SL_COUNT(data), .items = 1});
+    assert_int_equal(data[0], 500000);
+}
+
+static void a_count_for_unrolling_is_only_a_hint(void **state) {
+    (void)state;
+    in_child(unroll_a_million_times);
 }
 
 static void load_large_variables(void *session) {
@@ -147,6 +169,7 @@ static void forged_bitcode_ends_no_process(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         DOOR_TEST(modules_past_a_limit_are_refused),
+        DOOR_TEST(a_count_for_unrolling_is_only_a_hint),
         DOOR_TEST(variables_take_memory_only_when_they_are_written),
         DOOR_TEST(a_compilation_past_its_budget_fails_the_launch),
         DOOR_TEST(text_that_keeps_clang_busy_is_refused),

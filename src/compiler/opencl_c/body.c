@@ -84,6 +84,17 @@ static sl_status copy_call(sl_body *body, LLVMValueRef call, LLVMValueRef *args,
     return SL_OK;
 }
 
+/* A loop's hints are nodes of a name and, for some, a number. */
+static LLVMValueRef bound_unrolling(sl_job *job, LLVMValueRef hints) {
+    for (int i = 0; hints && i < LLVMGetNumOperands(hints); i++) {
+        LLVMValueRef hint = LLVMIsAMDNode(LLVMGetOperand(hints, i));
+        LLVMValueRef count = hint && LLVMGetNumOperands(hint) == 2 ? LLVMIsAConstantInt(LLVMGetOperand(hint, 1)) : NULL;
+        if (count && LLVMConstIntGetZExtValue(count) > SL_MAX_UNROLL_COUNT)
+            LLVMReplaceMDNodeOperandWith(hint, 1, LLVMValueAsMetadata(sl_i32(job, SL_MAX_UNROLL_COUNT)));
+    }
+    return hints;
+}
+
 static LLVMValueRef copy_branch(sl_body *body, LLVMValueRef inst, LLVMValueRef *operands) {
     LLVMBuilderRef builder = body->job->builder;
     LLVMBasicBlockRef first = copy_label(body, LLVMGetSuccessor(inst, 0));
@@ -97,7 +108,7 @@ static LLVMValueRef copy_branch(sl_body *body, LLVMValueRef inst, LLVMValueRef *
                             ? LLVMBuildCondBr(builder, operands[0], first, copy_label(body, LLVMGetSuccessor(inst, 1)))
                             : LLVMBuildBr(builder, first);
     unsigned unrolling = sl_metadata_kind(body->job, "llvm.loop");
-    LLVMSetMetadata(copy, unrolling, LLVMGetMetadata(inst, unrolling));
+    LLVMSetMetadata(copy, unrolling, bound_unrolling(body->job, LLVMGetMetadata(inst, unrolling)));
     return copy;
 }
 

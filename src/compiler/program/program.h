@@ -7,6 +7,7 @@
 enum {
     SL_MAX_CALL_DEPTH = 256,
     SL_MAX_KERNEL_INSTRUCTIONS = 1 << 21, /* Once every call is inlined. */
+    SL_MAX_UNROLL_COUNT = 1024, /* LLVM makes as many copies of a loop as it is asked for, whatever their size. */
 };
 
 /* What a kernel's function does not tell about it. */

@@ -5,10 +5,12 @@
 #include "compiler/program/operations.h"
 #include "compiler/program/program.h"
 
+#include <inttypes.h>
 #include <llvm-c/Target.h>
 #include <string.h>
 
 enum { MAX_INITIAL_BYTES = 1 << 28 };
+#define MAX_ALL_BYTES (UINT64_C(1) << 47) /* The address space of a process. */
 
 typedef struct {
     sl_job *job;
@@ -243,16 +245,31 @@ static void locate_symbols(const sl_variable_block *block, sl_interface *interfa
     }
 }
 
+/* Those that stay with the code count too, as do local ones. No later sum of sizes can then wrap around. */
+static sl_status check_sizes(sl_job *job, LLVMValueRef *culprit) {
+    uint64_t initial = 0, all = 0;
+    SL_EACH_GLOBAL (variable, job->module) {
+        *culprit = variable;
+        uint64_t size = sl_size_of(job, LLVMTypeOf(content_of(variable)));
+        initial += LLVMIsGlobalConstant(variable) || !is_blank(content_of(variable)) ? size : 0;
+        all += size;
+        if (initial > MAX_INITIAL_BYTES)
+            return sl_fail(SL_BUILD_FAILED, "constants and initializers take more than %d bytes", MAX_INITIAL_BYTES);
+        if (all > MAX_ALL_BYTES)
+            return sl_fail(SL_BUILD_FAILED, "the variables take more than %" PRIu64 " bytes", MAX_ALL_BYTES);
+    }
+    return SL_OK;
+}
+
 sl_status sl_place_variables(sl_job *job, sl_interface *interface, sl_arena *arena, sl_variables *out,
                              LLVMValueRef *culprit) {
+    SL_TRY(check_sizes(job, culprit));
     sl_map empty = {.arena = job->arena};
     sl_variable_block block = {job, arena, empty, empty, empty, empty, .initial = NULL};
     choose_variables(&block, interface);
     *out = (sl_variables){.alignment = 1};
     *culprit = NULL;
     assign_offsets(&block, false, out);
-    if (out->size > MAX_INITIAL_BYTES)
-        return sl_fail(SL_BUILD_FAILED, "the initialized variables take more than %d bytes", MAX_INITIAL_BYTES);
     block.initial = SL_NEW(arena, char, out->size);
     out->initial = (sl_span){block.initial, out->size};
     assign_offsets(&block, true, out);

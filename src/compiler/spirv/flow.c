@@ -104,11 +104,10 @@ static sl_status loop_control(sl_reader *reader, sl_step *step) {
     if (mask & SpvLoopControlDontUnrollMask) {
         name = "llvm.loop.unroll.disable";
     } else if (mask & SpvLoopControlPartialCountMask) {
-        enum { LARGEST_COUNT = 1024 };
         uint32_t index = (uint32_t)(step->variant + 1 + __builtin_popcount(mask & ahead_of_count));
         SL_TRY(sl_spirv_need_words(step->count, index + 1));
         name = "llvm.loop.unroll.count";
-        hint[1] = LLVMValueAsMetadata(sl_i32(reader->job, SL_MAX(SL_MIN(step->words[index], LARGEST_COUNT), 1)));
+        hint[1] = LLVMValueAsMetadata(sl_i32(reader->job, SL_MAX(SL_MIN(step->words[index], SL_MAX_UNROLL_COUNT), 1)));
     } else if (!(mask & SpvLoopControlUnrollMask)) {
         return SL_OK;
     }
