@@ -27,8 +27,10 @@ typedef struct sl_allocation {
     struct sl_allocation *owner; /* Of memory that was opened in the process that has it. */
     uint32_t reopenings;         /* So many frees leave it in its context, where an IPC handle has given it again. */
     _Atomic bool was_reopened;
-    struct sl_bounds *bounds;  /* Null unless it is checked. */
-    _Atomic uint64_t last_use; /* For the checker: when it was last submitted, as a count of the host's waits. */
+    struct sl_bounds *bounds;        /* Null unless it is checked. */
+    _Atomic uint64_t last_use;       /* For the checker: when it was last submitted, as a count of the host's waits; */
+    const char *_Atomic last_kernel; /* the kernel that had it then, or null; */
+    _Atomic int last_argument;       /* and as which argument. */
 } sl_allocation;
 
 typedef struct sl_context sl_context;

@@ -95,8 +95,8 @@ sl_status sl_list_begin_use(sl_list *list) {
                            allocation->memory.address);
         }
     }
-    for (const sl_hold *hold = sl_checking ? list->allocations : NULL; hold; hold = hold->next)
-        sl_check_submitted(hold->object);
+    if (sl_checking)
+        sl_check_submitted(list);
     sl_ref(&list->refs);
     return SL_OK;
 }

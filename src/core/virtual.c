@@ -1,6 +1,7 @@
 #include "core/virtual.h"
 
 #include "base/memory.h"
+#include "core/check/check.h"
 #include "core/context.h"
 
 #include <search.h>
@@ -137,6 +138,8 @@ static sl_status free_range(sl_address_space *space, sl_span range) {
     for (const char *address = range.data; address != end_of(range);) {
         sl_stretch *stretch = stretch_at(space, address);
         address = end_of(stretch->range);
+        if (address == end_of(stretch->reservation) && sl_checking)
+            sl_check_unreserved(stretch->reservation);
         if (address == end_of(stretch->reservation))
             space->device->ops->paging->release(space->device, stretch->reservation);
         tdelete(stretch, tree_of(space), compare_stretches);
@@ -178,6 +181,31 @@ static sl_status check_use(sl_address_space *space, sl_device *device, sl_span r
     return SL_OK;
 }
 
+/* From the first byte that a kernel may read to the last, and to the last that it may write. */
+static void tell_checker(sl_address_space *space, sl_span reservation) {
+    sl_span readable = {0};
+    uint64_t writable = 0;
+    EACH_STRETCH (stretch, space, reservation) {
+        if (!stretch->physical || stretch->access == SL_ACCESS_NONE)
+            continue;
+        readable.data = readable.data ? readable.data : stretch->range.data;
+        readable.size = end_of(stretch->range) - (const char *)readable.data;
+        writable = stretch->access == SL_ACCESS_WRITE ? readable.size : writable;
+    }
+    sl_check_mappings(reservation, readable, writable);
+}
+
+/* An application that asks for addresses next to its others means to use them as one. */
+static void check_reservation(sl_address_space *space, sl_span range, bool was_wanted) {
+    const char *neighbours[] = {(const char *)range.data - 1, end_of(range)};
+    sl_check_reservation(range);
+    for (size_t i = 0; i < SL_COUNT(neighbours) && was_wanted; i++)
+        if (stretch_at(space, neighbours[i])) {
+            sl_check_unbounded(neighbours[i]);
+            sl_check_unbounded(range.data);
+        }
+}
+
 static sl_address_space *lock(sl_address_space *space) {
     pthread_mutex_lock(&space->lock);
     return space;
@@ -188,11 +216,22 @@ static sl_status unlock(sl_address_space *space, sl_status status) {
     return status;
 }
 
+static sl_status unlock_changed(sl_address_space *space, sl_span range, sl_status status) {
+    if (sl_checking)
+        EACH_STRETCH (stretch, space, range)
+            if (end_of(stretch->range) == end_of(stretch->reservation) || end_of(stretch->range) >= end_of(range))
+                tell_checker(space, stretch->reservation);
+    return unlock(space, status);
+}
+
 sl_status sl_space_reserve(sl_address_space *space, const void *wanted, uint64_t size, void **out) {
     const sl_paging_ops *paging = space->device->ops->paging;
     SL_TRY(paging->reserve(space->device, wanted, size, 1, out));
     sl_span range = {*out, size};
-    sl_status status = unlock(space, add(lock(space), (sl_stretch){.range = range, .reservation = range}));
+    sl_status status = add(lock(space), (sl_stretch){.range = range, .reservation = range});
+    if (status == SL_OK && sl_checking)
+        check_reservation(space, range, wanted == *out);
+    unlock(space, status);
     if (status != SL_OK)
         paging->release(space->device, range);
     return status;
@@ -204,15 +243,15 @@ sl_status sl_space_free(sl_address_space *space, sl_span range) {
 
 sl_status sl_space_map(sl_address_space *space, sl_span range, sl_physical *physical, uint64_t offset,
                        sl_access access) {
-    return unlock(space, map(lock(space), range, physical, offset, access));
+    return unlock_changed(space, range, map(lock(space), range, physical, offset, access));
 }
 
 sl_status sl_space_unmap(sl_address_space *space, sl_span range) {
-    return unlock(space, unmap(lock(space), range));
+    return unlock_changed(space, range, unmap(lock(space), range));
 }
 
 sl_status sl_space_protect(sl_address_space *space, sl_span range, sl_access access) {
-    return unlock(space, protect(lock(space), range, access));
+    return unlock_changed(space, range, protect(lock(space), range, access));
 }
 
 sl_status sl_space_access(sl_address_space *space, sl_span range, sl_access *access, uint64_t *size) {

@@ -46,6 +46,10 @@ KERNEL(pointer_in_struct) {
 KERNEL(pointer_as_integer) {
     *(global int *)((ulong)held.data + 4 * (ID + 1)) = 1; // BUG out-of-bounds write ? 512
 }
+KERNEL(integer_far_outside) {
+    ulong aligned = ((ulong)out + 63) & ~63UL;
+    *(global int *)(aligned + 4096 * get_global_id(0)) = 1; // BUG out-of-bounds write 0 512
+}
 KERNEL(chosen_pointer) {
     global int *from = ID % 2 ? in : out;
     held.data[ID] = from[ID + 1]; // BUG out-of-bounds read 1 512
@@ -218,6 +222,27 @@ KERNEL(write_after_read) {
     BARRIER;
     out[ID] = part[0];
 }
+KERNEL(next_round_overwrites) {
+    for (int round = 0; round < in[2]; round++) /* On one line, as either side may be the one that is reported. */
+        scratch[LID] = ID + round, BARRIER, out[ID] += scratch[63 - LID]; // BUG race ? 7 256
+}
+KERNEL(barrier_is_skipped) {
+    scratch[LID] = ID;
+    if (zero)
+        BARRIER;
+    out[ID] = scratch[LID ^ 1]; // BUG race read 7 256
+}
+KERNEL(arrays_do_not_take_turns) {
+    scratch[LID] = spare[LID] = ID;
+    BARRIER;
+    int next = scratch[LID ^ 1];
+    (zero ? spare : scratch)[LID] = next; // BUG race write 7 256
+}
+KERNEL(pairs_increment) {
+    scratch[LID] = 0;
+    BARRIER;
+    scratch[LID / 2]++; // BUG race write 7 256
+}
 KERNEL(barrier_for_global_memory) {
     scratch[LID] = ID;
     barrier(CLK_GLOBAL_MEM_FENCE);
@@ -300,6 +325,18 @@ KERNEL(written_by_other_group) {
 }
 KERNEL(counter_not_cleared) {
     atomic_add(&scratch[LID % 4], 1); // BUG uninitialized atomic 7 256
+}
+KERNEL(sum_not_cleared) {
+    scratch[LID] += ID; // BUG uninitialized read 7 256
+}
+KERNEL(member_not_written) {
+    local struct {
+        long key;
+        int value;
+    } pairs[64];
+    pairs[LID].key = ID;
+    BARRIER;
+    out[ID] = pairs[63 - LID].value; // BUG0 uninitialized read - 1024
 }
 KERNEL(vector_partly_written) {
     if (LID < 63)

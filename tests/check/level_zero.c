@@ -132,10 +132,44 @@ static void free_when_done(void) {
     api_finish();
 }
 
+/* Gives one page, followed by another of the same reservation, or else of the next. */
+static char *reserve_pages(size_t page, bool joined) {
+    void *first, *second;
+    OK(zeVirtualMemReserve(context, NULL, 2 * page, &first));
+    if (joined)
+        OK(zeVirtualMemFree(context, first, 2 * page) || zeVirtualMemReserve(context, first, page, &first) ||
+           zeVirtualMemReserve(context, (char *)first + page, page, &second) || second != (char *)first + page);
+    return first;
+}
+
+/* The launch writes to the end of the first page, and is recorded before anything is mapped. */
+static void write_virtual_memory(const char *how) {
+    const bool joined = strcmp(how, "joined") == 0, overruns = joined || strcmp(how, "overrun") == 0;
+    size_t page;
+    ze_physical_mem_handle_t physical;
+    OK(zeVirtualMemQueryPageSize(context, device, 1, &page));
+    OK(zePhysicalMemCreate(context, device, &(ze_physical_mem_desc_t){.size = 2 * page}, &physical));
+    char *start = reserve_pages(page, joined);
+    api_set_pointer(0, start + page - BYTES + overruns * sizeof(int));
+    api_hold();
+    OK(!api_launch());
+    for (size_t at = 0; at <= joined * page; at += page)
+        OK(zeVirtualMemMap(context, start + at, page, physical, at, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    if (strcmp(how, "read-only") == 0)
+        OK(zeVirtualMemSetAccessAttribute(context, start, page, ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY));
+    if (strcmp(how, "unmapped") == 0)
+        OK(zeVirtualMemUnmap(context, start, page));
+    api_release();
+    api_finish();
+    OK(zeVirtualMemFree(context, start, 2 * page) || zePhysicalMemDestroy(context, physical));
+}
+
 void api_play(const char *name) {
     if (strcmp(name, "leak-objects") == 0) {
         OK(zeEventCreate(pool, &(ze_event_desc_t){.index = 1}, &(ze_event_handle_t){NULL}));
         kernel = NULL;
+    } else if (strstr(name, "virtual-") == name) {
+        write_virtual_memory(name + strlen("virtual-"));
     } else {
         (strcmp(name, "stale") == 0 ? run_list_without_memory : free_when_done)();
     }

@@ -127,6 +127,8 @@ void api_play(const char *name) {
     } else if (strcmp(name, "release-early") == 0) { /* The command keeps the buffer. */
         api_set_buffer(0, buffer);
         OK(!api_launch());
+    } else if (strcmp(name, "overrun") == 0) {
+        REFUSED(clEnqueueReadBuffer(queue, buffer, CL_TRUE, sizeof(int), BYTES, (int[ITEMS]){0}, 0, NULL, NULL));
     } else if (strcmp(name, "uneven") == 0) {
         api_set_pointer(0, NULL);
         launch_unevenly();

@@ -110,7 +110,7 @@ class Misuse(CheckTest):
         harmless = ":wait", ":fork", ":release-early"
         self.assertEqual(self.check("--", host, code, options, *harmless, status=0), [])
         [early] = self.check("--", host, code, options, ":free-early", status=1)
-        self.assertEqual(early["kind"], "free-in-use")
+        self.assertEqual((early["kind"], early["kernel"], early["argument"]), ("free-in-use", "fill", 5))
         wrong = ":unset", ":free-in-use", ":free-twice", ":copy", ":hang", ":leak", ":leak-objects", ":stale"
         reports = self.check("--", host, code, options, *wrong, status=1)
         self.assertEqual(self.verdict["exit_status"], 0, self.done.stderr)
@@ -132,11 +132,23 @@ class Misuse(CheckTest):
         leaks = {"2 SVM or USM allocation", "1 cl_event", "1 cl_mem"}
         stale = self.plays(OPENCL, KERNELS / "correct.cl", SOURCE_OPTIONS, leaks)
         self.assertEqual([(r["kind"], r["argument"]) for r in stale], [("use-after-free", 0), ("use-after-free", None)])
+        [overrun] = self.check("--", OPENCL, KERNELS / "correct.cl", SOURCE_OPTIONS, ":overrun", status=1)
+        self.assertIn("takes 512 bytes at offset 4 of a buffer of 512 bytes", overrun["message"])
 
     def test_level_zero(self) -> None:
         leaks = {"2 Level Zero allocation", "1 ze_event_handle_t", "1 ze_kernel_handle_t"}
         stale = self.plays(LEVEL_ZERO, self.spirv("correct.cl", "-O0"), "", leaks)
         self.assertEqual([report["kind"] for report in stale], ["use-after-free"])
+
+    def test_virtual_memory(self) -> None:
+        host = "--", LEVEL_ZERO, self.spirv("correct.cl", "-O0"), ""
+        self.assertEqual(self.check(*host, ":virtual-mapped-late", ":virtual-joined", status=0), [])
+        reports = self.check(*host, ":virtual-read-only", ":virtual-overrun", ":virtual-unmapped", status=1)
+        self.assertEqual(self.verdict["exit_status"], 0, self.done.stderr)
+        self.assertEqual(
+            [(report["kind"], report["argument"], report["count"]) for report in reports],
+            [("read-only", 0, 128), ("out-of-bounds", 0, 1), ("wild-pointer", 0, 128)],
+        )
 
 
 class Reports(CheckTest):

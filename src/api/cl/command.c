@@ -1,5 +1,6 @@
 #include "api/cl/command.h"
 
+#include "core/check/check.h"
 #include "core/wait.h"
 
 cl_int sl_cl_begin(sl_cl_command *command, cl_command_queue queue, cl_command_type type, cl_uint wait_count,
@@ -99,8 +100,13 @@ cl_int sl_cl_use(sl_cl_command *command, cl_mem buffer) {
 cl_int sl_cl_use_range(sl_cl_command *command, cl_mem buffer, size_t offset, size_t size) {
     SL_CL_TRY(sl_cl_use(command, buffer));
     SL_CL_REQUIRE(!buffer->image, CL_INVALID_MEM_OBJECT, "the command takes a buffer, not an image");
-    SL_CL_REQUIRE(offset <= buffer->size && size <= buffer->size - offset, CL_INVALID_VALUE,
-                  "%zu bytes at offset %zu do not fit in a buffer of %zu", size, offset, buffer->size);
+    bool fits = offset <= buffer->size && size <= buffer->size - offset;
+    if (!fits && sl_checking)
+        sl_report_misuse(SL_FOUND_OUT_OF_BOUNDS, NULL, -1,
+                         "a copy, a fill or a map takes %zu bytes at offset %zu of a buffer of %zu bytes", size, offset,
+                         buffer->size);
+    SL_CL_REQUIRE(fits, CL_INVALID_VALUE, "%zu bytes at offset %zu do not fit in a buffer of %zu", size, offset,
+                  buffer->size);
     return CL_SUCCESS;
 }
 

@@ -60,14 +60,21 @@ static void go_to_rest(sl_checker *c, LLVMBasicBlockRef rest, LLVMValueRef phi, 
     LLVMBuildBr(c->builder, rest);
 }
 
+static void go_on_if_all(sl_checker *c, LLVMValueRef condition, LLVMBasicBlockRef otherwise) {
+    LLVMBasicBlockRef quick = sl_new_block(c->job, "quick");
+    sl_build_likely_branch(c->job, sl_build_op(c->job, SL_OP_ALL, &condition), quick, otherwise);
+    LLVMPositionBuilderAtEnd(c->builder, quick);
+}
+
 /* A gang that is all within bounds needs no mask. Where the size is a constant, LLVM may drop the test instead. */
 static void build_shortcut(sl_checker *c, const sl_reach *reach, LLVMValueRef good, LLVMValueRef phi) {
-    if (reach->shadowed || reach->deed > SL_DOES_WRITE || LLVMIsAMemIntrinsic(reach->inst) ||
-        LLVMIsConstant(reach->origin->readable))
+    if (reach->deed > SL_DOES_WRITE || LLVMIsAMemIntrinsic(reach->inst) ||
+        (reach->shadowed ? !reach->unrivalled || !sl_is_always_local(reach) : LLVMIsConstant(reach->origin->readable)))
         return;
-    LLVMBasicBlockRef careful = sl_new_block(c->job, "careful"), quick = sl_new_block(c->job, "quick");
-    sl_build_likely_branch(c->job, sl_build_op(c->job, SL_OP_ALL, &good), quick, careful);
-    LLVMPositionBuilderAtEnd(c->builder, quick);
+    LLVMBasicBlockRef careful = sl_new_block(c->job, "careful");
+    go_on_if_all(c, good, careful);
+    if (reach->shadowed)
+        go_on_if_all(c, SL_BUILD(c, Not, sl_note_cells(c, reach)), careful);
     LLVMValueRef copy = LLVMInstructionClone(reach->inst);
     LLVMInsertIntoBuilder(c->builder, copy);
     go_to_rest(c, LLVMGetInstructionParent(reach->inst), phi, copy);

@@ -43,7 +43,7 @@ static LLVMValueRef is_first(sl_checker *c) {
     return SL_BUILD(c, IsNull, c->local_id);
 }
 
-static bool orders_local_memory(const sl_checker *c, LLVMValueRef barrier) {
+bool sl_orders_local_memory(const sl_checker *c, LLVMValueRef barrier) {
     return c->shadow && !LLVMGetMetadata(barrier, sl_metadata_kind(c->job, SL_NOT_FOR_LOCAL_NOTE));
 }
 
@@ -73,7 +73,7 @@ static void check_barrier(sl_checker *c, LLVMValueRef barrier, uint32_t number) 
     sl_split_before(job, next);
     LLVMValueRef arrived = SL_BUILD(c, URem, SL_BUILD(c, Load2, word, count), items);
     check_count(c, barrier, SL_DOES_BARRIER, arrived, items, SL_BUILD(c, IsNotNull, arrived));
-    if (orders_local_memory(c, barrier))
+    if (sl_orders_local_memory(c, barrier))
         next_epoch(c);
     LLVMBuildBr(c->builder, LLVMGetInstructionParent(next));
 }
@@ -85,7 +85,7 @@ static void check_sub_group_barrier(sl_checker *c, LLVMValueRef barrier) {
     LLVMValueRef arrived = SL_CALL(job, "llvm.ctpop", sl_build_op(job, SL_OP_BALLOT, args));
     LLVMValueRef size = SL_BUILD(c, ZExt, sl_build_sub_group_query(job, SL_SUB_GROUP_SIZE), sl_int(job, 64));
     check_count(c, barrier, SL_DOES_SUB_GROUP_BARRIER, arrived, size, SL_COMPARE(c, NE, arrived, size));
-    if (orders_local_memory(c, barrier))
+    if (sl_orders_local_memory(c, barrier))
         tell_order(c, SL_ORDER_SUB_GROUP);
     LLVMBuildBr(c->builder, LLVMGetInstructionParent(barrier));
 }

@@ -108,6 +108,7 @@ sl_status sl_add_checks(sl_job *job) {
     sl_find_roots(&c);
     sl_reaches reaches = sl_find_reaches(&c, insts);
     sl_plan_shadow(&c, reaches, insts);
+    sl_find_unrivalled(&c, reaches, insts);
     sl_guard_accesses(&c, reaches);
     sl_check_barriers(&c, insts);
     check_divisions(&c);

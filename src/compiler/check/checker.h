@@ -23,8 +23,10 @@ typedef struct {
     LLVMValueRef inst;
     unsigned operand; /* That holds the address. */
     sl_deed deed;
-    uint32_t flags; /* SL_SITE_* */
-    bool shadowed;  /* It may reach local memory, and counts there. */
+    uint32_t flags;  /* SL_SITE_* */
+    bool shadowed;   /* It may reach local memory, and counts there. */
+    bool unrivalled; /* It is a read whose races, if it can have any, are found without it. */
+    bool updates;    /* It is a write that stands for a read too, so it races even with one of the same value. */
     const sl_origin *origin;
     LLVMValueRef site;
     uint32_t number; /* Of the site. */
@@ -101,11 +103,18 @@ void sl_guard_accesses(sl_checker *c, sl_reaches reaches);
 
 /* shadow.c */
 void sl_plan_shadow(sl_checker *c, sl_reaches reaches, sl_values insts);
+bool sl_is_always_local(const sl_reach *reach);
+/* For an access within local memory. Gives whether the runtime must take a look. */
+LLVMValueRef sl_note_cells(sl_checker *c, const sl_reach *reach);
 /* These two surround an access that is within its bounds. The second takes what the first gave. */
 LLVMValueRef sl_shadow_before(sl_checker *c, const sl_reach *reach);
 void sl_shadow_after(sl_checker *c, const sl_reach *reach, LLVMValueRef changes);
 
+/* epochs.c */
+void sl_find_unrivalled(sl_checker *c, sl_reaches reaches, sl_values insts);
+
 /* barriers.c */
+bool sl_orders_local_memory(const sl_checker *c, LLVMValueRef barrier);
 void sl_check_barriers(sl_checker *c, sl_values insts);
 /* Whether the instruction orders a work-item's accesses with those of another. */
 bool sl_acquires(LLVMValueRef inst, bool has_fences);

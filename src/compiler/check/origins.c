@@ -156,15 +156,64 @@ static LLVMOpcode opcode_of(LLVMValueRef value) {
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : sl_opcode(value);
 }
 
-/* Arithmetic on integers may lead from one object to another, so only a plain copy keeps its origin. */
+static bool is_id(sl_op op) {
+    return op >= SL_OP_GLOBAL_ID && op <= SL_OP_GLOBAL_OFFSET;
+}
+
+/* Whether a 64-bit integer is no address, and no distance between two either. */
+static bool is_index(LLVMValueRef integer, sl_map *seen) {
+    if (LLVMIsAConstantInt(integer) || sl_map_get(seen, integer))
+        return true;
+    sl_map_put(seen, integer, integer);
+    switch (opcode_of(integer)) {
+    case LLVMSExt:
+    case LLVMZExt:
+    case LLVMMul: return true;
+    case LLVMShl: /* A longer shift may put the halves of an address together. */
+        return LLVMIsAConstantInt(LLVMGetOperand(integer, 1)) &&
+               LLVMConstIntGetZExtValue(LLVMGetOperand(integer, 1)) < 16 && is_index(LLVMGetOperand(integer, 0), seen);
+    case LLVMCall: return is_id(sl_op_of(integer));
+    case LLVMAdd:
+    case LLVMSub:
+    case LLVMAnd:
+    case LLVMOr:
+    case LLVMAShr:
+    case LLVMLShr:
+    case LLVMPHI:
+        for (int i = 0; i < LLVMGetNumOperands(integer); i++)
+            if (!is_index(LLVMGetOperand(integer, i), seen))
+                return false;
+        return true;
+    default: return false;
+    }
+}
+
+/* The pointer from which an integer is made by offsets and masks, or null. Other arithmetic may lead from one object to
+ * another. */
+static LLVMValueRef pointer_within(sl_checker *c, LLVMValueRef integer) {
+    LLVMOpcode opcode = opcode_of(integer);
+    if (opcode == LLVMPtrToInt)
+        return LLVMGetOperand(integer, 0);
+    unsigned sides = opcode == LLVMAdd || opcode == LLVMAnd || opcode == LLVMOr ? 2 : opcode == LLVMSub;
+    for (unsigned side = 0; side < sides; side++)
+        if (is_index(LLVMGetOperand(integer, 1 - side), &(sl_map){.arena = c->job->arena}))
+            return pointer_within(c, LLVMGetOperand(integer, side));
+    return NULL;
+}
+
 static sl_origin trace_integer(sl_checker *c, LLVMValueRef pointer) {
     LLVMValueRef integer = LLVMGetOperand(pointer, 0);
     sl_origin origin;
     if (LLVMTypeOf(integer) != sl_int(c->job, 64))
         return find_by_address(c, pointer);
-    if (opcode_of(integer) == LLVMPtrToInt)
-        return *sl_origin_of(c, LLVMGetOperand(integer, 0));
-    return trace_argument(c, integer, pointer, &origin) ? origin : find_by_address(c, pointer);
+    LLVMValueRef source = pointer_within(c, integer);
+    if (!source)
+        return trace_argument(c, integer, pointer, &origin) ? origin : find_by_address(c, pointer);
+    origin = *sl_origin_of(c, source);
+    place_behind(c, pointer);
+    if (opcode_of(integer) != LLVMPtrToInt)
+        origin.offset = SL_BUILD(c, Add, origin.offset, SL_BUILD(c, Sub, integer, address_of(c, source)));
+    return origin;
 }
 
 static sl_origin trace(sl_checker *c, LLVMValueRef pointer) {

@@ -106,6 +106,19 @@ static sl_fate fate_of(const sl_checker *c, LLVMValueRef load) {
     return fate;
 }
 
+/* Whether the address is that of a member or an element of just the type that is loaded. Padding is made of bytes. */
+static bool reads_member(const sl_checker *c, LLVMValueRef load) {
+    LLVMValueRef gep = LLVMGetOperand(load, 0);
+    if (!LLVMIsAGetElementPtrInst(gep) || LLVMGetNumOperands(gep) < 3)
+        return false;
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(gep);
+    for (int i = 2; i < LLVMGetNumOperands(gep); i++)
+        type = LLVMGetTypeKind(type) == LLVMStructTypeKind
+                   ? LLVMStructGetTypeAtIndex(type, (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(gep, i)))
+                   : LLVMGetElementType(type);
+    return type == LLVMTypeOf(load) && type != sl_int(c->job, 8);
+}
+
 /* An optimiser that takes a struct's copy apart leaves the padding as a piece like any other. */
 static bool may_be_padding(sl_checker *c, const sl_reach *reach) {
     enum { MOST_BYTES = 7 };
@@ -113,7 +126,8 @@ static bool may_be_padding(sl_checker *c, const sl_reach *reach) {
                  bytes = LLVMIsAMemIntrinsic(inst) ? LLVMGetOperand(inst, 2) : sl_reach_bytes(c, reach);
     if (!c->has_padded_locals || !LLVMIsAConstantInt(bytes) || LLVMConstIntGetZExtValue(bytes) > MOST_BYTES)
         return false;
-    return !LLVMIsALoadInst(inst) || (!sl_real_bits(LLVMTypeOf(inst)) && !fate_of(c, inst).computes);
+    return !LLVMIsALoadInst(inst) ||
+           (!sl_real_bits(LLVMTypeOf(inst)) && !reads_member(c, inst) && !fate_of(c, inst).computes);
 }
 
 /* For SYCL's hierarchical kernels, DPC++ hands all of the first work-item's variables to the others. */

@@ -7,7 +7,7 @@
 #include "compiler/ir/leaves.h"
 #include "compiler/ir/pointer.h"
 
-enum { MOST_CELLS = 4, LONGEST_COMPARED_COPY = 128 };
+enum { MOST_CELLS = 4, MOST_READ_CELLS = 16, LONGEST_COMPARED_COPY = 128 };
 
 /* Zero unless that is a constant. */
 static uint64_t known_bytes(sl_checker *c, const sl_reach *reach) {
@@ -116,7 +116,7 @@ static LLVMValueRef is_lost(const sl_cell *cell, LLVMValueRef claim) {
     return end_if_with(c, before, after, SL_COMPARE(c, NE, look(cell), claim));
 }
 
-/* These three give whether the runtime must take a look. */
+/* These four give whether the runtime must take a look. */
 
 static LLVMValueRef note_read(const sl_cell *cell) {
     enum { ONLY_READ = SL_CELL_HAS_VALUE | SL_CELL_READ };
@@ -159,14 +159,19 @@ static LLVMValueRef note_atomic(const sl_cell *cell) {
     return SL_BUILD(cell->c, Not, is_now(cell, look(cell), SHARED | SL_CELL_READ | SL_CELL_WRITTEN, SHARED));
 }
 
-static LLVMValueRef note_cells(sl_checker *c, const sl_reach *reach) {
+static LLVMValueRef lacks_value(const sl_cell *cell) {
+    return SL_BUILD(cell->c, IsNull, mask(cell, look(cell), SL_CELL_HAS_VALUE));
+}
+
+LLVMValueRef sl_note_cells(sl_checker *c, const sl_reach *reach) {
     uint64_t count = known_bytes(c, reach) / c->plan.granule;
-    bool settles = count && count <= MOST_CELLS && !c->plan.ordered;
+    bool settles = count && (reach->unrivalled ? count <= MOST_READ_CELLS : count <= MOST_CELLS && !c->plan.ordered);
     LLVMValueRef any = sl_constant(sl_int(c->job, 1), !settles);
     for (unsigned i = 0; settles && i < count; i++) {
         sl_cell cell = find_cell(c, reach, i);
         any = SL_BUILD(c, Or, any,
-                       (reach->deed == SL_DOES_READ    ? note_read
+                       (reach->unrivalled              ? lacks_value
+                        : reach->deed == SL_DOES_READ  ? note_read
                         : reach->deed == SL_DOES_WRITE ? note_write
                                                        : note_atomic)(&cell));
     }
@@ -223,16 +228,20 @@ static LLVMValueRef holds_other_value(sl_checker *c, const sl_reach *reach) {
     return build_difference(c, value, held);
 }
 
+bool sl_is_always_local(const sl_reach *reach) {
+    return !LLVMIsAPHINode(reach->origin->place) && !LLVMIsASelectInst(reach->origin->place);
+}
+
 static LLVMValueRef is_local(sl_checker *c, const sl_reach *reach) {
-    if (LLVMIsAPHINode(reach->origin->place) || LLVMIsASelectInst(reach->origin->place))
+    if (!sl_is_always_local(reach))
         return SL_COMPARE(c, NE, reach->origin->place, sl_i64(c->job, SL_NOT_LOCAL));
     return LLVMConstAllOnes(sl_int(c->job, 1));
 }
 
 /* Gives whether a write changes what an earlier one of this epoch has put there. */
 LLVMValueRef sl_shadow_before(sl_checker *c, const sl_reach *reach) {
-    if (reach->deed != SL_DOES_WRITE)
-        return LLVMConstNull(sl_int(c->job, 1));
+    if (reach->deed != SL_DOES_WRITE || reach->updates)
+        return sl_constant(sl_int(c->job, 1), reach->updates);
     LLVMBasicBlockRef before = LLVMGetInsertBlock(c->builder), after = sl_begin_if(c, is_local(c, reach), false);
     sl_cell cell = find_cell(c, reach, 0);
     LLVMValueRef written = is_now(&cell, look(&cell), SL_CELL_WRITTEN, SL_CELL_WRITTEN);
@@ -244,8 +253,8 @@ LLVMValueRef sl_shadow_before(sl_checker *c, const sl_reach *reach) {
 void sl_shadow_after(sl_checker *c, const sl_reach *reach, LLVMValueRef changes) {
     const sl_origin *origin = reach->origin;
     LLVMBasicBlockRef after = sl_begin_if(c, is_local(c, reach), false);
-    LLVMBasicBlockRef settled = sl_begin_if(c, note_cells(c, reach), true);
-    if (reach->deed == SL_DOES_WRITE) /* Another lane may have written at the same moment. */
+    LLVMBasicBlockRef settled = sl_begin_if(c, sl_note_cells(c, reach), true);
+    if (reach->deed == SL_DOES_WRITE && !reach->updates) /* Another lane may have written at the same moment. */
         changes = SL_BUILD(c, Or, changes, holds_other_value(c, reach));
     SL_CALL_RUNTIME(c, sl_checked_local, sl_launch_of(c), reach->site, c->item, origin->object, c->shadow,
                     origin->offset, origin->readable, sl_reach_bytes(c, reach), origin->place,

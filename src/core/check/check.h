@@ -20,6 +20,12 @@ void sl_check_free(const sl_allocation *allocation);
 void sl_check_describe(const void *address, sl_region_kind kind, bool read_only);
 /* Null unless the address is in an allocation, live or freed, or in its margins. */
 const sl_bounds *sl_find_bounds(const void *address);
+/* Reserved addresses have one set of bounds for each reservation, which follows its mappings. */
+void sl_check_reservation(sl_span reservation);
+void sl_check_mappings(sl_span reservation, sl_span readable, uint64_t writable);
+/* For the reservation at an address, when accesses may run on into another. */
+void sl_check_unbounded(const void *address);
+void sl_check_unreserved(sl_span reservation);
 
 /* launches.c */
 
@@ -28,8 +34,8 @@ sl_status sl_check_launch(sl_list *list, const sl_kernel *kernel, const sl_launc
 /* Reports a copy or a fill whose range is not all in live memory. */
 void sl_check_transfer(sl_span range, bool writes);
 /* A command that has ended by luck is still in use, for all that the application knows. So these note that a submission
- * uses an allocation, and that the application may have learnt of the end of any work. */
-void sl_check_submitted(sl_allocation *allocation);
+ * uses its allocations, and that the application may have learnt of the end of any work. */
+void sl_check_submitted(const sl_list *list);
 void sl_check_waited(void);
 /* Reports it if work that has not ended uses memory that the application is freeing. */
 void sl_check_unused(sl_context *context, const void *address);
@@ -42,6 +48,8 @@ bool sl_is_sycl_program(void);
 void sl_check_made(const void *handle, const char *type);
 /* The handle need not be known. */
 void sl_check_gone(const void *handle);
+/* A copy that lasts as long as the process, or null. */
+const char *sl_lasting_name(const char *name);
 /* As sl_free, but later, so that a stale handle can still be told by what it points to. */
 void sl_free_later(void *block);
 

@@ -4,6 +4,7 @@
 #include "core/submission.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static uint64_t word_at(const uint8_t *block, uint64_t offset) {
@@ -77,9 +78,11 @@ static bool holds(const sl_bounds *bounds, const void *address) {
 }
 
 /* The index of an argument that points into the memory, or -1. */
-static int find_argument(const sl_launch *launch, const sl_bounds *bounds) {
-    const sl_launch_checks *checks = sl_checks_of(launch->block);
-    const sl_kernel_info *kernel = launch->binary->kernel;
+static int find_argument(const sl_command *command, const sl_bounds *bounds) {
+    if (command->kind != SL_COMMAND_LAUNCH || !bounds)
+        return -1;
+    const sl_launch_checks *checks = sl_checks_of(command->launch.block);
+    const sl_kernel_info *kernel = command->launch.binary->kernel;
     for (uint32_t word = 0; checks && word < checks->words; word++) {
         const sl_bounds *region = checks->regions[word];
         if (!region || region->kind == SL_REGION_LOCAL || !holds(bounds, (const void *)region->base))
@@ -92,7 +95,7 @@ static int find_argument(const sl_launch *launch, const sl_bounds *bounds) {
 }
 
 static bool report_use(const sl_command *command, const sl_bounds *bounds) {
-    int index = command->kind == SL_COMMAND_LAUNCH ? find_argument(&command->launch, bounds) : -1;
+    int index = find_argument(command, bounds);
     bool copies = command->kind == SL_COMMAND_COPY &&
                   (holds(bounds, command->copy.to.address) || holds(bounds, command->copy.from.address));
     bool fills = command->kind == SL_COMMAND_FILL && holds(bounds, command->fill.address);
@@ -122,8 +125,23 @@ static bool report_use_in(sl_queue *queue, const sl_bounds *bounds) {
 
 static _Atomic uint64_t waits = 1;
 
-void sl_check_submitted(sl_allocation *allocation) {
+static void note_use(sl_allocation *allocation, const sl_list *list) {
     allocation->last_use = waits;
+    allocation->last_kernel = NULL;
+    for (const sl_step *step = list->first; step; step = step->next)
+        for (const sl_command *command = step->commands; command; command = command->next) {
+            int index = find_argument(command, allocation->bounds);
+            if (index < 0)
+                continue;
+            allocation->last_argument = index;
+            allocation->last_kernel = sl_lasting_name(command->launch.binary->kernel->name);
+            return;
+        }
+}
+
+void sl_check_submitted(const sl_list *list) {
+    for (const sl_hold *hold = list->allocations; hold; hold = hold->next)
+        note_use(hold->object, list);
 }
 
 void sl_check_waited(void) {
@@ -136,12 +154,16 @@ static void check_last_use(const sl_allocation *allocation) {
     for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
         if (queue->fork_depth == sl_fork_depth() && report_use_in(queue, allocation->bounds))
             return;
-    if (allocation->last_use == waits)
-        sl_report_misuse(SL_FOUND_FREE_IN_USE, NULL, -1,
-                         "an allocation of %" PRIu64
-                         " bytes is freed, and the host has not waited since it submitted a "
-                         "command that uses it",
-                         allocation->memory.size);
+    if (allocation->last_use != waits)
+        return;
+    const char *kernel = allocation->last_kernel;
+    int index = kernel ? allocation->last_argument : -1;
+    char user[64] = "a command that uses it";
+    if (kernel)
+        (void)snprintf(user, sizeof user, "a launch that has it as argument %d", index);
+    sl_report_misuse(SL_FOUND_FREE_IN_USE, kernel, index,
+                     "an allocation of %" PRIu64 " bytes is freed, and the host has not waited since it submitted %s",
+                     allocation->memory.size, user);
 }
 
 void sl_check_unused(sl_context *context, const void *address) {

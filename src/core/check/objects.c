@@ -16,7 +16,7 @@ typedef struct {
 
 static struct {
     pthread_mutex_t lock;
-    void *tree;
+    void *tree, *names;
     void **kept; /* A ring. */
     uint64_t kept_count;
 } objects = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -85,6 +85,21 @@ void sl_check_gone(const void *handle) {
         sl_free(held);
     }
     pthread_mutex_unlock(&objects.lock);
+}
+
+static int by_letters(const void *left, const void *right) {
+    return strcmp(left, right);
+}
+
+const char *sl_lasting_name(const char *name) {
+    lock_objects();
+    const char **node = (const char **)tfind(name, &objects.names, by_letters);
+    char *copy = node ? NULL : sl_calloc(1, strlen(name) + 1);
+    if (copy && !(node = (const char **)tsearch(memcpy(copy, name, strlen(name) + 1), &objects.names, by_letters)))
+        sl_free(copy);
+    const char *lasting = node ? *node : NULL;
+    pthread_mutex_unlock(&objects.lock);
+    return lasting;
 }
 
 void sl_free_later(void *block) {

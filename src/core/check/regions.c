@@ -16,6 +16,7 @@ bool sl_checking;
 typedef struct {
     sl_bounds bounds;
     sl_span reach; /* With the margins. */
+    bool is_reservation;
 } sl_tracked;
 
 typedef struct sl_freed {
@@ -77,14 +78,11 @@ static bool has_margins(const sl_allocation *allocation) {
     return allocation->free == allocation->memory.device->ops->free;
 }
 
-sl_bounds *sl_check_allocation(const sl_allocation *allocation) {
-    uint64_t base = (uintptr_t)allocation->memory.address, size = allocation->memory.size;
-    uint64_t margin = has_margins(allocation) ? SL_CHECKED_MARGIN : 0;
+static sl_bounds *track(sl_tracked model) {
     sl_tracked *tracked = sl_calloc(1, sizeof *tracked);
     if (!tracked)
         return NULL;
-    *tracked =
-        (sl_tracked){{base, size, size, size, SL_REGION_ALLOCATION}, {(void *)(base - margin), size + 2 * margin}};
+    *tracked = model;
     lock_regions();
     sl_tracked **node = (sl_tracked **)tsearch(tracked, &regions.tree, by_reach);
     bool entered = node && *node == tracked;
@@ -92,6 +90,19 @@ sl_bounds *sl_check_allocation(const sl_allocation *allocation) {
     if (!entered)
         sl_free(tracked);
     return entered ? &tracked->bounds : NULL;
+}
+
+static void untrack(sl_tracked *tracked) {
+    lock_regions();
+    tdelete(tracked, &regions.tree, by_reach);
+    unlock_regions();
+}
+
+sl_bounds *sl_check_allocation(const sl_allocation *allocation) {
+    uint64_t base = (uintptr_t)allocation->memory.address, size = allocation->memory.size;
+    uint64_t margin = has_margins(allocation) ? SL_CHECKED_MARGIN : 0;
+    return track((sl_tracked){{base, size, size, size, SL_REGION_ALLOCATION},
+                              .reach = {(void *)(base - margin), size + 2 * margin}});
 }
 
 /* Needs the lock. Takes the oldest that is one too many. */
@@ -132,9 +143,7 @@ void sl_check_free(const sl_allocation *allocation) {
         keep_freed(freed);
         return;
     }
-    lock_regions();
-    tdelete(tracked, &regions.tree, by_reach);
-    unlock_regions();
+    untrack(tracked);
     allocation->free(&allocation->memory);
 }
 
@@ -148,11 +157,41 @@ void sl_check_describe(const void *address, sl_region_kind kind, bool read_only)
 
 const sl_bounds *sl_find_bounds(const void *address) {
     const sl_tracked *tracked = search((uintptr_t)address);
-    return tracked ? &tracked->bounds : NULL;
+    return tracked && !tracked->is_reservation ? &tracked->bounds : NULL;
 }
 
 /* Kernels on the CPU may use any memory of the process, whose bounds the driver does not know. */
 static const sl_bounds anywhere = {NULL_BYTES, INT64_MAX, INT64_MAX, INT64_MAX, SL_REGION_UNKNOWN};
+
+void sl_check_reservation(sl_span reservation) {
+    track((sl_tracked){{.kind = SL_REGION_UNMAPPED}, reservation, .is_reservation = true});
+}
+
+static sl_tracked *find_reservation(const void *address) {
+    sl_tracked *tracked = search((uintptr_t)address);
+    return tracked && tracked->is_reservation ? tracked : NULL;
+}
+
+void sl_check_mappings(sl_span reservation, sl_span readable, uint64_t writable) {
+    sl_tracked *tracked = find_reservation(reservation.data);
+    if (tracked && tracked->bounds.kind != SL_REGION_UNKNOWN)
+        tracked->bounds = (sl_bounds){(uintptr_t)readable.data, readable.size, writable, readable.size,
+                                      readable.size ? SL_REGION_ALLOCATION : SL_REGION_UNMAPPED};
+}
+
+void sl_check_unbounded(const void *address) {
+    sl_tracked *tracked = find_reservation(address);
+    if (tracked)
+        tracked->bounds = anywhere;
+}
+
+void sl_check_unreserved(sl_span reservation) {
+    sl_tracked *tracked = find_reservation(reservation.data);
+    if (!tracked)
+        return;
+    tracked->bounds = (sl_bounds){.kind = SL_REGION_UNMAPPED};
+    untrack(tracked);
+}
 
 /* The page before counts too, for a pointer to the end of a mapping. */
 static bool is_mapped(uint64_t address) {
