@@ -24,7 +24,11 @@ enum {
     SL_OBJECT_COMPACT = 0x20, /* It has at most SL_COMPACT_BYTES. */
     SL_OBJECT_HUGE = 0x40,    /* It does not fit in the cache. */
     SL_OBJECT_ALIGNED = 0x80, /* The pointer itself is a multiple of SL_ALIGNED_BYTES. Only a GPU is told. */
+    /* The bits from here on are its size, if the pointer is its start and it is small. Only the CPU is told. */
+    SL_OBJECT_SIZE_SHIFT = 8,
 };
+
+enum { SL_MOST_KNOWN_BYTES = 64 << 10 };
 
 enum { SL_ALIGNED_BYTES = 16 }; /* The widest access of a GPU's thread. */
 

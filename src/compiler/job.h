@@ -8,6 +8,13 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 
+/* A small object that a kernel only adds to, with atomics whose results it ignores. */
+typedef struct {
+    uint64_t field, bytes; /* Where the launch block holds its address, and its size. */
+    LLVMTypeRef type;
+    unsigned mark; /* The kind of metadata on those atomics. */
+} sl_deferred_sums;
+
 typedef struct sl_job {
     sl_arena *arena; /* Scratch memory. It never gives NULL: running out ends the job. */
     LLVMContextRef context;
@@ -20,6 +27,7 @@ typedef struct sl_job {
     double components;              /* Of the kernel's operations, on average, before they were split. */
     bool whole_vectors;             /* The CPU runs it as a gang of one, so its vectors are not split. */
     bool llvm_failed;               /* LLVM has reported an error, which is in sl_message(). */
+    SL_LIST(sl_deferred_sums) deferrals;
 } sl_job;
 
 /* Runs `work` on a fresh thread with a large stack and the default floating-point mode, and releases the job after

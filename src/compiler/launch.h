@@ -61,8 +61,11 @@ typedef struct {
 
 /* The entry point of x86-64 code. It runs tiles [first, first + count) of the range, numbered with x fastest. A tile
  * is a block of sl_code.tile work-items, so a dimension has ceil(global size / tile) of them. `scratch` belongs to
- * the calling thread and holds sl_code.scratch_bytes followed by the local-memory arguments. */
+ * the calling thread and holds sl_code.scratch_bytes followed by the local-memory arguments. SL_MOST_TABLE_BYTES on
+ * each side of it may be read. */
 typedef void sl_cpu_entry(const sl_launch_header *launch, void *scratch, uint64_t first, uint64_t count);
+
+enum { SL_MOST_TABLE_BYTES = 1024 };
 
 /* The stack that x86-64 code may use for spilled registers. Private arrays are in the scratch memory instead. */
 #define SL_CPU_STACK_BYTES (UINT64_C(64) << 20)

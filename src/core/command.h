@@ -30,7 +30,7 @@ typedef struct {
     uint32_t local_arg_bytes;               /* Of all local-memory arguments, padding included. */
     bool cooperative;                       /* All its groups must run at the same time. */
     const struct sl_late *late;             /* For the core: see core/late.h. */
-    uint8_t objects[SL_MAX_POINTER_FIELDS]; /* For the tuner: SL_OBJECT_* of each pointer field. */
+    uint32_t objects[SL_MAX_POINTER_FIELDS]; /* For the tuner: SL_OBJECT_* of each pointer field. */
 } sl_launch;
 
 /* One side of a copy. Its pitches are set even when there is only one row or one slice. */

@@ -99,8 +99,11 @@ void sl_describe_objects(sl_context *context, sl_launch *launch) {
         bool is_apart = found[i]->origin == SL_ORIGIN_OWN && found[i]->free == memory->device->ops->free;
         launch->objects[i] = (is_apart ? first + 1 : 0) | (memory->size <= SL_COMPACT_BYTES ? SL_OBJECT_COMPACT : 0) |
                              (is_apart && is_huge(memory) ? SL_OBJECT_HUGE : 0);
-        if (launch->binary->code.threads[0] && read_field(launch, fields->items[i]) % SL_ALIGNED_BYTES == 0)
-            launch->objects[i] |= SL_OBJECT_ALIGNED;
+        uint64_t address = read_field(launch, fields->items[i]);
+        if (launch->binary->code.threads[0])
+            launch->objects[i] |= address % SL_ALIGNED_BYTES ? 0 : SL_OBJECT_ALIGNED;
+        else if (is_apart && address == (uintptr_t)memory->address && memory->size <= SL_MOST_KNOWN_BYTES)
+            launch->objects[i] |= (uint32_t)memory->size << SL_OBJECT_SIZE_SHIFT;
     }
 }
 
@@ -109,10 +112,17 @@ static uint64_t value_of(const sl_launch *launch, uint32_t index) {
     return field.is_pointer ? launch->objects[index] : read_field(launch, field);
 }
 
+static uint64_t without_size(uint64_t object) {
+    return object % (1 << SL_OBJECT_SIZE_SHIFT);
+}
+
 static bool holds(const sl_facts *facts, const sl_launch *launch) {
-    for (uint64_t known = facts->known; known; known &= known - 1)
-        if (value_of(launch, __builtin_ctzll(known)) != facts->values[__builtin_ctzll(known)])
+    for (uint64_t known = facts->known; known; known &= known - 1) {
+        uint32_t index = (uint32_t)__builtin_ctzll(known);
+        uint64_t value = value_of(launch, index), fact = facts->values[index];
+        if (value != fact && !(index < facts->fields.pointer_count && without_size(value) == fact))
             return false;
+    }
     return true;
 }
 
@@ -245,11 +255,23 @@ static void score(sl_contest *contest, const sl_launch *launch, const sl_binary 
 
 /* Contests */
 
+/* A size that changes is given up at once, so that the other facts of its pointer still count as stable. */
+static uint64_t settle_size(sl_tuner *tuner, uint32_t index, uint64_t object) {
+    uint64_t *last = &tuner->last[index];
+    if (tuner->stable_launches && (object ^ *last) >> SL_OBJECT_SIZE_SHIFT) {
+        *last = without_size(*last);
+        return without_size(object);
+    }
+    return object;
+}
+
 /* Counts the changes, and gives whether the fields that may still be fixed are as they were. */
 static bool observe(sl_tuner *tuner, const sl_launch *launch) {
     bool stable = true;
     for (uint32_t i = 0; i < launch->binary->code.fields.count; i++) {
         uint64_t value = value_of(launch, i);
+        if (i < launch->binary->code.fields.pointer_count)
+            value = settle_size(tuner, i, value);
         if (value != tuner->last[i] && tuner->stable_launches && tuner->changes[i] <= MOST_CHANGES)
             stable &= ++tuner->changes[i] > MOST_CHANGES;
         tuner->last[i] = value;

@@ -17,3 +17,8 @@ endforeach()
 sl_device_run(tuning-copies.plain.cuda tuning-copies ENV SEALEVEL_DEVICES=cuda SEALEVEL_TUNE=off SEALEVEL_GANG=2x4)
 sl_device_run(tuning-facts.cuda tuning-facts ENV SEALEVEL_DEVICES=cuda SEALEVEL_TUNE=eager)
 sl_device_run(tuning-background.cuda tuning-background ENV SEALEVEL_DEVICES=cuda SEALEVEL_LOG=info)
+
+sl_device_program(tuning-small_objects small_objects.c)
+foreach(isa avx2 avx512)
+  sl_device_run(tuning-small_objects.${isa} tuning-small_objects ENV SEALEVEL_DEVICES=cpu SEALEVEL_TUNE=eager SEALEVEL_CPU_ISA=${isa})
+endforeach()

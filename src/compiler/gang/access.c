@@ -167,6 +167,7 @@ void sl_plan_access(sl_graph *graph, sl_access *access) {
     find_shape(graph, access);
     access->way = choose_way(graph, access);
     access->checked = access->guessed && access->way != SL_WAY_GATHER;
+    access->table = access->way == SL_WAY_GATHER ? sl_find_table(graph, access) : (sl_table){0};
 
     access->input_count = 0;
     access->inputs[access->input_count++] = access->root;
@@ -200,7 +201,7 @@ static bool are_neighbours(const sl_access *a, const sl_access *b) {
 
 static bool may_bundle(const sl_graph *graph, const sl_access *access) {
     bool apart = access->way == SL_WAY_GATHER || (access->way == SL_WAY_WINDOWS && !sl_is_contiguous(graph, access));
-    return apart && !LLVMGetVolatile(access->value->ref);
+    return apart && !access->table.bytes && !LLVMGetVolatile(access->value->ref);
 }
 
 /* Adds the accesses that follow values[0] and can move up to it, or that it can move down to. */

@@ -37,10 +37,17 @@ typedef enum {
     SL_WAY_GATHER,
 } sl_way;
 
+/* What the lanes of a load that would gather pick from instead. There is none if it has no bytes. */
+typedef struct {
+    unsigned bytes;
+    bool is_whole; /* It is the root's object. Otherwise it starts at the part of the address that all share. */
+} sl_table;
+
 typedef struct sl_access {
     sl_value *value, *root;
     unsigned bytes;
     bool small_object;
+    uint64_t object_bytes; /* Zero unless the root is the start of an object of known size. */
     bool avoids_gather; /* See sl_note_avoided_gathers. */
     sl_sum exact, wrapped;
 
@@ -49,6 +56,7 @@ typedef struct sl_access {
     sl_sum sum;
     sl_shape shape; /* Of the address, with guesses taken as true. */
     sl_way way;
+    sl_table table;
     bool guessed; /* The shape rests on guesses, or on indices not wrapping. */
     bool checked; /* The way holds only if a test at run time says so; otherwise the access gathers. */
     sl_value *inputs[SL_MAX_TERMS + 3];
@@ -75,6 +83,10 @@ typedef struct {
 
 /* pieces.c: gives their number, which is at most SL_MAX_BUNDLE. */
 unsigned sl_cut_bundle(const sl_graph *graph, const sl_access *leader, sl_piece *pieces);
+
+/* tables.c */
+sl_table sl_find_table(const sl_graph *graph, const sl_access *access);
+double sl_table_operations(const sl_graph *graph, const sl_access *access); /* For one row. */
 
 /* unroll.c: marks the loops that LLVM should unroll, for the analysed layout. Gives whether there are any. */
 bool sl_mark_for_unrolling(sl_graph *graph);

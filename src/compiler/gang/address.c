@@ -52,6 +52,11 @@ LLVMValueRef sl_first_address(sl_emitter *e, const sl_access *access, unsigned r
     return sl_build_offset(e->job, address, displacement);
 }
 
+LLVMValueRef sl_shared_address(sl_emitter *e, const sl_access *access) {
+    LLVMValueRef address = step_by(e, access, first_root(e, access, 0), add_terms(e, access, 0, false, false));
+    return sl_build_offset(e->job, address, sl_i64(e->job, access->sum.constant));
+}
+
 LLVMValueRef sl_all_addresses(sl_emitter *e, const sl_access *access, unsigned row, int64_t further) {
     LLVMValueRef displacement;
     row = shared_row(e, access, row, &displacement);

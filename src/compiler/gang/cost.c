@@ -52,7 +52,7 @@ static bool is_slow(const sl_value *value) {
 static double latency_of(const sl_value *value) {
     bool wide = value->shape.lanes == SL_VARYING;
     if (value->access)
-        return value->access->way == SL_WAY_GATHER ? 40 : wide ? 8 : 5;
+        return value->access->table.bytes ? 12 : value->access->way == SL_WAY_GATHER ? 40 : wide ? 8 : 5;
     if (is_slow(value))
         return 14;
     if (value->opcode == LLVMPHI)
@@ -99,6 +99,8 @@ static sl_work gather_work(const sl_graph *graph, const sl_access *access) {
 static sl_work move_work(const sl_graph *graph, const sl_access *access) {
     double lanes = graph->layout.lanes, each = access->value->opcode == LLVMStore ? STORE_CYCLES : LOAD_CYCLES;
     sl_work gather = gather_work(graph, access), work = {each, 1};
+    if (access->table.bytes)
+        return (sl_work){sl_table_operations(graph, access) * VECTOR_CYCLES, sl_table_operations(graph, access)};
     if (access->way == SL_WAY_GATHER)
         return (sl_work){gather.cycles * (streams_apart(access) ? 1 + lanes / 64 : 1), gather.operations};
     if (access->way == SL_WAY_WINDOWS) {

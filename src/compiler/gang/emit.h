@@ -52,6 +52,9 @@ LLVMValueRef sl_shuffle(sl_emitter *e, LLVMValueRef a, LLVMValueRef b, const int
 LLVMValueRef sl_slice(sl_emitter *e, LLVMValueRef vector, unsigned first, unsigned count); /* May pad. */
 LLVMValueRef sl_join(sl_emitter *e, LLVMValueRef *pieces, unsigned count);                 /* Spoils `pieces`. */
 
+/* One register of 32-bit `sources` picks from `count` lanes of the data, from `first` on. Needs AVX2. */
+LLVMValueRef sl_pick(sl_emitter *e, LLVMValueRef data, unsigned first, unsigned count, LLVMValueRef sources);
+
 /* One access to memory by a vector of `type`. `address` is a pointer or a vector of them, `booleans` may be null, and
  * a null `value` loads. */
 LLVMValueRef sl_move(sl_emitter *e, const sl_access *access, LLVMTypeRef type, LLVMValueRef address,
@@ -67,6 +70,7 @@ LLVMValueRef sl_divert(sl_emitter *e, LLVMValueRef addresses, LLVMValueRef boole
 /* address.c */
 LLVMValueRef sl_first_address(sl_emitter *e, const sl_access *access, unsigned row); /* The first lane's. */
 LLVMValueRef sl_all_addresses(sl_emitter *e, const sl_access *access, unsigned row, int64_t further);
+LLVMValueRef sl_shared_address(sl_emitter *e, const sl_access *access); /* Without the terms whose lanes differ. */
 /* A pointer for each lane, which is diverted if the lane is off. */
 void sl_each_address(sl_emitter *e, const sl_access *access, unsigned row, LLVMValueRef booleans, LLVMValueRef *out);
 LLVMValueRef sl_guess_holds(sl_emitter *e, const sl_access *access);
@@ -80,6 +84,9 @@ bool sl_move_windows(sl_emitter *e, const sl_access *leader, unsigned row, LLVMV
 
 /* pieces.c: the same for any addresses. */
 void sl_move_pieces(sl_emitter *e, const sl_access *leader, unsigned row, LLVMValueRef booleans, LLVMValueRef *values);
+
+/* tables.c: one row of a load that has a table. */
+LLVMValueRef sl_look_up(sl_emitter *e, const sl_access *access, unsigned row);
 
 /* exchange.c: one row of a shuffle or a ballot. */
 LLVMValueRef sl_emit_exchange(sl_emitter *e, const sl_value *value, unsigned row);

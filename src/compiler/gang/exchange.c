@@ -51,18 +51,6 @@ static LLVMValueRef pick_from_memory(sl_emitter *e, LLVMValueRef data, LLVMValue
     return LLVMBuildLoad2(b, type, picks, "");
 }
 
-/* One register of `sources` picks from `count` lanes of the data, from `first` on. */
-static LLVMValueRef pick(sl_emitter *e, LLVMValueRef data, unsigned first, unsigned count, LLVMValueRef sources) {
-    unsigned per = LLVMGetVectorSize(LLVMTypeOf(sources));
-    if (count <= per)
-        return sl_build_intrinsic(e->job, per == 16 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd", NULL, 0,
-                                  (LLVMValueRef[]){sl_slice(e, data, first, per), sources});
-    LLVMValueRef low = pick(e, data, first, count / 2, sources);
-    LLVMValueRef high = pick(e, data, first + count / 2, count / 2, sources);
-    LLVMValueRef bit = LLVMBuildAnd(e->builder, sources, sl_constant(LLVMTypeOf(sources), count / 2), "");
-    return LLVMBuildSelect(e->builder, LLVMBuildIsNull(e->builder, bit, ""), low, high, "");
-}
-
 /* `sources` count from the row's first lane. */
 static LLVMValueRef permute(sl_emitter *e, LLVMValueRef data, LLVMValueRef sources) {
     if (LLVMIsConstant(sources))
@@ -73,7 +61,7 @@ static LLVMValueRef permute(sl_emitter *e, LLVMValueRef data, LLVMValueRef sourc
     unsigned span = SL_MAX(e->graph->sub_group, per);
     LLVMValueRef pieces[SL_MAX_LANES];
     for (unsigned i = 0; i < count; i++)
-        pieces[i] = pick(e, data, i * per & -span, span, sl_slice(e, sources, i * per, per));
+        pieces[i] = sl_pick(e, data, i * per & -span, span, sl_slice(e, sources, i * per, per));
     return sl_slice(e, sl_join(e, pieces, count), 0, e->lanes);
 }
 

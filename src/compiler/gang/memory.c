@@ -42,6 +42,10 @@ static LLVMValueRef move_scalar(sl_emitter *e, const sl_access *access, unsigned
 
 static void move_row(sl_emitter *e, const sl_access *leader, sl_way way, unsigned row, LLVMValueRef *values) {
     unsigned count = row_count(e, leader);
+    if (leader->table.bytes) {
+        values[0] = sl_look_up(e, leader, row);
+        return;
+    }
     if (way == SL_WAY_SCALAR || way == SL_WAY_BROADCAST) {
         values[0] = move_scalar(e, leader, row, count);
         return;

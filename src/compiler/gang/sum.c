@@ -109,20 +109,38 @@ static sl_value *root_of(sl_value *pointer) {
     return pointer;
 }
 
+/* Whether `value` loads from a constant place in the launch block. */
+static bool find_place(sl_graph *graph, const sl_value *value, uint64_t *place) {
+    if (value->opcode != LLVMLoad)
+        return false;
+    sl_value *root = root_of(value->operands[0]);
+    sl_sum where = sum_between(graph, value->operands[0], root, false);
+    *place = where.constant;
+    return root->op == SL_OP_LAUNCH && !where.count && where.constant < SL_MAX_LAUNCH_BYTES;
+}
+
+static bool find_object(const sl_graph *graph, uint64_t place, uint64_t *object) {
+    return sl_find_fact(graph->job->request->facts, (sl_launch_field){(uint16_t)place, sizeof(uint64_t), true}, object);
+}
+
+static uint64_t size_behind(sl_graph *graph, const sl_value *root) {
+    uint64_t place, object;
+    if (LLVMIsAGlobalVariable(root->ref))
+        return sl_size_of(graph->job, LLVMGlobalGetValueType(root->ref));
+    return find_place(graph, root, &place) && find_object(graph, place, &object) ? object >> SL_OBJECT_SIZE_SHIFT : 0;
+}
+
 static bool is_small_argument(sl_graph *graph, const sl_value *load) {
     const sl_request *request = graph->job->request;
-    sl_value *root = root_of(load->operands[0]);
-    sl_sum where = sum_between(graph, load->operands[0], root, false);
-    if (root->op != SL_OP_LAUNCH || where.count)
+    uint64_t place, object;
+    if (!find_place(graph, load, &place))
         return false;
-    if (where.constant == offsetof(sl_launch_header, variables))
+    if (place == offsetof(sl_launch_header, variables))
         return request->program->variables.size <= SL_COMPACT_BYTES;
-    uint64_t object;
-    if (where.constant < SL_MAX_LAUNCH_BYTES &&
-        sl_find_fact(request->facts, (sl_launch_field){(uint16_t)where.constant, sizeof(uint64_t), true}, &object))
+    if (find_object(graph, place, &object))
         return object & SL_OBJECT_COMPACT;
     for (uint32_t i = 0; i < request->kernel->arg_count; i++)
-        if (request->kernel->args[i].offset == where.constant && request->kernel->args[i].kind != SL_ARG_VALUE)
+        if (request->kernel->args[i].offset == place && request->kernel->args[i].kind != SL_ARG_VALUE)
             return request->variant.compact;
     return false;
 }
@@ -165,6 +183,7 @@ void sl_find_accesses(sl_graph *graph) {
         const sl_access *earlier = sl_map_get(&by_root, access->root);
         access->small_object =
             earlier ? earlier->small_object : is_small_object(graph, access->root, &(sl_map){.arena = arena});
+        access->object_bytes = earlier ? earlier->object_bytes : size_behind(graph, access->root);
         sl_map_put(&by_root, access->root, access);
     }
 }

@@ -32,6 +32,22 @@ LLVMValueRef sl_join(sl_emitter *e, LLVMValueRef *pieces, unsigned count) {
     return pieces[0];
 }
 
+LLVMValueRef sl_pick(sl_emitter *e, LLVMValueRef data, unsigned first, unsigned count, LLVMValueRef sources) {
+    unsigned per = LLVMGetVectorSize(LLVMTypeOf(sources));
+    if (count <= per)
+        return sl_build_intrinsic(e->job, per == 16 ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd", NULL, 0,
+                                  (LLVMValueRef[]){sl_slice(e, data, first, per), sources});
+    if (per == 16 && count <= 2 * per)
+        return sl_build_intrinsic(
+            e->job, "llvm.x86.avx512.vpermi2var.d.512", NULL, 0,
+            (LLVMValueRef[]){sl_slice(e, data, first, per), sources, sl_slice(e, data, first + per, per)});
+    unsigned half = 1U << (31 - __builtin_clz(count - 1));
+    LLVMValueRef low = sl_pick(e, data, first, half, sources);
+    LLVMValueRef high = sl_pick(e, data, first + half, count - half, sources);
+    LLVMValueRef bit = LLVMBuildAnd(e->builder, sources, sl_constant(LLVMTypeOf(sources), half), "");
+    return LLVMBuildSelect(e->builder, LLVMBuildIsNull(e->builder, bit, ""), low, high, "");
+}
+
 static LLVMValueRef move_masked(sl_emitter *e, LLVMTypeRef type, LLVMValueRef address, LLVMValueRef booleans,
                                 LLVMValueRef value) {
     bool scattered = sl_is_kind(address, LLVMVectorTypeKind);

@@ -205,8 +205,57 @@ static bool synchronizes(sl_values insts) {
     return false;
 }
 
+static bool is_blind_addition(LLVMValueRef inst) {
+    if (sl_opcode(inst) != LLVMAtomicRMW || LLVMGetFirstUse(inst) || LLVMGetOrdering(inst) != LLVMAtomicOrderingMonotonic)
+        return false;
+    return LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpAdd || LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpSub;
+}
+
+/* A bit for the number of each object whose sums someone could see, or wait for, before the launch has ended. */
+static uint32_t find_watched_objects(sl_job *job, sl_values insts) {
+    uint32_t watched = 1U << UNKNOWN_OBJECT;
+    for (uint32_t i = 0; i < insts.count; i++) {
+        LLVMValueRef inst = insts.items[i], pointer = sl_accessed_pointer(inst);
+        if (LLVMIsAFenceInst(inst) || LLVMIsAMemIntrinsic(inst))
+            return UINT32_MAX;
+        if (!reaches_buffers(pointer))
+            continue;
+        uint32_t number = object_behind(job, pointer) & SL_OBJECT_NUMBER;
+        if (number == UNKNOWN_OBJECT || (!is_blind_addition(inst) && (LLVMIsAtomic(inst) || LLVMGetVolatile(inst))))
+            return UINT32_MAX;
+        watched |= is_blind_addition(inst) ? 0 : 1U << number;
+    }
+    return watched;
+}
+
+static void note_deferral(sl_job *job, LLVMValueRef addition, sl_launch_field field, uint64_t bytes) {
+    LLVMTypeRef type = LLVMTypeOf(addition);
+    const char *name = sl_arena_printf(job->arena, "sl.sum.%u.%u", field.offset, LLVMGetIntTypeWidth(type));
+    sl_deferred_sums sums = {field.offset, sl_round_up(bytes, sl_size_of(job, type)), type, sl_metadata_kind(job, name)};
+    sl_mark(job, addition, name);
+    for (uint32_t i = 0; i < job->deferrals.count; i++)
+        if (job->deferrals.items[i].mark == sums.mark)
+            return;
+    SL_PUSH(job->arena, &job->deferrals, sums);
+}
+
+/* Threads that add to the same small object would spend their time taking its lines from each other. */
+static void find_deferrals(sl_job *job, sl_values insts) {
+    uint32_t watched = find_watched_objects(job, insts);
+    for (uint32_t i = 0; i < insts.count; i++) {
+        LLVMValueRef inst = insts.items[i];
+        sl_launch_field field;
+        uint64_t object;
+        if (is_blind_addition(inst) && find_field(job, sl_pointer_root(sl_accessed_pointer(inst)), &field) &&
+            sl_find_fact(job->request->facts, field, &object) && object >> SL_OBJECT_SIZE_SHIFT &&
+            !(watched >> (object & SL_OBJECT_NUMBER) & 1))
+            note_deferral(job, inst, field, object >> SL_OBJECT_SIZE_SHIFT);
+    }
+}
+
 void sl_apply_facts(sl_job *job) {
     sl_values insts = sl_instructions(job, job->kernel);
+    find_deferrals(job, insts);
     if (!synchronizes(insts))
         (job->request->target.isa == SL_ISA_PTX ? mark_unchanging_loads : mark_streaming_stores)(job, insts);
     for (uint32_t i = 0; i < insts.count; i++)

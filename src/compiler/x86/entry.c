@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { ENTRY_LAUNCH, ENTRY_SCRATCH, ENTRY_FIRST, ENTRY_COUNT };
-
 typedef struct {
     sl_job *job;
     LLVMBuilderRef builder;
@@ -31,7 +29,7 @@ static LLVMValueRef call_gang(const sl_entry *e, const sl_gang *gang, LLVMValueR
                               LLVMValueRef resume) {
     sl_job *job = e->job;
     LLVMBuilderRef b = e->builder;
-    LLVMValueRef args[SL_GANG_PARAMETERS] = {[SL_GANG_LAUNCH] = LLVMGetParam(e->function, ENTRY_LAUNCH),
+    LLVMValueRef args[SL_GANG_PARAMETERS] = {[SL_GANG_LAUNCH] = LLVMGetParam(e->function, SL_ENTRY_LAUNCH),
                                              [SL_GANG_LOCAL_ARGS] = e->local_args,
                                              [SL_GANG_PRIVATE] =
                                                  sl_build_offset(job, memory, sl_i64(job, gang->frame_bytes)),
@@ -50,7 +48,7 @@ static LLVMValueRef call_gang(const sl_entry *e, const sl_gang *gang, LLVMValueR
 }
 
 static LLVMValueRef run_once(const sl_entry *e, const sl_gang *gang, LLVMValueRef *at) {
-    return call_gang(e, gang, at, LLVMGetParam(e->function, ENTRY_SCRATCH), sl_i32(e->job, 0));
+    return call_gang(e, gang, at, LLVMGetParam(e->function, SL_ENTRY_SCRATCH), sl_i32(e->job, 0));
 }
 
 /* Calls `body` for each gang of `layout` in the block from `first` up to `end`. */
@@ -115,7 +113,7 @@ static LLVMValueRef resume_gang(const sl_entry *e, LLVMValueRef number, LLVMValu
         at[d] = times(e, LLVMBuildURem(e->builder, rest, count, ""), sl_gang_extent(e->layout, d));
         rest = LLVMBuildUDiv(e->builder, rest, count, "");
     }
-    LLVMValueRef memory = sl_build_offset(e->job, LLVMGetParam(e->function, ENTRY_SCRATCH),
+    LLVMValueRef memory = sl_build_offset(e->job, LLVMGetParam(e->function, SL_ENTRY_SCRATCH),
                                           times(e, number, gang->frame_bytes + gang->private_bytes));
     return call_gang(e, gang, at, memory, resume);
 }
@@ -174,9 +172,9 @@ static void run_tiles(sl_entry *e) {
     sl_job *job = e->job;
     LLVMBuilderRef b = e->builder;
     LLVMTypeRef type = sl_int(job, 64);
-    LLVMValueRef tiles[3], numbers[3], rest = LLVMGetParam(e->function, ENTRY_FIRST);
+    LLVMValueRef tiles[3], numbers[3], rest = LLVMGetParam(e->function, SL_ENTRY_FIRST);
     for (unsigned d = 0; d < 3; d++) {
-        LLVMValueRef field = sl_build_offset(job, LLVMGetParam(e->function, ENTRY_LAUNCH),
+        LLVMValueRef field = sl_build_offset(job, LLVMGetParam(e->function, SL_ENTRY_LAUNCH),
                                              sl_i64(job, offsetof(sl_launch_header, group_count[d])));
         e->size[d] = times(e, LLVMBuildLoad2(b, type, field, ""), job->request->variant.group_size[d]);
         tiles[d] = LLVMBuildUDiv(b, plus(e, e->size[d], e->layout->tile[d] - 1), sl_i64(job, e->layout->tile[d]), "");
@@ -184,7 +182,7 @@ static void run_tiles(sl_entry *e) {
         LLVMBuildStore(b, d < 2 ? LLVMBuildURem(b, rest, tiles[d], "") : rest, numbers[d]);
         rest = LLVMBuildUDiv(b, rest, tiles[d], "");
     }
-    sl_counted_loop loop = sl_begin_loop(job, sl_i64(job, 0), LLVMGetParam(e->function, ENTRY_COUNT), 1);
+    sl_counted_loop loop = sl_begin_loop(job, sl_i64(job, 0), LLVMGetParam(e->function, SL_ENTRY_COUNT), 1);
     for (unsigned d = 0; d < 3; d++)
         e->tile[d] = LLVMBuildLoad2(b, type, numbers[d], "tile");
     run_tile(e);
@@ -212,9 +210,9 @@ static LLVMValueRef declare_entry(sl_job *job, const char *name) {
     LLVMValueRef function = LLVMAddFunction(
         job->module, name, LLVMFunctionType(LLVMVoidTypeInContext(job->context), types, SL_COUNT(types), false));
     sl_add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
-    sl_add_attribute(function, ENTRY_LAUNCH + 1, "dereferenceable", job->request->kernel->launch_bytes);
-    sl_add_attribute(function, ENTRY_LAUNCH + 1, "align", SL_MAX_ALIGNMENT);
-    sl_add_attribute(function, ENTRY_SCRATCH + 1, "align", SL_MAX_ALIGNMENT);
+    sl_add_attribute(function, SL_ENTRY_LAUNCH + 1, "dereferenceable", job->request->kernel->launch_bytes);
+    sl_add_attribute(function, SL_ENTRY_LAUNCH + 1, "align", SL_MAX_ALIGNMENT);
+    sl_add_attribute(function, SL_ENTRY_SCRATCH + 1, "align", SL_MAX_ALIGNMENT);
     /* Without these, LLVM keeps to 256-bit registers. */
     sl_add_string_attribute(function, "min-legal-vector-width", "512");
     sl_add_string_attribute(function, "prefer-vector-width", "512");
@@ -257,7 +255,7 @@ void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl
     sl_entry e = {.job = job, .builder = job->builder, .gangs = gangs, .layout = &main->layout};
     job->kernel = e.function = declare_entry(job, code->symbol);
     LLVMPositionBuilderAtEnd(e.builder, LLVMAppendBasicBlockInContext(job->context, e.function, "start"));
-    LLVMValueRef end = sl_build_offset(job, LLVMGetParam(e.function, ENTRY_SCRATCH), sl_i64(job, code->scratch_bytes));
+    LLVMValueRef end = sl_build_offset(job, LLVMGetParam(e.function, SL_ENTRY_SCRATCH), sl_i64(job, code->scratch_bytes));
     e.local_args = LLVMBuildAddrSpaceCast(e.builder, end, sl_pointer(job, SL_SPACE_LOCAL), "");
     run_tiles(&e);
 }

@@ -27,6 +27,9 @@ static const char after_widening[] =
     "function(mem2reg),always-inline,globaldce,function(mem2reg,instsimplify,simplifycfg,"
     "early-cse<memssa>,loop-mssa(licm),early-cse,adce,simplifycfg)";
 
+/* A work-item's own loops and vectors are all that can fill registers then. Sums of reals keep their order. */
+static const char for_gang_of_one[] = "function(loop-vectorize,slp-vectorizer)";
+
 /* To turn the slot of one mask into values, LLVM walks all the blocks that follow it. */
 enum { MOST_BLOCKS = 3000 };
 static const char after_widening_sprawl[] = "always-inline,globaldce,function(instsimplify,early-cse,adce)";
@@ -84,18 +87,18 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     }
     bool is_sprawling = many_loops || (!job->request->facts && LLVMCountBasicBlocks(job->kernel) > MOST_BLOCKS);
     sl_expand_for_lanes(job);
-    uint64_t local_bytes = sl_lower_for_cpu(job);
+    uint64_t local_bytes = sl_lower_for_cpu(job) + sl_deferred_bytes(job);
     SL_TRY(make_entry(job, local_bytes, out));
     out->flush_denormals = job->request->options.flush_denormals;
     SL_TRY(sl_job_verify(job));
     SL_TRY(sl_job_passes(job, is_sprawling ? after_widening_sprawl : after_widening));
+    sl_defer_sums(job, out->scratch_bytes - local_bytes);
     if (job->request->variant.counts) {
         sl_total_tallies(job, sl_add_atomically);
         SL_TRY(sl_job_passes(job, "function(mem2reg,early-cse,adce)"));
     }
-    /* A work-item's own vectors are all that a gang of one can fill registers with. */
-    if (out->lanes == 1 && !job->request->options.unoptimized)
-        SL_TRY(sl_job_passes(job, "function(slp-vectorizer)"));
+    if (out->lanes == 1 && !job->request->options.unoptimized && !is_sprawling)
+        SL_TRY(sl_job_passes(job, for_gang_of_one));
     sl_job_show(job, "gang");
     /* The code generator would do this anyway, and it can multiply the blocks. */
     SL_TRY(sl_job_passes(job, "function(scalarize-masked-mem-intrin)"));

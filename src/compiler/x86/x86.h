@@ -13,8 +13,14 @@ sl_status sl_line_up(sl_job *job);
 /* expand.c: rewrites what x86 can do in vectors only in another form. */
 void sl_expand_for_lanes(sl_job *job);
 
+enum { SL_ENTRY_LAUNCH, SL_ENTRY_SCRATCH, SL_ENTRY_FIRST, SL_ENTRY_COUNT };
+
 /* entry.c: builds the sl_cpu_entry that runs the gangs over a range, and fills in what `code` tells of them. */
 void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl_code *code);
+
+/* sums.c: the scratch memory that job->deferrals need, and the pass that uses it. */
+uint64_t sl_deferred_bytes(const sl_job *job);
+void sl_defer_sums(sl_job *job, uint64_t scratch_offset);
 
 /* size.c: keeps the code generator's time in step with the kernel's size. Gives whether that takes the simple one. */
 bool sl_limit_generation_time(sl_job *job);
