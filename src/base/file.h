@@ -16,7 +16,8 @@ int sl_create_record_file(const char *folder, char path[PATH_MAX]);
 /* Whether a file may grow to this size. Writing past the process's limit on files would end it. */
 bool sl_may_write(uint64_t size);
 
-/* Makes a folder and those above it, for the user alone, unless they would be in one of sudo's caller. The path is changed meanwhile. */
+/* Makes a folder and those above it, for the user alone, unless they would be in one of sudo's caller. The path is
+ * changed meanwhile. */
 void sl_make_folders(char *path);
 
 /* The number on the first line that starts with the label, or zero. */

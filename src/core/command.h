@@ -26,10 +26,10 @@ typedef struct {
 
 typedef struct {
     const sl_binary *binary;
-    const sl_launch_header *block;          /* Of kernel->launch_bytes. No group count is zero. */
-    uint32_t local_arg_bytes;               /* Of all local-memory arguments, padding included. */
-    bool cooperative;                       /* All its groups must run at the same time. */
-    const struct sl_late *late;             /* For the core: see core/late.h. */
+    const sl_launch_header *block;           /* Of kernel->launch_bytes. No group count is zero. */
+    uint32_t local_arg_bytes;                /* Of all local-memory arguments, padding included. */
+    bool cooperative;                        /* All its groups must run at the same time. */
+    const struct sl_late *late;              /* For the core: see core/late.h. */
     uint32_t objects[SL_MAX_POINTER_FIELDS]; /* For the tuner: SL_OBJECT_* of each pointer field. */
 } sl_launch;
 

@@ -29,22 +29,22 @@ static uint64_t entry(uint64_t index, size_t bytes) {
 
 /* The same table as an argument, a constant, a local variable and a local argument. In the last two, the range of the
  * second index starts ahead of the table or ends behind it. A third of the work-items are off. */
-static const char look_ups[] = CL(
-    constant T fixed[N] = {ENTRIES};
-    kernel void k(global ulong *out, global const uint *keys, global const T *given, local T *shared) {
-        local T own[N];
-        for (int i = get_local_id(0); i < N; i += get_local_size(0))
-            own[i] = shared[i] = given[i];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        uint key = keys[get_global_id(0)], at = key % N;
-        int low = (int)(key & 63) - 40;
-        if (key % 3 == 0)
-            return;
-        ulong sum = given[(int)key % N < 0 ? 0 : (int)key % N] + 3UL * fixed[at] + 5UL * own[at] + 7UL * shared[at];
-        if (low >= 0 && low < N)
-            sum += 11UL * own[low] + 13UL * shared[N - 1 - low] + 17UL * fixed[low];
-        out[get_global_id(0)] = sum;
-    });
+static const char look_ups[] =
+    CL(constant T fixed[N] = {ENTRIES};
+       kernel void k(global ulong *out, global const uint *keys, global const T *given, local T *shared) {
+           local T own[N];
+           for (int i = get_local_id(0); i < N; i += get_local_size(0))
+               own[i] = shared[i] = given[i];
+           barrier(CLK_LOCAL_MEM_FENCE);
+           uint key = keys[get_global_id(0)], at = key % N;
+           int low = (int)(key & 63) - 40;
+           if (key % 3 == 0)
+               return;
+           ulong sum = given[(int)key % N < 0 ? 0 : (int)key % N] + 3UL * fixed[at] + 5UL * own[at] + 7UL * shared[at];
+           if (low >= 0 && low < N)
+               sum += 11UL * own[low] + 13UL * shared[N - 1 - low] + 17UL * fixed[low];
+           out[get_global_id(0)] = sum;
+       });
 
 static uint64_t looked_up(uint32_t key, int count, size_t bytes) {
     int low = (int)(key & 63) - 40, first = (int)key % count;
@@ -82,8 +82,8 @@ static void tables_of_every_kind(void **state) {
 
 static void a_table_changes_its_size(void **state) {
     ze_kernel_handle_t kernel = kernel_of(*state, CL(kernel void k(global uint * keys, global const uint *table) {
-                                              keys[get_global_id(0)] = table[keys[get_global_id(0)]];
-                                          }));
+        keys[get_global_id(0)] = table[keys[get_global_id(0)]];
+    }));
     uint32_t *keys = new_keys(*state);
     for (uint32_t turn = 0; turn < 12; turn++) {
         uint32_t count = 8 << (turn % 6), skipped = turn < 6 ? 0 : 3, *table = sl_test_alloc(*state, 4UL * count);

@@ -48,7 +48,7 @@ typedef struct sl_access {
     unsigned bytes;
     bool small_object;
     uint64_t object_bytes; /* Zero unless the root is the start of an object of known size. */
-    bool avoids_gather; /* See sl_note_avoided_gathers. */
+    bool avoids_gather;    /* See sl_note_avoided_gathers. */
     sl_sum exact, wrapped;
 
     /* For one layout. */

@@ -78,9 +78,10 @@ static uint64_t most_bytes(const sl_graph *graph, const sl_access *access) {
 sl_table sl_find_table(const sl_graph *graph, const sl_access *access) {
     LLVMValueRef load = access->value->ref;
     bool is_local = sl_space_of(sl_accessed_pointer(load)) == SL_SPACE_LOCAL;
-    if (access->value->opcode != LLVMLoad || (!is_local && !access->object_bytes) || access->root->private || !sl_is_uniform(access->root->shape) ||
-        LLVMGetVolatile(load) || graph->layout.lanes < 8 || access->bytes > 2 * WORD ||
-        access->value->bits != 8 * access->bytes || sl_is_kind(load, LLVMPointerTypeKind) || !is_in_step(access))
+    if (access->value->opcode != LLVMLoad || (!is_local && !access->object_bytes) || access->root->private ||
+        !sl_is_uniform(access->root->shape) || LLVMGetVolatile(load) || graph->layout.lanes < 8 ||
+        access->bytes > 2 * WORD || access->value->bits != 8 * access->bytes || sl_is_kind(load, LLVMPointerTypeKind) ||
+        !is_in_step(access))
         return (sl_table){0};
     bool has_shared_terms = false;
     uint64_t reach = reach_of(access, &has_shared_terms), most = most_bytes(graph, access), size = access->object_bytes;
@@ -146,7 +147,8 @@ LLVMValueRef sl_look_up(sl_emitter *e, const sl_access *access, unsigned row) {
     LLVMBuilderRef b = e->builder;
     LLVMValueRef table = load_table(e, access), offsets = offsets_of(e, access, row);
     LLVMTypeRef words = LLVMTypeOf(offsets), element = sl_wide_type(e, sl_int(e->job, 8 * access->bytes));
-    LLVMValueRef indices = LLVMBuildLShr(b, offsets, sl_constant(words, 2), ""), found = pick_words(e, access, table, indices);
+    LLVMValueRef indices = LLVMBuildLShr(b, offsets, sl_constant(words, 2), ""),
+                 found = pick_words(e, access, table, indices);
     if (access->bytes < WORD) {
         LLVMValueRef bits = LLVMBuildShl(b, offsets, sl_constant(words, 3), "");
         found = LLVMBuildLShr(b, found, LLVMBuildAnd(b, bits, sl_constant(words, 31), ""), "");

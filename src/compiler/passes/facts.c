@@ -206,7 +206,8 @@ static bool synchronizes(sl_values insts) {
 }
 
 static bool is_blind_addition(LLVMValueRef inst) {
-    if (sl_opcode(inst) != LLVMAtomicRMW || LLVMGetFirstUse(inst) || LLVMGetOrdering(inst) != LLVMAtomicOrderingMonotonic)
+    if (sl_opcode(inst) != LLVMAtomicRMW || LLVMGetFirstUse(inst) ||
+        LLVMGetOrdering(inst) != LLVMAtomicOrderingMonotonic)
         return false;
     return LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpAdd || LLVMGetAtomicRMWBinOp(inst) == LLVMAtomicRMWBinOpSub;
 }
@@ -231,7 +232,8 @@ static uint32_t find_watched_objects(sl_job *job, sl_values insts) {
 static void note_deferral(sl_job *job, LLVMValueRef addition, sl_launch_field field, uint64_t bytes) {
     LLVMTypeRef type = LLVMTypeOf(addition);
     const char *name = sl_arena_printf(job->arena, "sl.sum.%u.%u", field.offset, LLVMGetIntTypeWidth(type));
-    sl_deferred_sums sums = {field.offset, sl_round_up(bytes, sl_size_of(job, type)), type, sl_metadata_kind(job, name)};
+    sl_deferred_sums sums = {field.offset, sl_round_up(bytes, sl_size_of(job, type)), type,
+                             sl_metadata_kind(job, name)};
     sl_mark(job, addition, name);
     for (uint32_t i = 0; i < job->deferrals.count; i++)
         if (job->deferrals.items[i].mark == sums.mark)

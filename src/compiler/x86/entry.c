@@ -255,7 +255,8 @@ void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl
     sl_entry e = {.job = job, .builder = job->builder, .gangs = gangs, .layout = &main->layout};
     job->kernel = e.function = declare_entry(job, code->symbol);
     LLVMPositionBuilderAtEnd(e.builder, LLVMAppendBasicBlockInContext(job->context, e.function, "start"));
-    LLVMValueRef end = sl_build_offset(job, LLVMGetParam(e.function, SL_ENTRY_SCRATCH), sl_i64(job, code->scratch_bytes));
+    LLVMValueRef end =
+        sl_build_offset(job, LLVMGetParam(e.function, SL_ENTRY_SCRATCH), sl_i64(job, code->scratch_bytes));
     e.local_args = LLVMBuildAddrSpaceCast(e.builder, end, sl_pointer(job, SL_SPACE_LOCAL), "");
     run_tiles(&e);
 }

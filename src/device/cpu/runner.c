@@ -59,7 +59,8 @@ static sl_status equip(const sl_launch *launch, sl_runner **out) {
             return sl_fail(SL_NO_HOST_MEMORY, "out of memory for a kernel's stack");
         madvise(runner->stack.start, runner->stack.size, MADV_NOHUGEPAGE); /* Only its top is ever used. */
     }
-    uint64_t scratch_bytes = launch->binary->code.scratch_bytes + launch->local_arg_bytes + 2 * (uint64_t)SL_MOST_TABLE_BYTES;
+    uint64_t scratch_bytes =
+        launch->binary->code.scratch_bytes + launch->local_arg_bytes + 2 * (uint64_t)SL_MOST_TABLE_BYTES;
     if (runner->scratch.size < scratch_bytes &&
         !map_region(&runner->scratch, sl_round_up(scratch_bytes, LEAST_SCRATCH_BYTES)))
         return sl_fail(SL_NO_RESOURCES, "cannot get %" PRIu64 " bytes of private and local memory", scratch_bytes);
