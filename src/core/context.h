@@ -31,6 +31,7 @@ typedef struct sl_allocation {
     _Atomic uint64_t last_use;       /* For the checker: when it was last submitted, as a count of the host's waits; */
     const char *_Atomic last_kernel; /* the kernel that had it then, or null; */
     _Atomic int last_argument;       /* and as which argument. */
+    _Atomic bool awaits_submission;  /* The checker holds a use until then. */
 } sl_allocation;
 
 typedef struct sl_context sl_context;

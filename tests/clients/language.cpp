@@ -65,6 +65,22 @@ void specialization_constants(sycl::queue &queue) {
     CHECK(results[0] == 1 && results[1] == 10 && results[2] == -22);
 }
 
+// While the device is busy, DPC++ frees what holds the constant of a launch before it has submitted that launch.
+void constants_in_batches(sycl::queue &queue) {
+    constexpr int rounds = 1 << 18;
+    auto sums = shared<int>(queue, 8);
+    for (int &sum : sums)
+        queue.submit([&](sycl::handler &handler) {
+            handler.set_specialization_constant<step_id>(5);
+            handler.single_task([out = static_cast<volatile int *>(&sum)](sycl::kernel_handler kernel) {
+                for (int i = 0; i < rounds; i++)
+                    *out += kernel.get_specialization_constant<step_id>();
+            });
+        });
+    queue.wait();
+    CHECK(holds(sums, [](size_t) { return 5 * rounds; }));
+}
+
 template <typename T> void narrow_floats_of(sycl::queue &queue) {
     auto values = shared<T>(queue, n);
     auto formula = [](int i) { return T(T(i * 0.37f) * T(1.5f)) / T(0.25f); };
@@ -165,7 +181,7 @@ void bundles_compile_and_link(sycl::queue &queue) {
 
 int main(int argc, char **argv) {
     return run_tests(argc, argv,
-                     {TEST(atomics), TEST(specialization_constants), TEST(half_and_bfloat16),
-                      TEST(maths_of_the_standard_library), TEST(intel_maths), TEST(vectors_and_arrays),
-                      TEST(bundles_compile_and_link)});
+                     {TEST(atomics), TEST(specialization_constants), TEST(constants_in_batches),
+                      TEST(half_and_bfloat16), TEST(maths_of_the_standard_library), TEST(intel_maths),
+                      TEST(vectors_and_arrays), TEST(bundles_compile_and_link)});
 }

@@ -19,17 +19,19 @@ ADAPTERS = {
 ONLY_SEALEVEL = {"ZE_ENABLE_ALT_DRIVERS": str(BUILD / "lib/libsealevel.so"), "OCL_ICD_VENDORS": os.devnull}
 
 
-def run(adapter: str, *command: str | Path) -> subprocess.CompletedProcess[str]:
+def run(adapter: str, *command: str | Path, how: str = "exec") -> subprocess.CompletedProcess[str]:
     variables = dict(os.environ) | ONLY_SEALEVEL | ADAPTERS[adapter]
-    words = [BUILD / "bin/sealevel", "exec", "--", *command]
+    words = [BUILD / "bin/sealevel", how, "--", *command]
     return subprocess.run(words, env=variables, capture_output=True, text=True, timeout=600)
 
 
 class SyclTest(unittest.TestCase):
-    def outputs(self, program: str, *tests: str) -> Iterator[tuple[str, subprocess.CompletedProcess[str]]]:
+    def outputs(
+        self, program: str, *tests: str, how: str = "exec"
+    ) -> Iterator[tuple[str, subprocess.CompletedProcess[str]]]:
         for level in ("O0", "O2"):
             for adapter in ADAPTERS:
-                yield f"-{level}, {adapter}", run(adapter, BUILD / "sycl" / level / program, *tests)
+                yield f"-{level}, {adapter}", run(adapter, BUILD / "sycl" / level / program, *tests, how=how)
 
     def passes(self, program: str, *tests: str, lines: tuple[str, ...] = ()) -> None:
         for way, done in self.outputs(program, *tests):
@@ -71,6 +73,24 @@ class SyclTest(unittest.TestCase):
             with self.subTest(way):
                 self.assertEqual(done.returncode, -signal.SIGABRT, done.stderr)
                 self.assertRegex(done.stderr, r"output.cpp:\d+: .*global id: \[5,0,0\].*`i != 5` failed")
+
+    def test_the_checker_finds_nothing(self) -> None:
+        output = "output", "stream", "print", "passing_assert"
+        for words in (("runtime",), ("language",), ("groups",), ("images", "accessors"), output):
+            for way, done in self.outputs(*words, how="check"):
+                with self.subTest(f"{words[0]}, {way}"):
+                    self.assertEqual(done.returncode, 0, done.stderr)
+                    self.assertRegex(done.stderr, r"0 reports; \d+ kernels? checked")
+
+    def test_the_checker_finds_bugs(self) -> None:
+        lines = (ROOT / "tests/clients/output.cpp").read_text().splitlines()
+        [line] = [number for number, text in enumerate(lines, 1) if "^ 1]" in text]
+        for way, done in self.outputs("output", "bugs", how="check"):
+            with self.subTest(way):
+                place = rf"output.cpp:{line}:\d+: " if "-O0" in way else ""
+                self.assertEqual(done.returncode, 1, done.stderr)
+                self.assertRegex(done.stderr, rf"{place}race \(read\)")
+                self.assertRegex(done.stderr, rf"{place}out-of-bounds \(write\).*\n.*\(63,0,0\) .* offset 256 ")
 
 
 if __name__ == "__main__":

@@ -126,6 +126,8 @@ static bool report_use_in(sl_queue *queue, const sl_bounds *bounds) {
 static _Atomic uint64_t waits = 1;
 
 static void note_use(sl_allocation *allocation, const sl_list *list) {
+    if (atomic_exchange(&allocation->awaits_submission, false))
+        sl_allocation_end_use(allocation);
     allocation->last_use = waits;
     allocation->last_kernel = NULL;
     for (const sl_step *step = list->first; step; step = step->next)
@@ -148,9 +150,17 @@ void sl_check_waited(void) {
     waits++;
 }
 
+/* DPC++ itself frees the specialization constants of a launch without waiting for it, and even before it submits the
+ * list. Its pool would have kept them. */
+static bool spare_for_sycl(sl_allocation *allocation) {
+    if (allocation->memory.kind != SL_MEMORY_HOST || !sl_is_sycl_program())
+        return false;
+    if (!allocation->last_use && allocation->refs > 1)
+        allocation->awaits_submission = sl_allocation_begin_use(allocation);
+    return true;
+}
+
 static void check_last_use(const sl_allocation *allocation) {
-    if (allocation->memory.kind == SL_MEMORY_HOST && sl_is_sycl_program())
-        return; /* DPC++ itself frees the specialization constants of a launch without waiting for it. */
     for (sl_queue *queue = sl_queues(); queue; queue = queue->older)
         if (queue->fork_depth == sl_fork_depth() && report_use_in(queue, allocation->bounds))
             return;
@@ -167,7 +177,7 @@ static void check_last_use(const sl_allocation *allocation) {
 }
 
 void sl_check_unused(sl_context *context, const void *address) {
-    const sl_allocation *allocation = sl_context_find(context, address);
+    sl_allocation *allocation = sl_context_find(context, address);
     const sl_bounds *bounds = sl_find_bounds(address);
     if (bounds && !bounds->readable)
         sl_report_misuse(SL_FOUND_INVALID_FREE, NULL, -1, "an allocation of %" PRIu64 " bytes is freed twice",
@@ -175,6 +185,6 @@ void sl_check_unused(sl_context *context, const void *address) {
     else if (!allocation || allocation->memory.address != address)
         sl_report_misuse(SL_FOUND_INVALID_FREE, NULL, -1,
                          "%p is freed, which is not the start of an allocation of the context", address);
-    else if (allocation->bounds)
+    else if (allocation->bounds && !spare_for_sycl(allocation))
         check_last_use(allocation);
 }
