@@ -18,6 +18,7 @@ enum {
     COMPILE_NS = 8000000,
     COMPILE_NS_PER_BYTE = 2000,
     IDLE_HOST_DISCOUNT = 8,    /* Compiling takes nothing from a kernel on a GPU. */
+    LONG_LAUNCH_NS = 30000000, /* One such launch shows that a kernel is hot, and a clear lead. */
     LONG_TRIAL_NS = 200000000, /* Launches this long are not repeated for a finer measurement. */
 };
 
@@ -177,6 +178,7 @@ static void prepare_rival(sl_chore *chore) {
     contest->compiling = false;
     contest->earned_ns = 0;
     memset(contest->samples, 0, sizeof contest->samples);
+    contest->turns = 0;
     contest->rival = rival;
     if (!rival)
         decide_if_over(contest);
@@ -214,14 +216,15 @@ static double typical(const sl_samples *samples) {
     return samples->each[(samples->count - 1) / 3];
 }
 
-static bool is_decided(const sl_contest *contest) {
+static bool is_decided(const sl_contest *contest, uint64_t busy_ns) {
     uint32_t fewest = SL_MIN(contest->samples[0].count, contest->samples[1].count);
     if (fewest == 0 || fewest == MOST_SAMPLES || contest->earned_ns >= (uint64_t)LONG_TRIAL_NS * 2)
         return fewest;
     /* Launches with other arguments may simply have less to do. */
     bool alike = (uint32_t)__builtin_popcountll(contest->facts.known) == contest->facts.fields.count;
     double ratio = typical(&contest->samples[1]) / typical(&contest->samples[0]);
-    return alike && fewest >= 2 && (ratio > clear_lead || ratio < 1 / clear_lead);
+    bool is_long = busy_ns >= LONG_LAUNCH_NS, keeps_up = contest->rival == contest->first && ratio < first_bar;
+    return alike && (fewest >= 2 || is_long) && (ratio > clear_lead || ratio < 1 / clear_lead || (is_long && keeps_up));
 }
 
 static void judge(sl_contest *contest) {
@@ -249,8 +252,11 @@ static void score(sl_contest *contest, const sl_launch *launch, const sl_binary 
     if (ran == contest->best || ran == contest->rival)
         add_sample(&contest->samples[ran == contest->rival],
                    (double)busy_ns / (double)(groups[0] * groups[1] * groups[2]));
-    if (is_decided(contest))
-        judge(contest);
+    if (!is_decided(contest, busy_ns))
+        return;
+    judge(contest);
+    if (!contest->over)
+        earn(contest, 0);
 }
 
 /* Contests */
@@ -315,7 +321,8 @@ static void watch(sl_tuner *tuner, const sl_launch *launch, uint64_t busy_ns) {
     tuner->stable_launches++;
     tuner->earned_ns += busy_ns;
     /* Most kernels that run once do not run again. */
-    if (tuner->stable_launches < 2 || tuner->earned_ns < price_of(&(sl_contest){.tuner = tuner}))
+    if ((tuner->stable_launches < 2 && busy_ns < LONG_LAUNCH_NS) ||
+        tuner->earned_ns < price_of(&(sl_contest){.tuner = tuner}))
         return;
     sl_contest *contest = open_contest(tuner, launch);
     if (contest) {

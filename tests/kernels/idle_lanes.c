@@ -58,6 +58,31 @@ static void division_never_traps(void **state) {
     assert_true(signal(SIGFPE, SIG_DFL) == SIG_DFL);
 }
 
+/* Lanes divide as reals, so dividends of every length lie on and beside a multiple of divisors of every length. */
+static void long_division_is_exact(void **state) {
+    enum { PAIRS = 64 * 64 * 3 };
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel =
+        build_kernel(test, CL(kernel void k(global ulong * in, global ulong * out) {
+                         size_t i = get_global_id(0);
+                         ulong a = in[2 * i], b = in[2 * i + 1];
+                         vstore4((ulong4)(a / b, (long)a % (long)b, a % 1000003, (long)a / -7), i, out);
+                     }));
+    uint64_t *in = sl_test_alloc(test, 2 * PAIRS * sizeof *in), *out = sl_test_alloc(test, 4 * PAIRS * sizeof *out);
+    for (uint64_t i = 0, bits = 1; i < PAIRS; i++) {
+        bits = bits * 6364136223846793005 + 1442695040888963407;
+        uint64_t b = (bits | UINT64_C(1) << 63) >> i % 64, a = (UINT64_MAX - (bits >> 40)) >> i / 64 % 64;
+        in[2 * i] = a - a % b + i / (PAIRS / 3) - 1;
+        in[2 * i + 1] = b;
+    }
+    RUN(test, kernel, PAIRS, GROUP, SL_ARG(in), SL_ARG(out));
+    for (size_t i = 0; i < PAIRS; i++) {
+        uint64_t a = in[2 * i], b = in[2 * i + 1];
+        uint64_t expected[] = {a / b, (int64_t)a % (int64_t)b, a % 1000003, (int64_t)a / -7};
+        assert_memory_equal(out + 4 * i, expected, sizeof expected);
+    }
+}
+
 static void vector_division_spares_other_elements(void **state) {
     sl_test *test = *state;
     ze_kernel_handle_t kernel =
@@ -216,6 +241,7 @@ static void narrow_range_ends_inside_a_gang(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(division_never_traps),
+        SL_TEST(long_division_is_exact),
         SL_TEST(narrow_range_ends_inside_a_gang),
         SL_TEST(huge_ids_with_small_indices),
         SL_TEST(vector_division_spares_other_elements),

@@ -183,7 +183,7 @@ sl_value_list sl_inputs_of(const sl_value *value) {
     return (sl_value_list){.items = value->operands, .count = value->operand_count};
 }
 
-static bool are_neighbours(const sl_access *a, const sl_access *b) {
+bool sl_are_neighbours(const sl_access *a, const sl_access *b) {
     int64_t distance = (int64_t)(a->sum.constant - b->sum.constant);
     int64_t reach = a->way == SL_WAY_GATHER ? SL_MAX_BUNDLE : MOST_WINDOWS;
     bool alike = a->way == SL_WAY_GATHER ? a->bytes == b->bytes
@@ -214,7 +214,7 @@ static void gather_bundle(const sl_graph *graph, sl_value **values, uint32_t cou
         if (!values[i]->live)
             continue;
         if (next && !next->leader && values[i]->opcode == values[0]->opcode && may_bundle(graph, next) &&
-            are_neighbours(first, next))
+            sl_are_neighbours(first, next))
             first->bundle[first->bundle_count++] = next;
         else if ((values[i]->has_effects || (stores && values[i]->opcode == LLVMLoad)) &&
                  !sl_reach_apart(graph->job, values[0]->ref, values[i]->ref))

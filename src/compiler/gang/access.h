@@ -73,6 +73,7 @@ void sl_find_accesses(sl_graph *graph);
 /* access.c */
 void sl_plan_access(sl_graph *graph, sl_access *access);
 void sl_bundle_accesses(sl_graph *graph);
+bool sl_are_neighbours(const sl_access *a, const sl_access *b); /* They lie a small constant apart. */
 
 /* A part of a bundle that each lane moves at once, when it cannot be moved in windows. */
 typedef struct {

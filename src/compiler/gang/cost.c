@@ -116,6 +116,28 @@ static sl_work move_work(const sl_graph *graph, const sl_access *access) {
     return work;
 }
 
+static bool is_only_copied(const sl_value *value) {
+    if (value->opcode == LLVMStore)
+        return value->operands[0]->opcode == LLVMLoad;
+    LLVMUseRef use = LLVMGetFirstUse(value->ref);
+    return use && !LLVMGetNextUse(use) && LLVMIsAStoreInst(LLVMGetUser(use));
+}
+
+/* In a gang of one, LLVM packs the words of a struct's copy into wide moves. */
+static bool joins_earlier_move(const sl_graph *graph, const sl_access *access) {
+    enum { FARTHEST = 4 };
+    const sl_value *value = access->value;
+    if (graph->layout.lanes > 1 || !is_only_copied(value))
+        return false;
+    for (uint32_t back = 1; back <= FARTHEST && back < value->index; back++) {
+        const sl_value *earlier = graph->values.items[value->index - 1 - back];
+        if (earlier->opcode == value->opcode && earlier->access && earlier->node == value->node &&
+            sl_are_neighbours(earlier->access, access))
+            return true;
+    }
+    return false;
+}
+
 static sl_work access_work(const sl_graph *graph, const sl_access *access) {
     const sl_value *value = access->value;
     bool by_row = access->shape.rows != SL_UNIFORM ||
@@ -135,7 +157,8 @@ static sl_work access_work(const sl_graph *graph, const sl_access *access) {
 static sl_work work_of(const sl_graph *graph, const sl_value *value) {
     double rows = sl_row_count(sl_extent_of(graph), value->shape);
     if (value->access)
-        return access_work(graph, value->access);
+        return joins_earlier_move(graph, value->access) ? (sl_work){STORE_CYCLES / 8, 1}
+                                                        : access_work(graph, value->access);
     if ((value->opcode == LLVMPHI && !value->node->joins) || value->op == SL_OP_TALLY)
         return (sl_work){0, 0};
     if (value->has_effects && !value->op)

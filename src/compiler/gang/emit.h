@@ -47,6 +47,10 @@ void sl_emit_value(sl_emitter *e, sl_value *value);
 /* A copy of `value`'s instruction with other data operands. */
 LLVMValueRef sl_emit_copy(sl_emitter *e, const sl_value *value, LLVMValueRef *operands);
 
+/* divide.c: an integer division or remainder, on the vectors of its operands. */
+bool sl_divides_as_reals(const sl_graph *graph, const sl_value *value);
+LLVMValueRef sl_divide_as_reals(sl_emitter *e, const sl_value *value, LLVMValueRef a, LLVMValueRef b);
+
 /* vector.c */
 LLVMValueRef sl_shuffle(sl_emitter *e, LLVMValueRef a, LLVMValueRef b, const int *picks, unsigned count);
 LLVMValueRef sl_slice(sl_emitter *e, LLVMValueRef vector, unsigned first, unsigned count); /* May pad. */

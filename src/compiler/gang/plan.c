@@ -56,7 +56,9 @@ static bool may_merge(const sl_planner *p, unsigned dimension) {
 
 static unsigned most_lanes(const sl_planner *p, unsigned dimension) {
     unsigned own = (unsigned)power_of_two_above(p->variant->group_size[dimension]);
-    return SL_MIN(may_merge(p, dimension) ? SL_MAX(own, dimension == 0 ? 64 : 16) : own, SL_MAX_LANES);
+    /* A range is seldom as long in y as in x, so wide gangs along it are left to trials. */
+    bool may_be_wide = dimension == 0 || p->graph->job->request->facts || p->variant->lanes;
+    return SL_MIN(may_merge(p, dimension) ? SL_MAX(own, may_be_wide ? 64 : 16) : own, SL_MAX_LANES);
 }
 
 static unsigned most_rows(const sl_planner *p, unsigned dimension) {

@@ -87,28 +87,10 @@ static LLVMValueRef emit_rsqrt_estimate(sl_emitter *e, const sl_value *value, un
                 : LLVMBuildExtractElement(e->builder, pieces[0], sl_i64(e->job, 0), "");
 }
 
-/* x86 has no vector division of integers. A float's quotient is close enough to truncate for 16 bits, and a double's
- * for 32. It cannot trap either. */
-static LLVMValueRef divide_as_floats(sl_emitter *e, const sl_value *value, LLVMValueRef a, LLVMValueRef b) {
-    bool is_signed = value->opcode == LLVMSDiv || value->opcode == LLVMSRem;
-    LLVMContextRef context = e->job->context;
-    LLVMTypeRef real =
-        sl_wide_type(e, value->bits <= 16 ? LLVMFloatTypeInContext(context) : LLVMDoubleTypeInContext(context));
-    LLVMOpcode there = is_signed ? LLVMSIToFP : LLVMUIToFP, back = is_signed ? LLVMFPToSI : LLVMFPToUI;
-    LLVMValueRef ratio = LLVMBuildFDiv(e->builder, LLVMBuildCast(e->builder, there, a, real, ""),
-                                       LLVMBuildCast(e->builder, there, b, real, ""), "");
-    LLVMValueRef quotient = LLVMBuildFreeze(e->builder, LLVMBuildCast(e->builder, back, ratio, LLVMTypeOf(a), ""), "");
-    if (value->opcode == LLVMSDiv || value->opcode == LLVMUDiv)
-        return quotient;
-    return LLVMBuildSub(e->builder, a, LLVMBuildMul(e->builder, quotient, b, ""), "");
-}
-
 /* LLVM may have dropped the divisor's guard where a branch made it needless, but work-items that are switched off did
  * not take that branch. */
 static LLVMValueRef emit_division(sl_emitter *e, const sl_value *value, unsigned row, LLVMValueRef *operands) {
     bool wide = value->shape.lanes == SL_VARYING;
-    if (wide && value->bits > 1 && value->bits <= 32)
-        return divide_as_floats(e, value, operands[0], operands[1]);
     LLVMValueRef mask = sl_mask_for(e, e->mask, row, sl_row_count(sl_extent_of(e->graph), value->shape));
     if (mask)
         operands[1] = LLVMBuildSelect(e->builder, wide ? sl_to_booleans(e, mask) : sl_any(e, mask), operands[1],
@@ -129,6 +111,8 @@ static LLVMValueRef emit_operation(sl_emitter *e, const sl_value *value, unsigne
         return add(e, operands[0], operands[1]);
     if (value->opcode == LLVMExtractValue)
         return LLVMBuildExtractValue(e->builder, operands[0], LLVMGetIndices(value->ref)[0], "");
+    if (sl_is_division(value->ref) && sl_divides_as_reals(e->graph, value))
+        return sl_divide_as_reals(e, value, operands[0], operands[1]);
     if (sl_is_division(value->ref) && value->operands[1]->opcode)
         return emit_division(e, value, row, operands);
     LLVMValueRef result = sl_build_like(e->job, value->ref, operands);

@@ -4,7 +4,7 @@
 #include "compiler/ir/pointer.h"
 #include "compiler/passes/passes.h"
 
-enum { MOST_STRAIGHT_UNITS = 16 };
+enum { MOST_STRAIGHT_UNITS = 64, MOST_STRAIGHT_FILLS = 16 };
 
 typedef struct {
     sl_job *job;
@@ -84,7 +84,7 @@ static void expand(sl_bulk *bulk) {
     if (LLVMIsAConstantInt(bytes)) {
         unit = (unsigned)sl_alignment_at(unit, LLVMConstIntGetZExtValue(bytes));
         uint64_t count = LLVMConstIntGetZExtValue(bytes) / unit;
-        if (count <= MOST_STRAIGHT_UNITS)
+        if (count <= (bulk->fills ? MOST_STRAIGHT_FILLS : MOST_STRAIGHT_UNITS))
             expand_straight(bulk, unit, count);
         else
             expand_loop(bulk, unit, sl_i64(job, 0), sl_i64(job, count));

@@ -26,6 +26,7 @@ static inline sl_launch_field sl_local_args_field(void) {
     return (sl_launch_field){offsetof(sl_launch_header, local_args_bytes), sizeof(uint32_t), false};
 }
 
+sl_status sl_promote_arrays(sl_job *job);
 void sl_contract(sl_job *job);
 sl_status sl_make_reducible(sl_job *job);
 

@@ -27,8 +27,7 @@ void sl_ptx_lower_ids(sl_job *job, const sl_dealing *dealing);
 /* Whether the last block along that dimension may stick out of the range. */
 bool sl_ptx_sticks_out(const sl_job *job, const sl_dealing *dealing, unsigned dimension);
 
-/* These are for hot kernels, and their files state their contracts. */
-sl_status sl_ptx_promote_arrays(sl_job *job);
+/* For hot kernels. */
 sl_status sl_ptx_unroll(sl_job *job, const sl_dealing *dealing);
 
 /* Makes job->kernel a PTX entry point whose one parameter is the launch block, and replaces the remaining sl.*

@@ -52,7 +52,7 @@ static sl_status deal_out(sl_job *job, sl_code *code, uint64_t *args_bytes) {
     sl_dealing dealing;
     *args_bytes = sl_ptx_fix_local_args(job);
     if (job->request->facts)
-        SL_TRY(sl_ptx_promote_arrays(job));
+        SL_TRY(sl_promote_arrays(job));
     SL_TRY(sl_ptx_plan(job, &dealing, code->other_gangs));
     sl_ptx_lower_ids(job, &dealing);
     for (unsigned d = 0; d < 3; d++) {

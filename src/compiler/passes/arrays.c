@@ -2,9 +2,9 @@
  * indices that are still unknown then choose among all its elements. */
 #include "compiler/ir/build.h"
 #include "compiler/ir/cfg.h"
+#include "compiler/ir/ops.h"
 #include "compiler/ir/pointer.h"
 #include "compiler/passes/passes.h"
-#include "compiler/ptx/lower.h"
 
 enum {
     MOST_BYTES = 512,
@@ -17,21 +17,61 @@ enum {
 static const char unroll[] = "function(loop-simplify,lcssa,loop-unroll<upperbound;no-partial;no-peeling;no-runtime;"
                              "full-unroll-max=32>,sroa," SL_INSTCOMBINE ",simplifycfg)";
 
+/* Rounds that work-items may leave early become masks on the CPU, which cost as much as the memory that they spare. */
+static bool takes_open_loops(const sl_job *job) {
+    return job->request->target.isa == SL_ISA_PTX;
+}
+
 static uint64_t bytes_of(const sl_job *job, LLVMValueRef array) {
     bool is_single =
         LLVMIsAAllocaInst(array) && LLVMGetOperand(array, 0) == sl_constant(LLVMTypeOf(LLVMGetOperand(array, 0)), 1);
     return is_single ? sl_size_of(job, LLVMGetAllocatedType(array)) : UINT64_MAX;
 }
 
+static bool is_unforeseeable_load(LLVMValueRef value) {
+    LLVMValueRef root = LLVMIsALoadInst(value) ? sl_pointer_root(LLVMGetOperand(value, 0)) : NULL;
+    return root && !(LLVMIsAGlobalVariable(root) && LLVMIsGlobalConstant(root));
+}
+
+static bool is_header_phi(const sl_cfg *cfg, LLVMValueRef value) {
+    const sl_block *block = sl_cfg_block(cfg, LLVMGetInstructionParent(value));
+    return LLVMIsAPHINode(value) && block && block->loop && block->loop->header == block;
+}
+
+static bool is_foreseeable(const sl_cfg *cfg, sl_map *seen, LLVMValueRef value);
+
+static bool has_foreseeable_exits(const sl_cfg *cfg, sl_map *seen, const sl_loop *loop) {
+    for (uint32_t i = loop->header->index; i < cfg->blocks.count; i++) {
+        const sl_block *block = cfg->blocks.items[i];
+        for (uint32_t k = 0; sl_loop_contains(loop, block) && k < block->succs.count; k++)
+            if (!sl_loop_contains(loop, block->succs.items[k]) &&
+                !is_foreseeable(cfg, seen, LLVMGetBasicBlockTerminator(block->ref)))
+                return false;
+    }
+    return true;
+}
+
+/* Whether `value` follows from the rounds of loops alone, and those have a fixed number. */
+static bool is_foreseeable(const sl_cfg *cfg, sl_map *seen, LLVMValueRef value) {
+    if (!LLVMIsAInstruction(value) || sl_map_get(seen, value))
+        return true;
+    sl_map_put(seen, value, value);
+    bool joins = LLVMIsAPHINode(value) && LLVMCountIncoming(value) > 1 && !is_header_phi(cfg, value);
+    bool is_known = !joins && !is_unforeseeable_load(value) && !sl_op_of(value);
+    for (int i = 0; is_known && i < LLVMGetNumOperands(value); i++)
+        is_known = is_foreseeable(cfg, seen, LLVMGetOperand(value, i));
+    return is_known && (!is_header_phi(cfg, value) ||
+                        has_foreseeable_exits(cfg, seen, sl_cfg_block(cfg, LLVMGetInstructionParent(value))->loop));
+}
+
 /* Asks to unroll each loop whose rounds `value` follows. Gives whether there is one. */
 static bool mark_loops_behind(sl_job *job, const sl_cfg *cfg, sl_map *seen, LLVMValueRef value) {
-    if (!LLVMIsAInstruction(value) || LLVMIsALoadInst(value) || sl_map_get(seen, value))
+    if (!LLVMIsAInstruction(value) || is_unforeseeable_load(value) || sl_map_get(seen, value))
         return false;
     sl_map_put(seen, value, value);
-    const sl_block *block = sl_cfg_block(cfg, LLVMGetInstructionParent(value));
-    bool any = LLVMIsAPHINode(value) && block && block->loop && block->loop->header == block;
+    bool any = is_header_phi(cfg, value);
     if (any)
-        sl_ask_to_unroll(job, block->loop, 0);
+        sl_ask_to_unroll(job, sl_cfg_block(cfg, LLVMGetInstructionParent(value))->loop, 0);
     for (int i = 0; i < LLVMGetNumOperands(value); i++)
         any |= mark_loops_behind(job, cfg, seen, LLVMGetOperand(value, i));
     return any;
@@ -44,7 +84,8 @@ static bool mark_loops(sl_job *job) {
     SL_EACH_BLOCK (block, job->kernel)
         SL_EACH_INST (inst, block) {
             LLVMValueRef pointer = sl_accessed_pointer(inst);
-            if (pointer && bytes_of(job, sl_pointer_root(pointer)) <= MOST_BYTES)
+            if (pointer && bytes_of(job, sl_pointer_root(pointer)) <= MOST_BYTES &&
+                (takes_open_loops(job) || is_foreseeable(cfg, &(sl_map){.arena = job->arena}, pointer)))
                 any |= mark_loops_behind(job, cfg, &seen, pointer);
         }
     return any;
@@ -182,7 +223,7 @@ static sl_values small_arrays(sl_job *job) {
     return arrays;
 }
 
-sl_status sl_ptx_promote_arrays(sl_job *job) {
+sl_status sl_promote_arrays(sl_job *job) {
     for (int round = 0; round < DEEPEST_NEST && !sl_has_many_loops(job) && mark_loops(job); round++)
         SL_TRY(sl_job_passes(job, unroll));
     sl_values arrays = small_arrays(job);
