@@ -126,6 +126,7 @@ class Misuse(CheckTest):
             ],
         )
         self.assertEqual({f"{report['count']} {report['type']}" for report in reports[-3:]}, leaks)
+        self.assertEqual(sorted(report["bytes"] for report in reports[-3:]), [0, 0, 2 * 512])
         return reports[6:-3]
 
     def test_opencl(self) -> None:

@@ -6,7 +6,7 @@
 
 typedef struct {
     const sl_finding *finding;
-    uint64_t count;
+    uint64_t count, leaked_bytes;
     const char *kernel, *object, *message; /* Empty where there is none. */
     const sl_source_line *lines[2];        /* Of its two sides, or null. */
 } cli_finding;

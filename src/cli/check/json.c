@@ -37,7 +37,7 @@ static json_t *details_of(const cli_finding *found) {
     if (f->kind == SL_FOUND_BARRIER)
         return json_pack("{s:I, s:I}", "arrived", (json_int_t)f->bytes, "expected", (json_int_t)f->size);
     if (f->kind == SL_FOUND_LEAK)
-        return json_pack("{s:s}", "type", found->object);
+        return json_pack("{s:s, s:I}", "type", found->object, "bytes", (json_int_t)found->leaked_bytes);
     if (!cli_has_access(f))
         return json_object();
     return json_pack("{s:I, s:I, s:s, s:o, s:I, s:o*}", "bytes", (json_int_t)f->bytes, "offset", (json_int_t)f->offset,

@@ -28,7 +28,7 @@ static const char *take_text(const char **next) {
 
 static cli_finding unpack(const sl_finding_record *record) {
     const char *next = record->texts;
-    cli_finding out = {&record->finding, .count = record->count};
+    cli_finding out = {&record->finding, .count = record->count, .leaked_bytes = record->leaked_bytes};
     out.kernel = take_text(&next);
     out.object = take_text(&next);
     out.message = take_text(&next);
@@ -80,6 +80,7 @@ static void add_finding(cli_verdict *verdict, cli_finding finding) {
         if (!repeats(known, &finding))
             continue;
         finding.count = known->count += finding.count;
+        known->leaked_bytes += finding.leaked_bytes;
         if (line_number(&finding) > line_number(known))
             *known = finding;
         return;

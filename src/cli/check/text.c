@@ -94,9 +94,10 @@ const char *cli_explain(const cli_finding *found) {
     const sl_finding *f = found->finding;
     if (f->kind == SL_FOUND_LEAK)
         return cli_format(
-            "%s %s never given back",
+            "%s %s never given back%s",
             plural(found->count, cli_format(strchr(found->object, ' ') ? "%s" : "%s object", found->object)),
-            found->count == 1 ? "was" : "were");
+            found->count == 1 ? "was" : "were",
+            found->leaked_bytes ? cli_format(", with %s", plural(found->leaked_bytes, "byte")) : "");
     if (!f->in_kernel)
         return cli_printable(found->message);
     if (cli_has_access(f))

@@ -82,6 +82,7 @@ void sl_add_finding(uint64_t key, int64_t count, const sl_finding *finding, cons
     sl_finding_record *record = entry->ref.record;
     if (record) {
         record->count += (uint64_t)count;
+        record->leaked_bytes += finding->kind == SL_FOUND_LEAK ? (uint64_t)count * finding->size : 0;
         if (finding->rank < record->finding.rank)
             record->finding = *finding;
     }

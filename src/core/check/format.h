@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
     sl_record record;
-    uint64_t count;
+    uint64_t count, leaked_bytes;
     sl_finding finding;
     uint32_t line_counts[2]; /* Of the two sides, from the innermost call on. */
     struct {

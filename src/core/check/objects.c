@@ -12,6 +12,7 @@ enum { MOST_KEPT = 1 << 16 };
 typedef struct {
     const void *handle;
     const char *type;
+    uint64_t bytes; /* Of an allocation. */
 } sl_held;
 
 static struct {
@@ -54,22 +55,24 @@ static int by_handle(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static void count(sl_finding_kind kind, const char *type, int change) {
-    sl_add_finding((uintptr_t)type, change, &(sl_finding){kind, .argument = -1}, &(sl_finding_texts){.object = type});
+static void count(sl_finding_kind kind, const sl_held *held, int change) {
+    sl_add_finding((uintptr_t)held->type, change, &(sl_finding){kind, .argument = -1, .size = held->bytes},
+                   &(sl_finding_texts){.object = held->type});
 }
 
 void sl_check_made(const void *handle, const char *type) {
+    const sl_bounds *bounds = sl_find_bounds(handle);
     /* The handles in a SYCL program are its runtime's, which keeps a few for good. */
-    sl_held *held = !sl_is_sycl_program() || sl_find_bounds(handle) ? sl_calloc(1, sizeof *held) : NULL;
+    sl_held *held = !sl_is_sycl_program() || bounds ? sl_calloc(1, sizeof *held) : NULL;
     if (!held)
         return;
-    *held = (sl_held){handle, type};
+    *held = (sl_held){handle, type, bounds ? bounds->size : 0};
     lock_objects();
     sl_held **node = (sl_held **)tsearch(held, &objects.tree, by_handle);
     if (node)
-        count(SL_FOUND_LEAK, type, 1);
+        count(SL_FOUND_LEAK, held, 1);
     if (node && *node != held) /* An allocation that went with its context stays counted. */
-        (*node)->type = type;
+        **node = *held;
     if (!node || *node != held)
         sl_free(held);
     pthread_mutex_unlock(&objects.lock);
@@ -80,7 +83,7 @@ void sl_check_gone(const void *handle) {
     sl_held **node = (sl_held **)tfind(&(sl_held){.handle = handle}, &objects.tree, by_handle);
     if (node) {
         sl_held *held = *node;
-        count(SL_FOUND_LEAK, held->type, -1);
+        count(SL_FOUND_LEAK, held, -1);
         tdelete(held, &objects.tree, by_handle);
         sl_free(held);
     }
@@ -114,5 +117,5 @@ void sl_free_later(void *block) {
 /* A process that crashes or is killed has had no chance to give anything back. */
 __attribute__((destructor)) static void note_exit(void) {
     if (sl_checking)
-        count(SL_NOTED_EXIT, "", 1);
+        count(SL_NOTED_EXIT, &(sl_held){.type = ""}, 1);
 }
