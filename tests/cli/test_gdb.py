@@ -42,6 +42,7 @@ class GdbTest(UserTest):
     def setUp(self) -> None:
         super().setUp()
         self.env["TMPDIR"] = str(self.folder)
+        self.env["ASAN_OPTIONS"] = "detect_leaks=0"  # The search for leaks cannot run under a debugger.
 
     def gdb(self, commands: list[str], *program: str | Path) -> list[str]:
         """Gives the answer to each command."""
