@@ -137,7 +137,8 @@ static sl_code compile(compile_options *options) {
     request->options = kernel->options;
     request->observer = (sl_observer){show_stage, options};
     choose_group_size(kernel, request->variant.group_size);
-    request->variant.merge[1] = request->variant.merge[0] && request->variant.group_size[1] > 1;
+    for (unsigned d = 1; d < 3; d++)
+        request->variant.merge[d] = request->variant.merge[0] && request->variant.group_size[d] > 1;
     static sl_arena arena; /* The compiler has it to itself, while the observer uses ours. */
     sl_code code;
     if (kernel->compiler->compile(request, &arena, &code) != SL_OK)

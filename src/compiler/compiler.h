@@ -205,7 +205,7 @@ typedef struct {
     /* The rest is for the CPU. */
     bool compact;  /* Every pointer argument is null or lies in an allocation of at most SL_COMPACT_BYTES. */
     bool checked;  /* The code tests what it does, and calls the functions of compiler/checks.h. */
-    bool merge[2]; /* The range is large enough in x, or in y, for a gang to span several groups. */
+    bool merge[3]; /* The range is large enough in that dimension for a gang to span several groups. */
 } sl_variant;
 
 /* Every field of a variant, without padding, to compare or to hash. */
@@ -215,8 +215,9 @@ typedef struct {
 
 static inline sl_variant_key sl_key_of_variant(const sl_variant *v) {
     return (sl_variant_key){{v->group_size[0], v->group_size[1], v->group_size[2], v->lanes | (uint32_t)v->rows << 16,
-                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 | v->partial << 4 |
-                                 v->lane_dimension << 5 | v->checked << 14 | v->counts << 15,
+                             v->zero_offset | v->compact << 1 | v->merge[0] << 2 | v->merge[1] << 3 |
+                                 v->merge[2] << 13 | v->partial << 4 | v->lane_dimension << 5 | v->checked << 14 |
+                                 v->counts << 15,
                              (uint32_t)v->modes, (uint32_t)(v->modes >> 32)}};
 }
 

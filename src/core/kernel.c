@@ -287,7 +287,8 @@ static sl_status record_groups(sl_list *list, const sl_kernel *kernel, const sl_
     SL_TRY(hold_pointers(list, kernel, &facts.compact));
     bool large = items >= (int64_t)MERGE_ITEMS_PER_WORKER * caps->compute_units && !range->cooperative;
     facts.merge[0] = late || (large && global[0] >= MERGE_WIDTH);
-    facts.merge[1] = late ? range->group_size[1] > 1 : large && global[1] >= MERGE_HEIGHT;
+    for (int d = 1; d < 3; d++)
+        facts.merge[d] = late ? range->group_size[d] > 1 : large && global[d] >= MERGE_HEIGHT;
     sl_variant variant = variant_for(caps, range->group_size, facts);
     variant.counts = list->device->count_listener != NULL; /* No other code would ever run. */
     sl_command command = {.kind = SL_COMMAND_LAUNCH, .launch.cooperative = range->cooperative};
@@ -377,7 +378,7 @@ sl_status sl_record_launch(sl_list *list, const sl_kernel *kernel, const sl_rang
 
 sl_status sl_kernel_machine_code(const sl_kernel *kernel, const uint32_t group_size[3], sl_span *out) {
     const sl_binary *binary = sl_module_latest_binary(kernel->module, kernel->info, group_size);
-    sl_variant facts = {.zero_offset = true, .compact = true, .merge = {true, group_size[1] > 1}};
+    sl_variant facts = {.zero_offset = true, .compact = true, .merge = {true, group_size[1] > 1, group_size[2] > 1}};
     sl_variant likely = variant_for(&kernel->module->device->caps, group_size, facts);
     if (!binary)
         SL_TRY(sl_module_binary(kernel->module, kernel->info, &likely, &binary));

@@ -238,11 +238,33 @@ static void narrow_range_ends_inside_a_gang(void **state) {
         assert_int_equal(out[i], i < WIDTH * HEIGHT);
 }
 
+/* Memory runs along z here, so the lanes do, and span groups. */
+static void lanes_along_z_keep_their_ids(void **state) {
+    enum { X = 6, Y = 10, Z = 42, ALL = X * Y * Z };
+    sl_test *test = *state;
+    ze_kernel_handle_t kernel =
+        build_kernel(test, CL(kernel void k(global uint * out) {
+                         size_t at = (get_global_id(0) * 10 + get_global_id(1)) * 42 + get_global_id(2);
+                         out[at] +=
+                             get_group_id(2) << 16 | get_local_id(2) << 8 | get_local_id(1) << 4 | get_local_id(0);
+                     }));
+    for (uint32_t depth = 1; depth <= 3; depth++) {
+        uint32_t *out = sl_test_alloc(test, 2 * ALL * sizeof *out);
+        SL_TEST_ARGS(kernel, SL_ARG(out));
+        sl_test_launch(test, kernel, (sl_dim){X, Y, Z}, (sl_dim){2, 2, depth});
+        for (uint32_t i = 0; i < 2 * ALL; i++) {
+            uint32_t z = i % Z, ids = z / depth << 16 | z % depth << 8 | i / Z % 2 << 4 | i / Z / Y % 2;
+            assert_int_equal(out[i], i < ALL ? ids : 0);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(division_never_traps),
         SL_TEST(long_division_is_exact),
         SL_TEST(narrow_range_ends_inside_a_gang),
+        SL_TEST(lanes_along_z_keep_their_ids),
         SL_TEST(huge_ids_with_small_indices),
         SL_TEST(vector_division_spares_other_elements),
         SL_TEST(guarded_accesses_stop_at_the_end),

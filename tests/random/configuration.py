@@ -11,7 +11,7 @@ from pathlib import Path
 from prepare import Case, Tools
 
 ISAS = ("sse2", "avx2", "avx512")
-GANGS = (*(f"{lanes}x{rows}" for lanes in (4, 8, 16, 32, 64) for rows in (1, 2, 4, 8)), "8x1y", "16x2y")
+GANGS = (*(f"{lanes}x{rows}" for lanes in (4, 8, 16, 32, 64) for rows in (1, 2, 4, 8)), "8x1y", "16x2y", "16x2z")
 GPU_GANGS = ("2x1", "4x1", "2x1y", "4x1y", "1x2", "2x2", "2x2y", "2x4y")
 MEMORIES = ("allocated", "mapped")
 RUNNER_SECONDS = 120
@@ -71,7 +71,7 @@ def some_configurations(device: str, rng: random.Random, others: int) -> list[Co
         return Configuration(device, rng.choice(usable_isas()), gang, optimization, rng.choice(MEMORIES))
 
     # A shape's compile time grows with its size, so the large ones come up less often.
-    weights = [1 / (int(lanes) * int(rows)) ** 0.5 for lanes, rows in (gang.rstrip("y").split("x") for gang in GANGS)]
+    weights = [1 / (int(lanes) * int(rows)) ** 0.5 for lanes, rows in (gang.rstrip("yz").split("x") for gang in GANGS)]
     gangs = rng.choices(("auto", *GANGS), (0.6, *weights), k=others)
     return [with_gang("1x1"), Configuration(device), *map(with_gang, gangs)]
 

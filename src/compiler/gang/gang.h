@@ -11,10 +11,16 @@ enum { SL_MAX_LANES = 256, SL_MAX_ROWS = 16 };
 typedef struct {
     unsigned lanes, rows; /* Powers of two. */
     unsigned lane_dimension, row_dimension;
-    uint32_t tile[3]; /* Gangs cover the range tile by tile, and start anew at each tile's corner. */
-    bool masked;      /* Only its first SL_GANG_LIVE_LANES lanes are work-items. */
-    bool speculates;  /* It may turn down a block that a bounds check would divide. */
+    uint32_t tile[3];   /* Gangs cover the range tile by tile, and start anew at each tile's corner. */
+    bool masked;        /* Only its first SL_GANG_LIVE_LANES lanes are work-items. */
+    bool speculates;    /* It may turn down a block that a bounds check would divide. */
+    unsigned innermost; /* The dimension along which gangs and tiles follow each other. */
 } sl_layout;
+
+/* The dimensions in the order in which they are likely to run through memory, if `first` leads. */
+static inline unsigned sl_dimension_by_rank(unsigned first, unsigned rank) {
+    return rank <= first ? first - rank : rank;
+}
 
 static inline unsigned sl_gang_extent(const sl_layout *layout, unsigned dimension) {
     return dimension == layout->lane_dimension ? layout->lanes : dimension == layout->row_dimension ? layout->rows : 1;

@@ -1,5 +1,5 @@
 /* Picks a gang's layout: tries those that the kernel and its group size allow, and keeps the cheapest. */
-#include "compiler/gang/graph.h"
+#include "compiler/gang/access.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,7 +50,7 @@ unsigned sl_lanes_together(sl_job *job) {
 
 /* Groups that share nothing can be run as one, if their ids fall in the same places in every gang. */
 static bool may_merge(const sl_planner *p, unsigned dimension) {
-    return dimension < SL_COUNT(p->variant->merge) && p->variant->merge[dimension] && sl_shares_nothing(p->graph) &&
+    return p->variant->merge[dimension] && sl_shares_nothing(p->graph) &&
            (!p->graph->uses_group[dimension] || sl_is_power_of_two(p->variant->group_size[dimension]));
 }
 
@@ -71,7 +71,8 @@ static unsigned most_rows(const sl_planner *p, unsigned dimension) {
 static uint32_t tile_size(const sl_planner *p, const sl_layout *layout, unsigned dimension) {
     uint32_t size = p->variant->group_size[dimension], extent = sl_gang_extent(layout, dimension);
     /* Without loops there is little for a group to reuse, and memory is best passed row by row. */
-    if (dimension > 0 && may_merge(p, 0) && !p->graph->cfg->loops.count && size % extent == 0)
+    if (dimension != layout->innermost && may_merge(p, layout->innermost) && !p->graph->cfg->loops.count &&
+        size % extent == 0)
         return extent;
     return may_merge(p, dimension) ? SL_MAX(size / extent, 1) * extent : size;
 }
@@ -101,15 +102,19 @@ sl_layout sl_edge_layout(const sl_graph *graph, sl_layout main) {
     return edge;
 }
 
+static void cut_tiles(const sl_planner *p, sl_layout *layout) {
+    for (unsigned dimension = 0; dimension < 3; dimension++)
+        layout->tile[dimension] = tile_size(p, layout, dimension);
+    /* Gangs that meet at barriers must all be alike, and one that is wider than its tile is never full. */
+    uint32_t width = layout->tile[layout->lane_dimension];
+    layout->masked = p->graph->has_barriers ? width % layout->lanes != 0 : width < layout->lanes;
+    layout->speculates = !p->graph->has_barriers && !layout->masked && layout->lanes > 1;
+}
+
 static sl_layout make_layout(const sl_planner *p, unsigned lanes, unsigned lane_dimension, unsigned rows,
                              unsigned row_dimension) {
     sl_layout layout = {.lanes = lanes, .rows = rows, .lane_dimension = lane_dimension, .row_dimension = row_dimension};
-    for (unsigned dimension = 0; dimension < 3; dimension++)
-        layout.tile[dimension] = tile_size(p, &layout, dimension);
-    /* Gangs that meet at barriers must all be alike, and one that is wider than its tile is never full. */
-    uint32_t width = layout.tile[lane_dimension];
-    layout.masked = p->graph->has_barriers ? width % lanes != 0 : width < lanes;
-    layout.speculates = !p->graph->has_barriers && !layout.masked && lanes > 1;
+    cut_tiles(p, &layout);
     return layout;
 }
 
@@ -174,9 +179,11 @@ static bool is_used(const sl_planner *p, unsigned dimension) {
 
 /* The first other dimension in which there is something to gain. */
 static unsigned row_dimension_for(const sl_planner *p, unsigned lane_dimension) {
-    for (unsigned dimension = 0; dimension < 3; dimension++)
-        if (dimension != lane_dimension && is_used(p, dimension) && most_rows(p, dimension) > 1)
+    for (unsigned rank = 1; rank < 3; rank++) {
+        unsigned dimension = sl_dimension_by_rank(lane_dimension, rank);
+        if (is_used(p, dimension) && most_rows(p, dimension) > 1)
             return dimension;
+    }
     return (lane_dimension + 1) % 3;
 }
 
@@ -245,6 +252,27 @@ static const char *choose(sl_planner *p) {
                             : "the groups are too small for lanes, or the kernel is too large";
 }
 
+static bool gathers(const sl_graph *graph) {
+    for (uint32_t i = 0; i < graph->values.count; i++) {
+        const sl_value *value = graph->values.items[i];
+        if (value->live && value->access && value->access->way == SL_WAY_GATHER && !value->access->table.bytes)
+            return true;
+    }
+    return false;
+}
+
+/* If all of memory runs along the lanes, gangs follow each other that way too. Groups that may wait for each other
+ * keep their order. */
+static void follow_lanes(sl_planner *p) {
+    if (p->best.lane_dimension == 0 || !sl_shares_nothing(p->graph))
+        return;
+    sl_analyse(p->graph, p->best);
+    if (gathers(p->graph))
+        return;
+    p->best.innermost = p->best.lane_dimension;
+    cut_tiles(p, &p->best);
+}
+
 sl_layout sl_usual_layout(sl_graph *graph) {
     sl_planner p = {.graph = graph, .variant = &graph->job->request->variant};
     p.best = smallest_layout(&p);
@@ -293,6 +321,7 @@ sl_layout sl_plan(sl_graph *graph) {
     }
     if (p.candidates.count)
         list_runners_up(&p);
+    follow_lanes(&p);
     say(&p, sl_arena_printf(graph->job->arena, "Chosen:\n  %s, in tiles of %u x %u x %u work-items,\n  because %s.",
                             describe(&p, p.best), p.best.tile[0], p.best.tile[1], p.best.tile[2], reason));
     graph->report = p.report;

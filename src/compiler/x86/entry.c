@@ -11,6 +11,7 @@ typedef struct {
     const sl_gangs *gangs;
     const sl_layout *layout;
     LLVMValueRef function, local_args;
+    unsigned order[3];    /* Of the dimensions, from the innermost loop out. */
     LLVMValueRef size[3]; /* Of the range. */
     LLVMValueRef tile[3]; /* The numbers of the current one. */
     LLVMValueRef room[3]; /* How much of it lies inside the range. */
@@ -56,13 +57,14 @@ static void for_each_gang(const sl_entry *e, const sl_layout *layout, LLVMValueR
                           void (*body)(const sl_entry *, LLVMValueRef *at)) {
     sl_counted_loop loops[3];
     LLVMValueRef at[3];
-    for (unsigned d = 3; d-- > 0;) {
-        loops[d] = sl_begin_loop(e->job, first[d], end[d], sl_gang_extent(layout, d));
-        at[d] = loops[d].counter;
+    for (unsigned rank = 3; rank-- > 0;) {
+        unsigned d = e->order[rank];
+        loops[rank] = sl_begin_loop(e->job, first[d], end[d], sl_gang_extent(layout, d));
+        at[d] = loops[rank].counter;
     }
     body(e, at);
-    for (unsigned d = 0; d < 3; d++)
-        sl_end_loop(e->job, loops[d]);
+    for (unsigned rank = 0; rank < 3; rank++)
+        sl_end_loop(e->job, loops[rank]);
 }
 
 static void run_edge_gang(const sl_entry *e, LLVMValueRef *at) {
@@ -173,13 +175,14 @@ static void run_tiles(sl_entry *e) {
     LLVMBuilderRef b = e->builder;
     LLVMTypeRef type = sl_int(job, 64);
     LLVMValueRef tiles[3], numbers[3], rest = LLVMGetParam(e->function, SL_ENTRY_FIRST);
-    for (unsigned d = 0; d < 3; d++) {
+    for (unsigned rank = 0; rank < 3; rank++) {
+        unsigned d = e->order[rank];
         LLVMValueRef field = sl_build_offset(job, LLVMGetParam(e->function, SL_ENTRY_LAUNCH),
                                              sl_i64(job, offsetof(sl_launch_header, group_count[d])));
         e->size[d] = times(e, LLVMBuildLoad2(b, type, field, ""), job->request->variant.group_size[d]);
         tiles[d] = LLVMBuildUDiv(b, plus(e, e->size[d], e->layout->tile[d] - 1), sl_i64(job, e->layout->tile[d]), "");
         numbers[d] = sl_build_slot(job, type);
-        LLVMBuildStore(b, d < 2 ? LLVMBuildURem(b, rest, tiles[d], "") : rest, numbers[d]);
+        LLVMBuildStore(b, rank < 2 ? LLVMBuildURem(b, rest, tiles[d], "") : rest, numbers[d]);
         rest = LLVMBuildUDiv(b, rest, tiles[d], "");
     }
     sl_counted_loop loop = sl_begin_loop(job, sl_i64(job, 0), LLVMGetParam(e->function, SL_ENTRY_COUNT), 1);
@@ -187,7 +190,8 @@ static void run_tiles(sl_entry *e) {
         e->tile[d] = LLVMBuildLoad2(b, type, numbers[d], "tile");
     run_tile(e);
     LLVMBasicBlockRef counted = sl_new_block(job, "counted");
-    for (unsigned d = 0; d < 2; d++) {
+    for (unsigned rank = 0; rank < 2; rank++) {
+        unsigned d = e->order[rank];
         LLVMBasicBlockRef carry = sl_new_block(job, "carry");
         LLVMValueRef next = plus(e, e->tile[d], 1);
         LLVMBuildStore(b, next, numbers[d]);
@@ -195,7 +199,7 @@ static void run_tiles(sl_entry *e) {
         LLVMPositionBuilderAtEnd(b, carry);
         LLVMBuildStore(b, sl_i64(job, 0), numbers[d]);
     }
-    LLVMBuildStore(b, plus(e, e->tile[2], 1), numbers[2]);
+    LLVMBuildStore(b, plus(e, e->tile[e->order[2]], 1), numbers[e->order[2]]);
     LLVMBuildBr(b, counted);
     LLVMPositionBuilderAtEnd(b, counted);
     sl_end_loop(job, loop);
@@ -253,6 +257,8 @@ void sl_build_entry(sl_job *job, const sl_gangs *gangs, uint64_t local_bytes, sl
     mark_for_inlining(gangs->edge.function);
 
     sl_entry e = {.job = job, .builder = job->builder, .gangs = gangs, .layout = &main->layout};
+    for (unsigned rank = 0; rank < 3; rank++)
+        e.order[rank] = sl_dimension_by_rank(main->layout.innermost, rank);
     job->kernel = e.function = declare_entry(job, code->symbol);
     LLVMPositionBuilderAtEnd(e.builder, LLVMAppendBasicBlockInContext(job->context, e.function, "start"));
     LLVMValueRef end =

@@ -46,7 +46,7 @@ sl_status sl_line_up(sl_job *job) {
     sl_variant *variant = &request->variant;
     variant->group_size[0] = items;
     variant->group_size[1] = variant->group_size[2] = 1;
-    variant->merge[0] = variant->merge[1] = false;
+    variant->merge[0] = variant->merge[1] = variant->merge[2] = false;
     job->request = request;
     return sl_job_passes(job, "function(early-cse," SL_INSTCOMBINE ")");
 }

@@ -47,7 +47,7 @@ bool sl_prefers_whole_vectors(sl_job *job) {
         return false;
     if (variant->lanes)
         return variant->lanes == 1;
-    if (items == 1 && !variant->merge[0] && !variant->merge[1])
+    if (items == 1 && !variant->merge[0] && !variant->merge[1] && !variant->merge[2])
         return true;
     sl_tally tally = {.alone = 1};
     sl_values insts = sl_instructions(job, job->kernel);

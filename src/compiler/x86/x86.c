@@ -27,9 +27,6 @@ static const char after_widening[] =
     "function(mem2reg),always-inline,globaldce,function(mem2reg,instsimplify,simplifycfg,"
     "early-cse<memssa>,loop-mssa(licm),early-cse,adce,simplifycfg)";
 
-/* A work-item's own loops and vectors are all that can fill registers then. Sums of reals keep their order. */
-static const char for_gang_of_one[] = "function(loop-vectorize,slp-vectorizer)";
-
 /* To turn the slot of one mask into values, LLVM walks all the blocks that follow it. */
 enum { MOST_BLOCKS = 3000 };
 static const char after_widening_sprawl[] = "always-inline,globaldce,function(instsimplify,early-cse,adce)";
@@ -53,6 +50,13 @@ static sl_status make_entry(sl_job *job, uint64_t local_bytes, sl_code *out) {
     if (job->request != asked) /* A tile is one group, whose shape the runtime knows as it asked for it. */
         memcpy(out->tile, asked->variant.group_size, sizeof out->tile);
     return SL_OK;
+}
+
+/* A work-item's own loops and vectors are all that can fill registers then. Sums of reals keep their order. Gathers are
+ * often why there are no lanes, so they must not come back. */
+static sl_status vectorize_gang_of_one(sl_job *job) {
+    sl_add_string_attribute(job->kernel, "target-features", "+prefer-no-gather,+prefer-no-scatter");
+    return sl_job_passes(job, "function(loop-vectorize,slp-vectorizer)");
 }
 
 sl_status sl_compile_whole_module(sl_job *job, sl_arena *arena, sl_code *out) {
@@ -100,7 +104,7 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
         SL_TRY(sl_job_passes(job, "function(mem2reg,early-cse,adce)"));
     }
     if (out->lanes == 1 && !job->request->options.unoptimized && !is_sprawling)
-        SL_TRY(sl_job_passes(job, for_gang_of_one));
+        SL_TRY(vectorize_gang_of_one(job));
     sl_job_show(job, "gang");
     /* The code generator would do this anyway, and it can multiply the blocks. */
     SL_TRY(sl_job_passes(job, "function(scalarize-masked-mem-intrin)"));

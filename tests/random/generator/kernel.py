@@ -34,6 +34,7 @@ def some_launch(rng: random.Random, *, large: bool) -> Launch:
     count = [rng.randint(1, 3) if dim < rank and math.prod(size) <= 128 else 1 for dim in range(3)]
     count[0] = max(count[0], rng.randint(1, 2))
     wanted = rng.choice(([64, 1, 1], [1, 16, 1], [64, 16, 1])) if large and rank > 1 else [1, 1, 1]
+    wanted = rng.choice((wanted, [1, 1, 16])) if large and rank > 2 else wanted
     count = [max(c, -(-w // s)) for c, w, s in zip(count, wanted, size, strict=True)]
     while large and math.prod(size) * math.prod(count) < MERGED_ITEMS:
         count[rng.randrange(rank)] += 1
