@@ -82,7 +82,7 @@ sl_status sl_compile_x86(sl_job *job, sl_arena *arena, sl_code *out) {
     }
     SL_TRY(choose_target(job, LLVMCodeGenLevelDefault));
     SL_TRY(sl_prepare_kernel(job, &out->fields));
-    if (job->request->facts)
+    if (!job->request->options.unoptimized)
         SL_TRY(sl_promote_arrays(job));
     job->whole_vectors = sl_prefers_whole_vectors(job);
     SL_TRY(make_flat(job));
