@@ -111,6 +111,7 @@ typedef struct {
     const sl_site *const *sites; /* By their numbers. */
     uint32_t capacity;           /* Of a plane. */
     uint32_t granule;            /* The bytes of a cell. */
+    uint32_t stride;             /* Accesses are made of so many cells, and only the first of those is kept. */
     uint32_t variable_bytes;     /* The local arguments lie behind these. */
     uint32_t ordered;            /* The kernel has other means of order than barriers, and leaves all to the runtime. */
 } sl_shadow_plan;

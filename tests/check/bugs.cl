@@ -292,6 +292,11 @@ KERNEL(wide_vectors) {
     scratch[LID] = ID;
     out[ID] = vload8(LID / 8, scratch).s7; // BUG race read 7 256
 }
+KERNEL(only_whole_vectors) {
+    local int4 fours[64];
+    fours[LID] = ID;
+    out[ID] = any(((local int8 *)fours)[LID / 2] > 9); // BUG race read - 1024
+}
 KERNEL(sub_group_barrier_is_not_enough) {
     scratch[LID] = ID;
     BARRIER;
@@ -325,6 +330,14 @@ KERNEL(written_by_other_group) {
 }
 KERNEL(counter_not_cleared) {
     atomic_add(&scratch[LID % 4], 1); // BUG uninitialized atomic 7 256
+}
+KERNEL(last_long_not_written) {
+    local long wide[64];
+    if (LID < 63)
+        wide[LID] = ID;
+    BARRIER;
+    long2 pair = vload2(LID / 2, wide); // BUG uninitialized read - 512
+    out[ID] = pair.x * pair.y;
 }
 KERNEL(sum_not_cleared) {
     scratch[LID] += ID; // BUG uninitialized read 7 256

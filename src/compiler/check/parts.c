@@ -58,7 +58,7 @@ LLVMValueRef sl_describe_shadow(sl_checker *c) {
     sl_job *job = c->job;
     LLVMValueRef sites = LLVMConstArray2(LLVMTypeOf(null(c)), c->local_sites.items, c->local_sites.count);
     return RECORD(c, variable_for(c, sites), sl_i32(job, c->plan.capacity), sl_i32(job, c->plan.granule),
-                  sl_i32(job, c->plan.variable_bytes), sl_i32(job, c->plan.ordered));
+                  sl_i32(job, c->plan.stride), sl_i32(job, c->plan.variable_bytes), sl_i32(job, c->plan.ordered));
 }
 
 static LLVMValueRef declare(sl_job *job, const char *name, LLVMValueRef *args, unsigned count) {

@@ -28,10 +28,12 @@ void sl_plan_shadow(sl_checker *c, sl_reaches reaches, sl_values insts) {
     enum { STAGGER = 272 }; /* Keeps the planes out of each other's sets in the cache. */
     sl_shadow_plan *plan = &c->plan;
     uint64_t bytes = plan->variable_bytes;
-    plan->granule = sizeof(uint32_t);
+    uint64_t piece = SL_SHADOW_ALIGNMENT;
     for (uint32_t i = 0; i < reaches.count; i++)
         if (reaches.items[i].shadowed)
-            plan->granule = (uint32_t)sl_alignment_at(plan->granule, granule_of(c, &reaches.items[i]));
+            piece = sl_alignment_at(piece, granule_of(c, &reaches.items[i]));
+    plan->granule = (uint32_t)SL_MIN(piece, sizeof(uint32_t));
+    plan->stride = (uint32_t)piece / plan->granule;
     for (uint32_t i = 0; i < c->roots.count; i++)
         if (LLVMIsAGetElementPtrInst(c->roots.items[i]))
             bytes = plan->variable_bytes + SL_CPU_LOCAL_BYTES;
@@ -164,11 +166,11 @@ static LLVMValueRef lacks_value(const sl_cell *cell) {
 }
 
 LLVMValueRef sl_note_cells(sl_checker *c, const sl_reach *reach) {
-    uint64_t count = known_bytes(c, reach) / c->plan.granule;
+    uint64_t count = known_bytes(c, reach) / c->plan.granule / c->plan.stride;
     bool settles = count && (reach->unrivalled ? count <= MOST_READ_CELLS : count <= MOST_CELLS && !c->plan.ordered);
     LLVMValueRef any = sl_constant(sl_int(c->job, 1), !settles);
     for (unsigned i = 0; settles && i < count; i++) {
-        sl_cell cell = find_cell(c, reach, i);
+        sl_cell cell = find_cell(c, reach, i * c->plan.stride);
         any = SL_BUILD(c, Or, any,
                        (reach->unrivalled              ? lacks_value
                         : reach->deed == SL_DOES_READ  ? note_read

@@ -164,7 +164,7 @@ void sl_checked_local(const sl_launch_header *launch, const sl_site *site, uint6
                     epoch,  (place + offset) >> shift,
                     differs};
     sl_verdict verdict = {0};
-    for (; verdict.cells < bytes >> shift; v.cell++)
+    for (uint64_t end = v.cell + (bytes >> shift); v.cell < end; v.cell += shadow->plan.stride)
         visit_cell(&v, site->deed, &verdict);
     if (!verdict.races && !reads_unwritten(site, verdict))
         return;
