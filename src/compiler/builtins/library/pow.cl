@@ -17,15 +17,24 @@ real powr(real x, real y) {
     return wide_exp(wide_times(wide_log(x), y), 1);
 }
 
-real pow(real x, real y) {
+/* What pow makes of powr's result on the size of x. */
+static real signed_power(real size, real x, real y) {
     bool is_integer = rint(y) == y;
-    real result = odd_power(powr(fabs(x), y), x, is_integer & rint(0.5 * y) != 0.5 * y);
+    real result = odd_power(size, x, is_integer & rint(0.5 * y) != 0.5 * y);
     result = pick(x<0 & x> - INFINITY & !is_integer, NAN, result);
     return pick(y == 0 | x == 1 | (x == -1 & fabs(y) == INFINITY), 1, result);
 }
 
+/* Squares are often written as powers. With a constant exponent, only the product is left. */
+real pow(real x, real y) {
+    real result = powr(fabs(x), y);
+    if (__builtin_expect(!(x > 0) | is_nan(result), false))
+        result = signed_power(result, x, y);
+    return pick(y == 2, x * x, result);
+}
+
 real pown(real x, int n) {
-    return pick(n == 0, 1, odd_power(power(fabs(x), wide_integer(n)), x, n & 1));
+    return pick(n == 2, x * x, pick(n == 0, 1, odd_power(power(fabs(x), wide_integer(n)), x, n & 1)));
 }
 
 real rootn(real x, int n) {
