@@ -36,6 +36,11 @@ class Command:
         return [line for line in self.lines if isinstance(line, Option)]
 
     @property
+    def valued(self) -> str:
+        """The options whose next word is their value, and so is not the program."""
+        return " ".join(name for o in self.options if o.value for name in (o.letter, o.name) if name)
+
+    @property
     def runs_a_program(self) -> bool:
         return "PROGRAM" in self.usage
 
@@ -98,8 +103,8 @@ def bash_completion(commands: list[Command]) -> list[str]:
     cases = []
     for command in commands:
         names = " ".join(option.name for option in command.options)
-        valued = " ".join(name for o in command.options if o.value for name in (o.letter, o.name) if name)
-        cases.append(f"    {command.name}) words='{names}' valued='{valued}' runs={'yes' * command.runs_a_program} ;;")
+        runs = "yes" * command.runs_a_program
+        cases.append(f"    {command.name}) words='{names}' valued='{command.valued}' runs={runs} ;;")
     names = " ".join([command.name for command in commands] + list(IN_EVERY_COMMAND))
     script = Path(__file__).with_name("completion.bash").read_text()
     return script.replace("@COMMANDS@", names).replace("    # @CASES@", "\n".join(cases)).splitlines()
@@ -107,7 +112,10 @@ def bash_completion(commands: list[Command]) -> list[str]:
 
 def zsh_option(option: Option) -> str:
     text = re.sub(r"([][:\\])", r"\\\1", option.text)
-    return shlex.quote(f"*{option.name}=[{text}]:value:_files" if option.value else f"{option.name}[{text}]")
+    names = [name + joint * bool(option.value) for name, joint in ((option.letter, "+"), (option.name, "=")) if name]
+    return " ".join(
+        shlex.quote(f"*{name}[{text}]:value:_files" if option.value else f"{name}[{text}]") for name in names
+    )
 
 
 def zsh_completion(commands: list[Command]) -> list[str]:
@@ -132,9 +140,12 @@ def fish_completion(commands: list[Command]) -> list[str]:
         )
         start = f"complete -c sealevel -n '__fish_seen_subcommand_from {command.name}'"
         if command.runs_a_program:
-            lines.append(f"{start} -a '(__fish_complete_subcommand --fcs-skip=2)'")
+            lines.append(f"{start} -a '(__fish_complete_subcommand --fcs-skip=2 {command.valued})'")
         for option in command.options:
-            lines.append(f"{start} -l {option.name[2:]}{' -r' * bool(option.value)} -d {shlex.quote(option.text)}")
+            letter = f"-s {shlex.quote(option.letter[1])} " if option.letter else ""
+            lines.append(
+                f"{start} {letter}-l {option.name[2:]}{' -r' * bool(option.value)} -d {shlex.quote(option.text)}"
+            )
     return lines
 
 

@@ -134,6 +134,7 @@ class Install(RootTest):
     def test_packages(self) -> None:
         tarball, deb = self.call(ROOT / "packaging/package", BUILD, "packages").stdout.splitlines()
         self.assertRegex(self.call("dpkg-deb", "--field", deb, "Depends").stdout, r"libc6 \(>=.*libze1")
+        self.assertIn("ldconfig", self.call("dpkg-deb", "--info", deb, "triggers").stdout)
         self.call("dpkg-deb", "--extract", deb, self.root)
         self.assertEqual((self.root / ICD).read_text(), "/usr/lib/sealevel/lib/libsealevel.so\n")
         self.assertIn(RIGHT, self.call(self.root / "usr/bin/sealevel", "demo").stdout)
@@ -170,7 +171,13 @@ class Described(UserTest):
 
     def test_completion_hands_over_to_the_program(self) -> None:
         self.assertEqual(self.complete("exec", "--", "ls", "--co"), ["program at 3"])
+        self.assertEqual(self.complete("check", "-i", "leak", "--", "ls"), ["program at 5"])
         self.assertEqual(self.complete("run", "sax"), [])
+
+    def test_other_shells_know_which_options_take_the_next_word(self) -> None:
+        self.assertRegex((self.SHARE / "zsh/site-functions/_sealevel").read_text(), r"(?m)^check\) .*'\*-i\+\[")
+        fish = (self.SHARE / "fish/vendor_completions.d/sealevel.fish").read_text()
+        self.assertRegex(fish, r"from check' .*--fcs-skip=2 -i --ignore ")
 
 
 if __name__ == "__main__":
