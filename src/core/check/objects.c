@@ -98,7 +98,9 @@ const char *sl_lasting_name(const char *name) {
     lock_objects();
     const char **node = (const char **)tfind(name, &objects.names, by_letters);
     char *copy = node ? NULL : sl_calloc(1, strlen(name) + 1);
-    if (copy && !(node = (const char **)tsearch(memcpy(copy, name, strlen(name) + 1), &objects.names, by_letters)))
+    if (copy)
+        node = (const char **)tsearch(memcpy(copy, name, strlen(name) + 1), &objects.names, by_letters);
+    if (!node)
         sl_free(copy);
     const char *lasting = node ? *node : NULL;
     pthread_mutex_unlock(&objects.lock);
