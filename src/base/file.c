@@ -66,6 +66,13 @@ void sl_make_folders(char *path) {
     }
 }
 
+bool sl_make_private_folder(char *path) {
+    sl_make_folders(path);
+    struct stat info;
+    return lstat(path, &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == geteuid() &&
+           !(info.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 uint64_t sl_number_in_file(const char *path, const char *label) {
     FILE *file = fopen(path, "re");
     if (!file)

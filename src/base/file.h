@@ -20,5 +20,8 @@ bool sl_may_write(uint64_t size);
  * changed meanwhile. */
 void sl_make_folders(char *path);
 
+/* The same, and tells whether the last is now a folder, and no link, that only this user can change. */
+bool sl_make_private_folder(char *path);
+
 /* The number on the first line that starts with the label, or zero. */
 uint64_t sl_number_in_file(const char *path, const char *label);

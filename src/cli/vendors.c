@@ -2,6 +2,7 @@
  * added through a new folder that names the others too. */
 #include "cli/vendors.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "cli/libraries.h"
 
@@ -9,7 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool is_icd_file(const char *name) {
@@ -81,17 +81,16 @@ static char *write_folder(const char *parent, const cli_words *libraries) {
 /* Named for its contents, so that it never changes under a program, and the next run finds it again. */
 static const char *cached_folder(const cli_words *libraries) {
     const char *cache = cli_variable("XDG_CACHE_HOME", cli_format("%s/.cache", cli_variable("HOME", "~")));
-    if (*cache != '/')
+    char *parent = cli_format("%s/sealevel-vendors", cache);
+    /* Whoever can write there chooses the libraries that the program loads. */
+    if (*cache != '/' || !sl_make_private_folder(parent))
         return NULL;
     sl_digest digest = {0};
     for (uint32_t i = 0; i < libraries->count; i++)
         digest = sl_digest_add(digest, libraries->items[i], strlen(libraries->items[i]));
-    const char *parent = cli_format("%s/sealevel-vendors", cache),
-               *folder = cli_format("%s/%016" PRIx64, parent, digest.low);
+    const char *folder = cli_format("%s/%016" PRIx64, parent, digest.low);
     if (access(cli_format("%s/00.icd", folder), R_OK) == 0)
         return folder;
-    mkdir(cache, S_IRWXU);
-    mkdir(parent, S_IRWXU);
     const char *draft = write_folder(parent, libraries);
     return draft && rename(draft, folder) == 0 ? folder : draft;
 }

@@ -1,5 +1,6 @@
 """Help, `devices`, `exec` and `env`."""
 
+import os
 import re
 import shutil
 import sys
@@ -107,6 +108,22 @@ class Exec(UserTest):
             self.assertEqual(self.opencl_platforms(), ["Other", "Sealevel"])
         self.env |= {"HOME": str(self.folder / icd), "TMPDIR": str(self.folder)}
         self.assertEqual(self.opencl_platforms(), ["Other", "Sealevel"])
+
+    def test_no_drivers_are_taken_from_a_folder_that_others_can_change(self) -> None:
+        self.env["TMPDIR"] = str(self.folder)
+        usual = Path(self.variable("OCL_ICD_VENDORS"))
+        self.assertEqual(Path(self.variable("OCL_ICD_VENDORS")), usual)
+        usual.parent.chmod(0o777)
+        self.assertEqual(Path(self.variable("OCL_ICD_VENDORS")).parent, self.folder)
+
+    @unittest.skipIf(os.geteuid(), "needs root")
+    def test_sudo_leaves_nothing_in_the_home_of_its_caller(self) -> None:
+        home = self.folder / "home"
+        home.mkdir()
+        os.chown(home, 1234, 1234)
+        self.env |= {"HOME": str(home), "SUDO_UID": "1234", "TMPDIR": str(self.folder)}
+        self.assertIn("Sealevel", self.opencl_platforms())
+        self.assertEqual(list(home.iterdir()), [])
 
     def test_nesting_changes_nothing(self) -> None:
         once = self.sealevel("exec", "--", "env").stdout

@@ -60,12 +60,7 @@ static bool choose_folder(sl_span sources, char folder[sizeof SL_SOURCE_FOLDER])
     const char *base = secure_getenv("TMPDIR");
     size_t length = (size_t)snprintf(folder, sizeof SL_SOURCE_FOLDER, "%s/sealevel-%u",
                                      base && *base == '/' ? base : "/tmp", geteuid());
-    if (length + HASH_LETTERS >= sizeof SL_SOURCE_FOLDER)
-        return false;
-    mkdir(folder, S_IRWXU);
-    struct stat info;
-    if (lstat(folder, &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid() ||
-        info.st_mode & (S_IWGRP | S_IWOTH))
+    if (length + HASH_LETTERS >= sizeof SL_SOURCE_FOLDER || !sl_make_private_folder(folder))
         return false;
     (void)snprintf(folder + length, HASH_LETTERS + 1, "/%016" PRIx64, sl_checksum(sources));
     return true;
