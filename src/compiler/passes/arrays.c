@@ -1,8 +1,7 @@
 /* Brings small private arrays into registers. Loops whose counters index one are unrolled, and the few
  * indices that are still unknown then choose among all its elements. */
+#include "base/map.h"
 #include "compiler/ir/build.h"
-#include "compiler/ir/cfg.h"
-#include "compiler/ir/ops.h"
 #include "compiler/ir/pointer.h"
 #include "compiler/passes/passes.h"
 
@@ -10,21 +9,10 @@ enum {
     MOST_BYTES = 512,
     MOST_PLAIN_BYTES = 200, /* While someone waits for the code. */
     MOST_ELEMENTS = 32,     /* To choose among. */
-    MOST_CPU_ELEMENTS = 8,
-    MOST_ROUNDS = 64,
+    MOST_CPU_ELEMENTS = 8,  /* An index that all lanes share costs a single access there. */
     /* An access to memory, which lanes with different indices make one by one, is worth this many choices. */
     CHOICES_PER_ACCESS = 8,
-    DEEPEST_NEST = 3,
 };
-
-static const char unroll[] = "function(loop-simplify,lcssa,loop-unroll<upperbound;no-partial;no-peeling;no-runtime;"
-                             "full-unroll-max=32>,sroa," SL_INSTCOMBINE ",simplifycfg)";
-
-/* The CPU gains less. Rounds that work-items may leave early become masks there, and an index that all lanes share
- * costs a single access. */
-static bool is_for_gpu(const sl_job *job) {
-    return job->request->target.isa == SL_ISA_PTX;
-}
 
 static uint64_t bytes_of(const sl_job *job, LLVMValueRef array) {
     bool is_single =
@@ -34,82 +22,6 @@ static uint64_t bytes_of(const sl_job *job, LLVMValueRef array) {
 
 static bool is_small_array(const sl_job *job, LLVMValueRef value) {
     return bytes_of(job, value) <= (job->request->facts ? MOST_BYTES : MOST_PLAIN_BYTES);
-}
-
-static bool is_unforeseeable_load(LLVMValueRef value) {
-    LLVMValueRef root = LLVMIsALoadInst(value) ? sl_pointer_root(LLVMGetOperand(value, 0)) : NULL;
-    return root && !(LLVMIsAGlobalVariable(root) && LLVMIsGlobalConstant(root));
-}
-
-static bool is_header_phi(const sl_cfg *cfg, LLVMValueRef value) {
-    const sl_block *block = sl_cfg_block(cfg, LLVMGetInstructionParent(value));
-    return LLVMIsAPHINode(value) && block && block->loop && block->loop->header == block;
-}
-
-/* The values that have been looked at: as parts of an index, and as parts of a loop's test. */
-typedef struct {
-    const sl_cfg *cfg;
-    sl_map seen[2];
-} sl_foresight;
-
-static bool is_foreseeable(sl_foresight *f, LLVMValueRef value, bool counts_rounds);
-
-static bool has_few_rounds(sl_foresight *f, const sl_loop *loop) {
-    for (uint32_t i = loop->header->index; i < f->cfg->blocks.count; i++) {
-        const sl_block *block = f->cfg->blocks.items[i];
-        for (uint32_t k = 0; sl_loop_contains(loop, block) && k < block->succs.count; k++)
-            if (!sl_loop_contains(loop, block->succs.items[k]) &&
-                !is_foreseeable(f, LLVMGetBasicBlockTerminator(block->ref), true))
-                return false;
-    }
-    return true;
-}
-
-/* Whether `value` follows from the rounds of loops alone, and those count with small constants only. */
-static bool is_foreseeable(sl_foresight *f, LLVMValueRef value, bool counts_rounds) {
-    if (counts_rounds && LLVMIsAConstantInt(value) && LLVMGetIntTypeWidth(LLVMTypeOf(value)) <= 64)
-        return (uint64_t)LLVMConstIntGetSExtValue(value) + MOST_ROUNDS <= 2 * (uint64_t)MOST_ROUNDS;
-    if (!LLVMIsAInstruction(value) || sl_map_get(&f->seen[counts_rounds], value))
-        return true;
-    sl_map_put(&f->seen[counts_rounds], value, value);
-    bool is_counter = is_header_phi(f->cfg, value);
-    bool joins = LLVMIsAPHINode(value) && LLVMCountIncoming(value) > 1 && !is_counter;
-    bool is_known = !joins && !is_unforeseeable_load(value) && !sl_op_of(value);
-    for (int i = 0; is_known && i < LLVMGetNumOperands(value); i++)
-        is_known = is_foreseeable(f, LLVMGetOperand(value, i), counts_rounds);
-    return is_known && (!is_counter || has_few_rounds(f, sl_cfg_block(f->cfg, LLVMGetInstructionParent(value))->loop));
-}
-
-static bool is_worth_unrolling_for(sl_job *job, const sl_cfg *cfg, LLVMValueRef pointer) {
-    sl_foresight foresight = {cfg, {{.arena = job->arena}, {.arena = job->arena}}};
-    return is_small_array(job, sl_pointer_root(pointer)) &&
-           (is_for_gpu(job) || is_foreseeable(&foresight, pointer, false));
-}
-
-/* Asks to unroll each loop whose rounds `value` follows. Gives whether there is one. */
-static bool mark_loops_behind(sl_job *job, const sl_cfg *cfg, sl_map *seen, LLVMValueRef value) {
-    if (!LLVMIsAInstruction(value) || is_unforeseeable_load(value) || sl_map_get(seen, value))
-        return false;
-    sl_map_put(seen, value, value);
-    bool any = is_header_phi(cfg, value);
-    if (any)
-        sl_ask_to_unroll(job, sl_cfg_block(cfg, LLVMGetInstructionParent(value))->loop, 0);
-    for (int i = 0; i < LLVMGetNumOperands(value); i++)
-        any |= mark_loops_behind(job, cfg, seen, LLVMGetOperand(value, i));
-    return any;
-}
-
-static bool mark_loops(sl_job *job) {
-    const sl_cfg *cfg = sl_cfg_of(job, job->kernel);
-    sl_map seen = {.arena = job->arena};
-    bool any = false;
-    SL_EACH_BLOCK (block, job->kernel)
-        SL_EACH_INST (inst, block) {
-            LLVMValueRef pointer = sl_accessed_pointer(inst);
-            if (pointer && is_worth_unrolling_for(job, cfg, pointer))
-                any |= mark_loops_behind(job, cfg, &seen, pointer);
-        }
-    return any;
 }
 
 typedef struct {
@@ -229,7 +141,7 @@ static void choose_among_elements(sl_job *job, LLVMValueRef array) {
         LLVMGetAlignment(array) < uses.unit)
         return;
     uint64_t elements = bytes_of(job, array) / uses.unit;
-    if (!elements || elements > (is_for_gpu(job) ? MOST_ELEMENTS : MOST_CPU_ELEMENTS) ||
+    if (!elements || elements > (job->request->target.isa == SL_ISA_PTX ? MOST_ELEMENTS : MOST_CPU_ELEMENTS) ||
         uses.open.count * elements > (uint64_t)uses.count * CHOICES_PER_ACCESS)
         return;
     for (uint32_t i = 0; i < uses.open.count; i++)
@@ -248,8 +160,7 @@ static sl_values small_arrays(sl_job *job) {
 sl_status sl_promote_arrays(sl_job *job) {
     if (!small_arrays(job).count)
         return SL_OK;
-    for (int round = 0; round < DEEPEST_NEST && !sl_has_many_loops(job) && mark_loops(job); round++)
-        SL_TRY(sl_job_passes(job, unroll));
+    SL_TRY(sl_unroll_for_indices(job, is_small_array));
     sl_values arrays = small_arrays(job);
     for (uint32_t i = 0; i < arrays.count; i++)
         choose_among_elements(job, arrays.items[i]);

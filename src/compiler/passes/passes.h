@@ -26,6 +26,10 @@ static inline sl_launch_field sl_local_args_field(void) {
     return (sl_launch_field){offsetof(sl_launch_header, local_args_bytes), sizeof(uint32_t), false};
 }
 
+/* Whether a pointer's root is an array whose indices should become constants. */
+typedef bool sl_array_test(const sl_job *job, LLVMValueRef root);
+sl_status sl_unroll_for_indices(sl_job *job, sl_array_test *is_meant);
+
 sl_status sl_promote_arrays(sl_job *job);
 void sl_contract(sl_job *job);
 sl_status sl_make_reducible(sl_job *job);
