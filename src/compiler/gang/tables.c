@@ -3,7 +3,7 @@
 #include "compiler/gang/emit.h"
 #include "compiler/ir/pointer.h"
 
-enum { WORD = 4, DEEPEST_BOUND = 6 };
+enum { WORD = 4, DEEPEST_BOUND = 6, FEW_BYTES = 128, MOST_PLAIN_VALUES = 3000 };
 
 static uint64_t ones_up_to(uint64_t value) {
     return value ? UINT64_MAX >> __builtin_clzll(value) : 0;
@@ -68,10 +68,13 @@ static bool is_in_step(const sl_access *access) {
     return steps % SL_MIN(access->bytes, WORD) == 0;
 }
 
-/* A pick takes two registers with AVX-512, and one with AVX2. Both of a 64-bit element's words need their own. */
+/* A pick takes two registers with AVX-512, and one with AVX2. Both of a 64-bit element's words need their own. Many
+ * picks take several times as long to compile as a gather, so a long kernel gets them only once it is hot. */
 static uint64_t most_bytes(const sl_graph *graph, const sl_access *access) {
     sl_isa isa = graph->job->request->target.isa;
-    uint64_t most = isa == SL_ISA_AVX512 ? SL_MOST_TABLE_BYTES : isa == SL_ISA_AVX2 ? 128 : 0;
+    bool has_picks = isa == SL_ISA_AVX512 || isa == SL_ISA_AVX2;
+    bool has_time = graph->job->request->facts || graph->values.count <= MOST_PLAIN_VALUES;
+    uint64_t most = isa == SL_ISA_AVX512 && has_time ? SL_MOST_TABLE_BYTES : has_picks ? FEW_BYTES : 0;
     return access->bytes > WORD ? most / 2 : most;
 }
 
