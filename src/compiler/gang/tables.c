@@ -3,7 +3,7 @@
 #include "compiler/gang/emit.h"
 #include "compiler/ir/pointer.h"
 
-enum { WORD = 4, DEEPEST_BOUND = 6, FEW_BYTES = 128, MOST_PLAIN_VALUES = 3000 };
+enum { WORD = 4, DEEPEST_BOUND = 6, FEW_BYTES = 128, MOST_PLAIN_VALUES = 500 };
 
 static uint64_t ones_up_to(uint64_t value) {
     return value ? UINT64_MAX >> __builtin_clzll(value) : 0;

@@ -10,9 +10,10 @@
 enum {
     MOST_ROUNDS = 64,
     DEEPEST_NEST = 3,
-    /* The instructions that a kernel may gain on the CPU. LLVM itself sets no limit on a nest of short loops. */
+    /* The instructions that a kernel may gain. LLVM itself sets no limit on a nest of short loops. */
     MOST_GROWTH = 20000,
     MOST_PLAIN_GROWTH = 3000, /* While someone waits for the code. */
+    MOST_GPU_GROWTH = 100000, /* An instruction is not widened there, and open loops are guessed too long. */
 };
 
 static const char unroll[] = "function(loop-simplify,lcssa,loop-unroll<upperbound;no-partial;no-peeling;no-runtime;"
@@ -158,7 +159,7 @@ static bool mark_loops(sl_job *job, sl_array_test *is_meant, double *room) {
                       SL_NEW(job->arena, bool, cfg->loops.count)};
     if (!want_loops(&u, is_meant))
         return false;
-    *room -= takes_any_loop(job) ? 0 : growth_of(&u);
+    *room -= growth_of(&u);
     for (uint32_t i = 0; *room >= 0 && i < cfg->loops.count; i++)
         if (u.is_wanted[cfg->loops.items[i]->index])
             sl_ask_to_unroll(job, cfg->loops.items[i], 0);
@@ -166,7 +167,7 @@ static bool mark_loops(sl_job *job, sl_array_test *is_meant, double *room) {
 }
 
 sl_status sl_unroll_for_indices(sl_job *job, sl_array_test *is_meant) {
-    double room = job->request->facts ? MOST_GROWTH : MOST_PLAIN_GROWTH;
+    double room = takes_any_loop(job) ? MOST_GPU_GROWTH : job->request->facts ? MOST_GROWTH : MOST_PLAIN_GROWTH;
     for (int round = 0; round < DEEPEST_NEST && !sl_has_many_loops(job) && mark_loops(job, is_meant, &room); round++)
         SL_TRY(sl_job_passes(job, unroll));
     return SL_OK;
