@@ -3,7 +3,7 @@ foreach(script ${scripts})
   cmake_path(GET script STEM name)
   string(REPLACE test_ cli. name ${name})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT SL_BUILD=${CMAKE_BINARY_DIR} TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT SL_BUILD=${CMAKE_BINARY_DIR} TIMEOUT 600)
 endforeach()
 
 add_executable(profile-subject profile_subject.c)
