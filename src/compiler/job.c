@@ -199,7 +199,7 @@ static sl_status emit(sl_job *job, LLVMModuleRef module, LLVMCodeGenFileType typ
 
 sl_status sl_job_emit(sl_job *job, LLVMCodeGenFileType type, sl_arena *arena, sl_span *out) {
     const sl_observer *observer = &job->request->observer;
-    if (observer->show) {
+    if (observer->show && type == LLVMObjectFile) {
         sl_span assembly; /* From a copy, as code generation changes the module. */
         SL_TRY(emit(job, LLVMCloneModule(job->module), LLVMAssemblyFile, job->arena, &assembly));
         observer->show(observer->user, "assembly", assembly.data);

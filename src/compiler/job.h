@@ -26,7 +26,8 @@ typedef struct sl_job {
     LLVMValueRef kernel;            /* The function that the passes work on. */
     double components;              /* Of the kernel's operations, on average, before they were split. */
     bool whole_vectors;             /* The CPU runs it as a gang of one, so its vectors are not split. */
-    bool llvm_failed;               /* LLVM has reported an error, which is in sl_message(). */
+    bool too_coarse;  /* The job has failed, but would not with one work-item for each of a GPU's threads. */
+    bool llvm_failed; /* LLVM has reported an error, which is in sl_message(). */
     SL_LIST(sl_deferred_sums) deferrals;
 } sl_job;
 
@@ -47,5 +48,6 @@ sl_status sl_job_verify(sl_job *job);
 /* Shows the module to the request's observer, if there is one. */
 void sl_job_show(sl_job *job, const char *stage);
 
-/* Generates code into `arena`. Assembly ends with a NUL, which its size counts. The observer sees the assembly. */
+/* Generates code into `arena`. Assembly ends with a NUL, which its size counts. The observer sees an object as
+ * assembly. */
 sl_status sl_job_emit(sl_job *job, LLVMCodeGenFileType type, sl_arena *arena, sl_span *out);

@@ -282,9 +282,24 @@ static void parting_in_a_loop_with_two_entries(void **state) {
         assert_int_equal(out[id], id < COUNT ? 12 * 31 * 31 : 2 * n);
 }
 
+static void a_short_minimum_meets_its_limit(void **state) {
+    enum { COUNT = 64 };
+    ze_kernel_handle_t kernel = build_kernel(*state, CL(kernel void k(global ushort * p) {
+        ushort least = min(p[get_global_id(0)], (ushort)3);
+        p[get_global_id(0)] = least == 1 ? 10 : least == 2 ? 20 : least == 3 ? 33 : 5;
+    }));
+    uint16_t *p = sl_test_alloc(*state, COUNT * sizeof *p);
+    for (int i = 0; i < COUNT; i++)
+        p[i] = (uint16_t)i;
+    RUN(*state, kernel, COUNT, COUNT, SL_ARG(p));
+    for (int i = 0; i < COUNT; i++)
+        assert_int_equal(p[i], i == 0 ? 5 : i < 3 ? 10 * i : 33);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         SL_TEST(parting_in_a_loop_with_two_entries),
+        SL_TEST(a_short_minimum_meets_its_limit),
         SL_TEST(swizzles_and_comparisons),
         SL_TEST(vectors_reinterpreted),
         SL_TEST(arrays_of_three_element_vectors),

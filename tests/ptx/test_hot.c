@@ -112,6 +112,21 @@ static void groups_that_may_wait_for_each_other_stay_apart(void **state) {
                  1, 1);
 }
 
+/* Where the last block sticks out, each group needs its own table, which then no longer steers all of them alike. */
+static void a_shape_that_proves_impossible_is_given_up(void **state) {
+    (void)state;
+    const char *source = CL(kernel void k(global int *p, global const int *given) {
+        local int table[64];
+        table[get_local_id(0)] = given[get_local_id(0)];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (table[5])
+            barrier(CLK_GLOBAL_MEM_FENCE);
+        p[get_global_id(0)] = table[7];
+    });
+    assert_true(hot(source, 64, 1, 4096, 1).lanes > 1);
+    expect_shape(hot(source, 64, 1, 4097, 1), 1, 1);
+}
+
 static void tiny_groups_fill_a_block_only_in_a_large_range(void **state) {
     (void)state;
     const char *source = "kernel void k(global int *p) { p[get_global_id(0)] = get_group_id(0); }";
@@ -159,6 +174,7 @@ int main(void) {
         cmocka_unit_test(a_shared_table_is_not_copied_beyond_what_a_card_has),
         cmocka_unit_test(a_large_private_array_is_not_copied),
         cmocka_unit_test(groups_that_may_wait_for_each_other_stay_apart),
+        cmocka_unit_test(a_shape_that_proves_impossible_is_given_up),
         cmocka_unit_test(tiny_groups_fill_a_block_only_in_a_large_range),
         cmocka_unit_test(what_is_written_is_read_through_the_coherent_path),
         cmocka_unit_test(a_small_array_lives_in_registers),

@@ -29,6 +29,19 @@ static void forbid(const char *ptx, const char *unwanted) {
         fail_msg("\"%s\" in:\n%s", unwanted, ptx);
 }
 
+/* NVIDIA's assembler gets a test of their result wrong. */
+static void minima_and_maxima_have_32_bits(void **state) {
+    (void)state;
+    const char *ptx = ptx_of(request_from("kernel void k(global short *p, global ushort *q, global uchar *r) {"
+                                          "*p = clamp(*p, (short)-3, p[1]); *q = sub_sat(*q, (ushort)7);"
+                                          "*r = min(*r, r[1]); }"));
+    static const char *const narrow[] = {"min.s16", "max.s16", "min.u16", "max.u16"};
+    for (size_t i = 0; i < SL_COUNT(narrow); i++)
+        forbid(ptx, narrow[i]);
+    expect(ptx, "cvt.s32.s16 right, -3; max.s32");
+    expect(ptx, "cvt.u32.u16 right, 7; max.u32");
+}
+
 static void target_follows_card_and_driver(void **state) {
     (void)state;
     static const struct {
@@ -145,6 +158,7 @@ static void low_bits_of_a_float_are_stored_from_their_own_register(void **state)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(minima_and_maxima_have_32_bits),
         cmocka_unit_test(target_follows_card_and_driver),
         cmocka_unit_test(denormals_are_flushed_on_request),
         cmocka_unit_test(small_halves_are_never_flushed),

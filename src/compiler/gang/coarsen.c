@@ -54,7 +54,8 @@ static sl_status copy_along(sl_job *job, unsigned dimension, unsigned count, boo
     sl_graph *graph;
     SL_TRY(sl_read_thread(job, &graph));
     sl_analyse_copies(graph, dimension, count, independent);
-    if (!sl_copies_keep_step(graph))
+    job->too_coarse = !sl_copies_keep_step(graph); /* The survey did not see the test for the range's end. */
+    if (job->too_coarse)
         return sl_fail(SL_INTERNAL, "a thread's work-items would not meet their barriers together");
     sl_values variables = sl_local_variables(job);
     for (uint32_t i = 0; i < variables.count; i++) {

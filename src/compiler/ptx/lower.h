@@ -27,6 +27,9 @@ void sl_ptx_lower_ids(sl_job *job, const sl_dealing *dealing);
 /* Whether the last block along that dimension may stick out of the range. */
 bool sl_ptx_sticks_out(const sl_job *job, const sl_dealing *dealing, unsigned dimension);
 
+/* text.c: spoils `ptx`, and gives the mended text with its NUL. */
+sl_span sl_ptx_mend_text(sl_job *job, char *ptx, sl_arena *arena);
+
 /* For hot kernels. */
 sl_status sl_ptx_unroll(sl_job *job, const sl_dealing *dealing);
 

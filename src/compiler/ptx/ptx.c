@@ -105,14 +105,13 @@ static sl_status make_entry(sl_job *job, const uint32_t threads[3]) {
     return sl_job_passes(job, "function(mem2reg)");
 }
 
-/* LLVM flushes halves along with floats, which OpenCL does not allow, and has no way to be told otherwise. */
-static void keep_small_halves(char *ptx) {
-    static const char flush[] = ".ftz";
-    for (char *at = ptx; (at = strstr(at, ".ftz.f16"));) {
-        size_t rest = strcspn(at, " \t") - strlen(flush);
-        memmove(at, at + strlen(flush), rest);
-        memset(at + rest, ' ', strlen(flush));
-    }
+static sl_status emit(sl_job *job, sl_arena *arena, sl_span *out) {
+    const sl_observer *observer = &job->request->observer;
+    SL_TRY(sl_job_emit(job, LLVMAssemblyFile, job->arena, out));
+    *out = sl_ptx_mend_text(job, (char *)out->data, arena);
+    if (observer->show)
+        observer->show(observer->user, "assembly", out->data);
+    return SL_OK;
 }
 
 sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
@@ -144,7 +143,5 @@ sl_status sl_compile_ptx(sl_job *job, sl_arena *arena, sl_code *out) {
     out->symbol = name_entry(job, arena);
     sl_job_show(job, "nvptx");
     SL_TRY(sl_job_verify(job));
-    SL_TRY(sl_job_emit(job, LLVMAssemblyFile, arena, &out->image));
-    keep_small_halves((char *)out->image.data);
-    return SL_OK;
+    return emit(job, arena, &out->image);
 }
