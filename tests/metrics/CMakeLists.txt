@@ -27,6 +27,7 @@ endforeach()
 foreach(subject counts groups sampling export hardware)
   set_tests_properties(metrics-${subject}.cuda PROPERTIES RESOURCE_LOCK gpu-counters)
 endforeach()
+set_tests_properties(metrics-hardware.cuda PROPERTIES RUN_SERIAL ON) # They count other processes' traffic too.
 
 # These stand in for what few test machines have: hardware counters, CUPTI and /dev/udmabuf.
 add_library(metrics_mock_cupti SHARED mock_cupti.c)
