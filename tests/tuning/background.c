@@ -50,8 +50,8 @@ static bool has_held_two_trials(void) {
     return log_lines("of the time") >= 2;
 }
 
-/* Checks every launch, and that each ran exactly once. */
-static void launch_until(sl_test *test, bool (*done)(void)) {
+/* Checks every launch, and that each ran exactly once. Gives false if that many were not enough. */
+static bool launch_until(sl_test *test, bool (*done)(void), uint32_t most) {
     static uint32_t expected[ITEMS];
     for (uint32_t item = 0; item < ITEMS; item++) {
         expected[item] = item;
@@ -62,14 +62,20 @@ static void launch_until(sl_test *test, bool (*done)(void)) {
     uint32_t *runs = sl_test_alloc(test, sizeof expected), *out = sl_test_alloc(test, sizeof expected), launches = 0;
     int32_t rounds = ROUNDS;
     SL_TEST_ARGS(kernel, SL_ARG(runs), SL_ARG(out), SL_ARG(rounds));
-    for (; !launches || !done(); launches++) {
-        assert_true(launches < MOST_LAUNCHES);
+    for (; launches < most && (!launches || !done()); launches++) {
         memset(out, 0, sizeof expected);
         sl_test_launch(test, kernel, (sl_dim){.x = ITEMS}, (sl_dim){.x = 64});
         assert_memory_equal(out, expected, sizeof expected);
     }
     for (uint32_t item = 0; item < ITEMS; item++)
         assert_int_equal(runs[item], launches);
+    return launches < most;
+}
+
+/* On a busy machine all of a kernel's tuning can pass between two looks, and then it takes a new kernel. */
+static void launch_until_compiling(sl_test *test) {
+    for (uint32_t most = 1000; !launch_until(test, is_compiling, most); most *= 2)
+        assert_true(most < MOST_LAUNCHES);
 }
 
 /* Gives a copy of standard error as it was. */
@@ -84,9 +90,9 @@ static int capture_log(void) {
 
 static void rivals_give_the_same_results(void **state) {
     int errors = capture_log();
-    launch_until(*state, has_held_two_trials);
+    bool held = launch_until(*state, has_held_two_trials, MOST_LAUNCHES);
     dup2(errors, STDERR_FILENO);
-    assert_true(log_lines("compiled k") >= 3);
+    assert_true(held && log_lines("compiled k") >= 3);
 }
 
 static void groups_that_cannot_merge_are_compiled_once(void **state) {
@@ -104,9 +110,9 @@ static void groups_that_cannot_merge_are_compiled_once(void **state) {
 }
 
 static void the_module_may_go_meanwhile(void **state) {
-    launch_until(*state, is_compiling);
+    launch_until_compiling(*state);
     sl_test_clear(*state);
-    launch_until(*state, is_compiling);
+    launch_until_compiling(*state);
 }
 
 static int status_of_child(void (*body)(void)) {
@@ -131,13 +137,13 @@ static void skip_on_gpu(const sl_test *test) {
 static void start_compiling(void) {
     void *state;
     assert_int_equal(sl_test_setup(&state), 0);
-    launch_until(state, is_compiling);
+    launch_until_compiling(state);
 }
 
 /* The child is forked while its parent compiles, and exits while it does so itself. */
 static void fork_and_exit_meanwhile(void **state) {
     skip_on_gpu(*state);
-    launch_until(*state, is_compiling);
+    launch_until_compiling(*state);
     for (int i = 0; i < 3; i++)
         assert_int_equal(status_of_child(start_compiling), 3);
 }
@@ -149,7 +155,7 @@ static void leave(void) {
 static void fork_does_not_wait_for_the_compiler(void **state) {
     int errors = capture_log(), tries = 0;
     for (bool overtook = false; !overtook && tries < 20; tries++) {
-        launch_until(*state, is_compiling);
+        launch_until_compiling(*state);
         int compiled = log_lines("compiled k");
         overtook = status_of_child(leave) == 3 && is_compiling() && log_lines("compiled k") == compiled;
     }
@@ -160,11 +166,11 @@ static void fork_does_not_wait_for_the_compiler(void **state) {
 /* The compiling thread is the last to hold the module, and so frees its large variable while fork waits for it. */
 static void fork_while_the_module_goes(void **state) {
     skip_on_gpu(*state);
-    launch_until(*state, is_compiling);
+    launch_until_compiling(*state);
     source = KERNEL "global uint table[1 << 17]; kernel void other(int i) { table[i]++; }";
     while (is_compiling())
         usleep(1000);
-    launch_until(*state, is_compiling);
+    launch_until_compiling(*state);
     source = KERNEL;
     sl_test_clear(*state);
     assert_int_equal(status_of_child(start_compiling), 3);
