@@ -194,6 +194,8 @@ static void emit_block(sl_emitter *e, sl_node *node) {
     }
     if (sl_makes_copies(e->job))
         sl_emit_copies(e, node);
+    else
+        sl_prefetch_later_walks(e, node);
     for (uint32_t i = 0; i < node->children.count; i++)
         reset_slots(e, node->children.items[i]);
     emit_branch(e, node);

@@ -82,6 +82,10 @@ LLVMValueRef sl_guess_holds(sl_emitter *e, const sl_access *access);
 /* memory.c */
 void sl_emit_access(sl_emitter *e, const sl_access *access);
 
+/* prefetch.c. The second comes at the end of a node. */
+void sl_prefetch_far_step(sl_emitter *e, const sl_access *access);
+void sl_prefetch_later_walks(sl_emitter *e, const sl_node *node);
+
 /* window.c: one row of a bundle. `values` has a vector for each member, to store or as loaded. Gives false, having
  * written nothing, if several lanes share an address where that matters. */
 bool sl_move_windows(sl_emitter *e, const sl_access *leader, unsigned row, LLVMValueRef mask, LLVMValueRef *values);

@@ -17,18 +17,28 @@ static sl_status read_kernel(sl_job *job, sl_graph **graph) {
     return sl_graph_of(job, graph);
 }
 
+/* Unrolling serves lanes. A gang of one that is asked for does without it, and is then often quicker. */
+static void offer_rolled_loops(sl_graph *graph) {
+    memmove(graph->others + 1, graph->others, sizeof graph->others - sizeof *graph->others);
+    graph->others[0] = (sl_gang_shape){1, 1, 0};
+}
+
 /* Gives the graph an analysis for its best layout. */
 static sl_status plan(sl_job *job, sl_graph **graph) {
     SL_TRY(read_kernel(job, graph));
-    if (!job->request->options.unoptimized && !sl_has_many_loops(job)) {
+    bool unrolls = !job->request->options.unoptimized && !sl_has_many_loops(job);
+    if (unrolls) {
         sl_analyse(*graph, sl_usual_layout(*graph));
-        if (sl_mark_for_unrolling(*graph)) {
-            SL_TRY(sl_job_passes(job, unroll));
-            SL_TRY(sl_flatten(job));
-            SL_TRY(read_kernel(job, graph));
-        }
+        unrolls = sl_mark_for_unrolling(*graph);
+    }
+    if (unrolls) {
+        SL_TRY(sl_job_passes(job, unroll));
+        SL_TRY(sl_flatten(job));
+        SL_TRY(read_kernel(job, graph));
     }
     sl_analyse(*graph, sl_plan(*graph));
+    if (unrolls && (*graph)->layout.lanes == 1)
+        offer_rolled_loops(*graph);
     return SL_OK;
 }
 

@@ -94,25 +94,9 @@ static void pin(sl_emitter *e, const sl_access *access) {
         LLVMBuildFence(e->builder, LLVMAtomicOrderingSequentiallyConsistent, true, "");
 }
 
-/* The processor does not foresee steps that leave the page, as in a loop over `i += get_global_size(0)`. What rows
- * share is usually in the cache already. */
-static void prefetch(sl_emitter *e, const sl_access *access) {
-    enum { LEAST_STEP = 2048, ROUNDS_AHEAD = 6, LINE = 64, MOST_LINES = 16 };
-    int64_t step = sl_loop_step(access), stride;
-    if (labs(step) < LEAST_STEP || access->way != SL_WAY_WINDOWS || access->root->private || e->rows > 1 ||
-        sl_space_of(sl_accessed_pointer(access->value->ref)) == SL_SPACE_LOCAL ||
-        !sl_usual_stride(sl_extent_of(e->graph), access->shape, &stride))
-        return;
-    LLVMValueRef first = sl_first_address(e, access, 0);
-    for (int64_t at = 0; at < SL_MIN(stride * e->lanes, MOST_LINES * (int64_t)LINE); at += LINE) {
-        LLVMValueRef address = sl_build_offset(e->job, first, sl_i64(e->job, (uint64_t)(step * ROUNDS_AHEAD + at)));
-        SL_CALL(e->job, "llvm.prefetch", address, sl_i32(e->job, 0), sl_i32(e->job, 2), sl_i32(e->job, 1));
-    }
-}
-
 void sl_emit_access(sl_emitter *e, const sl_access *access) {
     sl_loaded loaded = {0};
-    prefetch(e, access);
+    sl_prefetch_far_step(e, access);
     pin(e, access);
     if (access->checked)
         move_checked(e, access, loaded);

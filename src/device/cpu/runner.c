@@ -13,6 +13,7 @@
 enum {
     GUARD_BYTES = 1 << 20,
     LEAST_SCRATCH_BYTES = 1 << 20,
+    SCRATCH_MARGIN = 4096,  /* SL_MOST_TABLE_BYTES, in whole pages. */
     DEFAULT_MXCSR = 0x1f80, /* Round to nearest, no traps, and denormals kept. */
     MXCSR_FLAGS = 0x3f,
     MXCSR_FLUSH = 0x8040, /* FTZ and DAZ. */
@@ -60,7 +61,7 @@ static sl_status equip(const sl_launch *launch, sl_runner **out) {
         madvise(runner->stack.start, runner->stack.size, MADV_NOHUGEPAGE); /* Only its top is ever used. */
     }
     uint64_t scratch_bytes =
-        launch->binary->code.scratch_bytes + launch->local_arg_bytes + 2 * (uint64_t)SL_MOST_TABLE_BYTES;
+        launch->binary->code.scratch_bytes + launch->local_arg_bytes + 2 * (uint64_t)SCRATCH_MARGIN;
     if (runner->scratch.size < scratch_bytes &&
         !map_region(&runner->scratch, sl_round_up(scratch_bytes, LEAST_SCRATCH_BYTES)))
         return sl_fail(SL_NO_RESOURCES, "cannot get %" PRIu64 " bytes of private and local memory", scratch_bytes);
@@ -96,7 +97,7 @@ static void call_kernel(const sl_runner *runner, const sl_launch *launch, uint64
     bool counted = sl_perf_groups;
     if (counted)
         sl_perf_enter();
-    sl_call_on_stack(launch->block, runner->scratch.start + SL_MOST_TABLE_BYTES, first, count, object->entry,
+    sl_call_on_stack(launch->block, runner->scratch.start + SCRATCH_MARGIN, first, count, object->entry,
                      runner->stack.start + runner->stack.size);
     if (counted)
         sl_perf_leave();
