@@ -8,7 +8,7 @@
 enum { MOST_REPEATED = 12 };
 
 typedef struct {
-    LLVMValueRef slot;
+    LLVMValueRef slot;       /* A private variable, or an offset into the frame. */
     LLVMBasicBlockRef block; /* Where `copy` was last made, for the uses that follow it there. */
     LLVMValueRef copy;
 } sl_carried;
@@ -74,6 +74,11 @@ static unsigned slot_alignment(const sl_cutter *c, LLVMTypeRef type) {
     return (unsigned)sl_alignment_at(sl_register_bytes(c->job), sl_size_of(c->job, type));
 }
 
+/* At each use, because the entry block runs again for every barrier. */
+static LLVMValueRef address_of(const sl_cutter *c, LLVMValueRef slot) {
+    return c->frame ? sl_build_offset(c->job, c->frame, slot) : slot;
+}
+
 static LLVMValueRef save(sl_cutter *c, LLVMValueRef value) {
     sl_job *job = c->job;
     LLVMTypeRef type = LLVMTypeOf(value);
@@ -81,7 +86,7 @@ static LLVMValueRef save(sl_cutter *c, LLVMValueRef value) {
     sl_before(job, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(c->function)));
     if (c->frame) {
         c->frame_bytes = sl_round_up(c->frame_bytes, slot_alignment(c, type));
-        slot = sl_build_offset(job, c->frame, sl_i64(job, c->frame_bytes));
+        slot = sl_i64(job, c->frame_bytes);
         c->frame_bytes += sl_size_of(job, type);
     } else {
         slot = LLVMBuildAlloca(job->builder, type, "");
@@ -89,7 +94,7 @@ static LLVMValueRef save(sl_cutter *c, LLVMValueRef value) {
     }
     sl_before(job, LLVMIsAPHINode(value) ? sl_first_non_phi(LLVMGetInstructionParent(value))
                                          : LLVMGetNextInstruction(value));
-    LLVMSetAlignment(LLVMBuildStore(job->builder, value, slot), slot_alignment(c, type));
+    LLVMSetAlignment(LLVMBuildStore(job->builder, value, address_of(c, slot)), slot_alignment(c, type));
     return slot;
 }
 
@@ -105,8 +110,9 @@ static LLVMValueRef carry(sl_cutter *c, LLVMValueRef value, LLVMValueRef place) 
     if (carried->block == LLVMGetInstructionParent(place))
         return carried->copy;
     sl_before(c->job, place);
-    LLVMValueRef copy =
-        carried->slot ? LLVMBuildLoad2(c->job->builder, LLVMTypeOf(value), carried->slot, "") : repeat(c, value);
+    LLVMValueRef copy = carried->slot
+                            ? LLVMBuildLoad2(c->job->builder, LLVMTypeOf(value), address_of(c, carried->slot), "")
+                            : repeat(c, value);
     if (carried->slot)
         LLVMSetAlignment(copy, slot_alignment(c, LLVMTypeOf(value)));
     /* A phi's copy stands at the end of a block whose own uses may be yet to come. */
