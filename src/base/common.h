@@ -27,6 +27,11 @@ static inline uint64_t sl_round_up(uint64_t value, uint64_t multiple) {
     return sl_div_up(value, multiple) * multiple;
 }
 
+/* The least that is not below `value`. */
+static inline uint64_t sl_power_of_two_above(uint64_t value) {
+    return value <= 1 ? 1 : UINT64_C(1) << (64 - __builtin_clzll(value - 1));
+}
+
 static inline bool sl_is_power_of_two(uint64_t value) {
     return value != 0 && (value & (value - 1)) == 0;
 }

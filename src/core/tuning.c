@@ -89,7 +89,8 @@ void sl_describe_objects(sl_context *context, sl_launch *launch) {
     const sl_fields *fields = &launch->binary->code.fields;
     const sl_allocation *found[SL_MAX_POINTER_FIELDS];
     for (uint32_t i = 0; i < fields->pointer_count; i++) {
-        found[i] = sl_context_find(context, (const void *)read_field(launch, fields->items[i]));
+        uint64_t address = read_field(launch, fields->items[i]);
+        found[i] = sl_context_find(context, (const void *)address);
         if (!found[i])
             continue;
         const sl_memory *memory = &found[i]->memory;
@@ -100,7 +101,6 @@ void sl_describe_objects(sl_context *context, sl_launch *launch) {
         bool is_apart = found[i]->origin == SL_ORIGIN_OWN && found[i]->free == memory->device->ops->free;
         launch->objects[i] = (is_apart ? first + 1 : 0) | (memory->size <= SL_COMPACT_BYTES ? SL_OBJECT_COMPACT : 0) |
                              (is_apart && is_huge(memory) ? SL_OBJECT_HUGE : 0);
-        uint64_t address = read_field(launch, fields->items[i]);
         if (launch->binary->code.threads[0])
             launch->objects[i] |= address % SL_ALIGNED_BYTES ? 0 : SL_OBJECT_ALIGNED;
         else if (is_apart && address == (uintptr_t)memory->address && memory->size <= SL_MOST_KNOWN_BYTES)

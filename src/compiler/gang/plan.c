@@ -35,17 +35,13 @@ static unsigned fewest_lanes(const sl_graph *graph) {
     return SL_MAX(register_lanes(graph->job), graph->sub_group);
 }
 
-static uint64_t power_of_two_above(uint64_t value) {
-    return value <= 1 ? 1 : UINT64_C(1) << (64 - __builtin_clzll(value - 1));
-}
-
 unsigned sl_lanes_together(sl_job *job) {
     const uint32_t *size = job->request->variant.group_size;
     if (!sl_any_call(job, SL_OP_SHUFFLE) && !sl_any_call(job, SL_OP_BALLOT) &&
         !sl_any_call(job, SL_OP_SUB_GROUP_BARRIER))
         return 1;
     return (unsigned)SL_MIN(sl_sub_group_width(job->request->kernel, job->request->target),
-                            power_of_two_above((uint64_t)size[0] * size[1] * size[2]));
+                            sl_power_of_two_above((uint64_t)size[0] * size[1] * size[2]));
 }
 
 /* Groups that share nothing can be run as one, if their ids fall in the same places in every gang. */
@@ -55,7 +51,7 @@ static bool may_merge(const sl_planner *p, unsigned dimension) {
 }
 
 static unsigned most_lanes(const sl_planner *p, unsigned dimension) {
-    unsigned own = (unsigned)power_of_two_above(p->variant->group_size[dimension]);
+    unsigned own = (unsigned)sl_power_of_two_above(p->variant->group_size[dimension]);
     /* A range is seldom as long in y as in x, so wide gangs along it are left to trials. */
     bool may_be_wide = dimension == 0 || p->graph->job->request->facts || p->variant->lanes;
     return SL_MIN(may_merge(p, dimension) ? SL_MAX(own, may_be_wide ? 64 : 16) : own, SL_MAX_LANES);
@@ -223,8 +219,8 @@ static unsigned roomy_dimension(const sl_planner *p, unsigned first) {
 static sl_layout requested_layout(const sl_planner *p, sl_gang_shape shape) {
     unsigned dimension = p->graph->sub_group > 1 ? 0 : roomy_dimension(p, shape.dimension);
     unsigned across = row_dimension_for(p, dimension);
-    unsigned lanes = SL_MIN(power_of_two_above(SL_MAX(shape.lanes, p->graph->sub_group)), most_lanes(p, dimension));
-    unsigned rows = lanes > 1 ? SL_MIN(power_of_two_above(shape.rows), most_rows(p, across)) : 1;
+    unsigned lanes = SL_MIN(sl_power_of_two_above(SL_MAX(shape.lanes, p->graph->sub_group)), most_lanes(p, dimension));
+    unsigned rows = lanes > 1 ? SL_MIN(sl_power_of_two_above(shape.rows), most_rows(p, across)) : 1;
     return p->graph->private_bytes * lanes * rows <= SL_COMPACT_BYTES ? make_layout(p, lanes, dimension, rows, across)
                                                                       : p->best;
 }

@@ -103,9 +103,7 @@ double sl_table_operations(const sl_graph *graph, const sl_access *access) {
 static LLVMValueRef load_table(sl_emitter *e, const sl_access *access) {
     LLVMValueRef start = access->table.is_whole ? sl_scalar(e, access->root, 0) : sl_shared_address(e, access);
     unsigned width = sl_register_bytes(e->job), count = (unsigned)sl_div_up(access->table.bytes, width);
-    unsigned padded = 1;
-    while (padded < count)
-        padded *= 2;
+    unsigned padded = (unsigned)sl_power_of_two_above(count);
     LLVMTypeRef type = LLVMVectorType(sl_int(e->job, 32), width / WORD);
     LLVMValueRef registers[SL_MAX_LANES];
     for (unsigned i = 0; i < padded; i++) {

@@ -41,7 +41,7 @@ LLVMValueRef sl_pick(sl_emitter *e, LLVMValueRef data, unsigned first, unsigned 
         return sl_build_intrinsic(
             e->job, "llvm.x86.avx512.vpermi2var.d.512", NULL, 0,
             (LLVMValueRef[]){sl_slice(e, data, first, per), sources, sl_slice(e, data, first + per, per)});
-    unsigned half = 1U << (31 - __builtin_clz(count - 1));
+    unsigned half = (unsigned)sl_power_of_two_above(count) / 2;
     LLVMValueRef low = sl_pick(e, data, first, half, sources);
     LLVMValueRef high = sl_pick(e, data, first + half, count - half, sources);
     LLVMValueRef bit = LLVMBuildAnd(e->builder, sources, sl_constant(LLVMTypeOf(sources), half), "");
